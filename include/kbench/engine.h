@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The measuring loop, and what it needs from the side that it runs on. */
+#ifndef KBENCH_ENGINE_H
+#define KBENCH_ENGINE_H
+
+#include <kbench/suite.h>
+
+/* A reply is due after this long, or after one operation. */
+#define KB_REQUEST_NS		50000000
+/* Interrupts are masked for a sample that should take less than this. */
+#define KB_MASK_NS		150000
+/* The module refuses an operation that would take longer. */
+#define KB_MAX_OP_NS		1000000000
+/* Rates are in adds a clock, times this. */
+#define KB_RATE_UNIT		1000
+
+/**
+ * struct kb_event - a counter, as perf_event_open() names it
+ * @type: perf_event_attr.type
+ * @config: perf_event_attr.config
+ */
+struct kb_event {
+	u32 type;
+	u64 config;
+};
+
+/**
+ * struct kb_order - how to sample one variant on one cell
+ * @seed: for the input
+ * @replica: a new number gets fresh buffers
+ * @nr_samples: the most to take; with 0 and no @check the cell is only resolved
+ * @sample_ns: the least length of a sample; a coarse clock raises it
+ * @min_rate: wait for the probes to reach this rate before a sample
+ * @wait_ns: but no longer than this in all
+ * @check: hold the variant against the reference first
+ * @mask_irqs: mask interrupts where the module finds that safe
+ * @nr_events: count these instead of timing
+ * @events: the counters
+ */
+struct kb_order {
+	u64 seed;
+	u32 replica;
+	u32 nr_samples;
+	u32 sample_ns;
+	u32 min_rate;
+	u32 wait_ns;
+	bool check;
+	bool mask_irqs;
+	u32 nr_events;
+	struct kb_event events[KBENCH_MAX_EVENTS];
+};
+
+/**
+ * struct kb_clock - the counter that everything is timed by
+ * @khz: ticks a millisecond
+ * @step: the least difference between two readings, in ticks
+ * @cost: ticks that a reading adds to what it times
+ */
+struct kb_clock {
+	u32 khz;
+	u32 step;
+	u32 cost;
+};
+
+/**
+ * struct kb_probe - one look at the core, in ticks
+ * @latency: a dependent chain, which follows the clock rate alone
+ * @throughput: independent adds, which a busy sibling thread slows
+ */
+struct kb_probe {
+	u32 latency;
+	u32 throughput;
+};
+
+/**
+ * struct kb_sample - one timed batch of operations
+ * @ticks: how long it took
+ * @before: the core just before
+ * @after: and just after
+ * @masked: interrupts were off
+ * @preempted: another task ran in between
+ */
+struct kb_sample {
+	u64 ticks;
+	struct kb_probe before;
+	struct kb_probe after;
+	bool masked;
+	bool preempted;
+};
+
+/**
+ * struct kb_count - what one counter saw
+ * @error: 0, or the errno that kept it from counting
+ * @total: since it was opened, to tell a rare event from a dead counter
+ * @full: in each sample
+ * @empty: in a sample of no operations, taken beside each
+ */
+struct kb_count {
+	u32 error;
+	u64 total;
+	u64 full[KBENCH_MAX_SAMPLES];
+	u64 empty[KBENCH_MAX_SAMPLES];
+};
+
+/**
+ * struct kb_reply - raw integers; the tool does all statistics
+ * @param: the resolved cell
+ * @checksum: of the variant's answer, if it was checked
+ * @bytes: moved by one operation, or 0
+ * @footprint: bytes that the operations touch
+ * @clock: what a tick is
+ * @probe_clocks: core clocks in a latency probe
+ * @probe_adds: adds in a throughput probe
+ * @masked_ticks: the longest stretch with interrupts off
+ * @ops: operations in each sample
+ * @nr_samples: how many were taken
+ * @samples: their times
+ * @counts: or their counts, in the order of the events
+ * @why: the reason for an error
+ */
+struct kb_reply {
+	u64 param[KBENCH_MAX_PARAMS];
+	u64 checksum;
+	u64 bytes;
+	u64 footprint;
+	struct kb_clock clock;
+	u32 probe_clocks;
+	u32 probe_adds;
+	u64 masked_ticks;
+	u32 ops;
+	u32 nr_samples;
+	struct kb_sample samples[KBENCH_MAX_SAMPLES];
+	struct kb_count counts[KBENCH_MAX_EVENTS];
+	char why[128];
+};
+
+/**
+ * struct kb_session - what one request leaves for the next; start it zeroed
+ * @clock: calibrated on first use
+ * @suite: whose input is kept, or NULL
+ * @in: that input
+ * @variant: the last to run on it
+ * @ops: operations in a sample of that variant
+ * @ticks: how long they take
+ */
+struct kb_session {
+	struct kb_clock clock;
+	const struct kb_suite *suite;
+	struct kb_input in;
+	const struct kb_variant *variant;
+	u32 ops;
+	u64 ticks;
+};
+
+/**
+ * kb_engine_run() - answer one request
+ * @session: the caller's; one request at a time
+ * @suite: the suite
+ * @variant: one of its variants
+ * @cell: untrusted
+ * @order: within the protocol's ranges
+ * @reply: filled in
+ *
+ * Return: 0; -EINVAL or -EDOM as from a suite's resolve(); -ENOEXEC if the
+ * variant does not fit the cell; -EOPNOTSUPP if this side lacks something;
+ * -EBADMSG for a wrong answer; -E2BIG if one operation would take too long;
+ * -ENOMEM; -EINTR.
+ */
+int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
+		  const struct kb_variant *variant, const struct kb_cell *cell,
+		  const struct kb_order *order, struct kb_reply *reply);
+
+/**
+ * kb_session_drop() - free the input that a session keeps
+ * @session: it stays usable
+ */
+void kb_session_drop(struct kb_session *session);
+
+/* One for each file in module/suites, then NULL. */
+extern const struct kb_suite *const kb_builtin_suites[];
+
+int kb_clock_calibrate(struct kb_clock *clock);
+/* The core's clock rate just now. */
+u32 kb_core_khz(const struct kb_clock *clock);
+
+static inline u64 kb_ns_to_ticks(const struct kb_clock *clock, u64 ns)
+{
+	return div64_u64(ns * clock->khz, 1000000);
+}
+
+/* Each side provides the rest, and kbench_yield(). */
+
+/* A monotonic clock that nothing slews. */
+u64 kb_side_ns(void);
+/* Whether the CPU's own counter can be trusted; otherwise a tick is a ns. */
+bool kb_side_has_counter(void);
+/* How often this task has been switched out. */
+unsigned long kb_side_switches(void);
+/* Whether interrupts may be masked at all. */
+bool kb_side_can_mask(void);
+void kb_side_mask(void);
+void kb_side_unmask(void);
+/* Sets *@err to -ENOMEM, or to -EOPNOTSUPP if there are no huge pages. */
+void *kb_side_alloc(size_t bytes, enum kb_backing backing, int *err);
+void kb_side_free(void *memory, size_t bytes, enum kb_backing backing);
+/* @slot is below KBENCH_MAX_EVENTS. A read fails if the counter lost the PMU. */
+int kb_side_counter_open(unsigned int slot, const struct kb_event *event);
+int kb_side_counter_read(unsigned int slot, u64 *count);
+void kb_side_counter_close(unsigned int slot);
+
+#endif /* KBENCH_ENGINE_H */

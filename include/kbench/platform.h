@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The one header that knows which side it is compiled for. It gives the engine
+ * and the suites the same vocabulary in the module and in the tool.
+ */
+#ifndef KBENCH_PLATFORM_H
+#define KBENCH_PLATFORM_H
+
+#ifdef __KERNEL__
+
+#include <linux/bitmap.h>
+#include <linux/cache.h>
+#include <linux/cpumask.h>
+#include <linux/errno.h>
+#include <linux/kernel.h>
+#include <linux/math64.h>
+#include <linux/mm.h>
+#include <linux/string.h>
+#include <linux/uaccess.h>
+
+#define KB_IN_KERNEL		1
+#define KB_PAGE_SIZE		PAGE_SIZE
+#define KB_CACHE_LINE		L1_CACHE_BYTES
+
+/* User-Mode Linux and 32-bit x86 only wrap memcpy() and memset(). */
+#if (defined(CONFIG_X86_64) && !defined(CONFIG_UML)) || defined(CONFIG_ARM64)
+#define KB_HAVE_PAGE_OPS	1
+#endif
+
+/* The kernel's compiler keeps nothing in vector registers. */
+#define KB_VECTOR_CLOBBERS	"memory"
+
+#if defined(__x86_64__)
+#include <asm/cpufeature.h>
+#include <asm/fpu/api.h>
+#define kb_vector_usable()	boot_cpu_has(X86_FEATURE_AVX2)
+#define kb_vector_begin()	kernel_fpu_begin()
+#define kb_vector_end()		kernel_fpu_end()
+#elif defined(CONFIG_ARM64) && defined(CONFIG_KERNEL_MODE_NEON)
+#include <asm/neon.h>
+#define kb_vector_usable()	cpu_has_neon()
+#define kb_vector_begin()	kernel_neon_begin()
+#define kb_vector_end()		kernel_neon_end()
+#endif
+
+#else /* !__KERNEL__ */
+
+#include <kbench/mirror.h>
+
+#define KB_IN_KERNEL		0
+#define KB_PAGE_SIZE		kb_page_size
+#define KB_CACHE_LINE		kb_cache_line
+
+#if defined(__x86_64__)
+#define KB_VECTOR_CLOBBERS	"memory", "xmm0", "xmm1", "xmm2", "xmm3"
+#define kb_vector_usable()	__builtin_cpu_supports("avx2")
+#elif defined(__aarch64__)
+#define KB_VECTOR_CLOBBERS	"memory", "v0", "v1", "v2", "v3"
+#define kb_vector_usable()	true
+#endif
+#define kb_vector_begin()	do { } while (0)
+#define kb_vector_end()		do { } while (0)
+
+#endif /* __KERNEL__ */
+
+/* For a function that is timed: where a loop starts in a line moves its cost. */
+#define __kb_timed		noinline notrace __aligned(64)
+
+/* Make the compiler produce @x here, and forget what it knew about it. */
+#define kb_opaque(x)		asm volatile("" : "+r" (x))
+
+#endif /* KBENCH_PLATFORM_H */

@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause)
+
+name: kbench
+protocol: genetlink
+uapi-header: uapi/kbench.h
+
+doc: |
+  Time kernel routines and return raw samples. Numbers never change; commands,
+  attributes and values are only added at the end.
+
+definitions:
+  - {type: const, name: max-name, value: 31}
+  - {type: const, name: max-params, value: 12}
+  - {type: const, name: max-samples, value: 32}
+  - {type: const, name: max-events, value: 4}
+  - {type: const, name: max-pairs, value: 65536}
+  - {type: const, name: max-sample-ns, value: 20000000}
+  - {type: const, name: max-wait-ns, value: 20000000}
+  - {type: const, name: max-rate, value: 32000}
+  -
+    type: enum
+    name: kind
+    entries: [count, bytes, percent, choice, mask, sizes]
+
+attribute-sets:
+  -
+    name: fact
+    attributes:
+      - {name: name, type: string}
+      - {name: text, type: string}
+      - {name: number, type: u32}
+  -
+    name: describe
+    attributes:
+      - {name: fact, type: nest, nested-attributes: fact, multi-attr: true}
+  -
+    name: param
+    attributes:
+      - {name: pad, type: pad}
+      - {name: name, type: string, checks: {max-len: 31}}
+      - {name: value, type: u64}
+      - {name: help, type: string}
+      - {name: kind, type: u32, enum: kind}
+      - {name: letter, type: u32, doc: The short option.}
+      - {name: least, type: u64}
+      - {name: most, type: u64}
+      - name: names
+        type: string
+        doc: |
+          Comma-separated. The n-th is the value n of a choice, and the value
+          2^64 - 2 - n of a number.
+      - {name: sweep, type: string, doc: The default list.}
+      - name: replaces
+        type: u32
+        doc: A bit for each parameter that is not swept once this is given.
+  -
+    name: variant
+    attributes:
+      - {name: name, type: string}
+      - {name: help, type: string}
+      - {name: task, type: string}
+      - {name: on-request, type: flag}
+      - {name: missing, type: string, doc: Why this kernel cannot run it.}
+  -
+    name: suite
+    attributes:
+      - {name: name, type: string}
+      - {name: help, type: string}
+      - {name: extras, type: string, doc: Further sweeps of the default run.}
+      - {name: param, type: nest, nested-attributes: param, multi-attr: true}
+      - {name: variant, type: nest, nested-attributes: variant}
+  -
+    name: event
+    attributes:
+      - {name: pad, type: pad}
+      - {name: type, type: u32, doc: As in struct perf_event_attr.}
+      - {name: config, type: u64}
+      - {name: error, type: u32, doc: The errno that kept it from counting.}
+      - {name: total, type: u64, doc: Its count since it was opened.}
+      - {name: full, type: u64, multi-attr: true, doc: One for each sample.}
+      - {name: empty, type: u64, multi-attr: true, doc: The same with no work.}
+  -
+    name: sample
+    attributes:
+      - {name: pad, type: pad}
+      - {name: ticks, type: u64}
+      - {name: latency-before, type: u32}
+      - {name: throughput-before, type: u32}
+      - {name: latency-after, type: u32}
+      - {name: throughput-after, type: u32}
+      - {name: masked, type: flag, doc: Interrupts were off.}
+      - {name: preempted, type: flag, doc: Another task ran in between.}
+  -
+    name: run
+    attributes:
+      - {name: pad, type: pad}
+      - {name: suite, type: string, checks: {max-len: 31}}
+      - {name: variant, type: string, checks: {max-len: 31}}
+      - {name: param, type: nest, nested-attributes: param, multi-attr: true}
+      - name: pairs
+        type: binary
+        multi-attr: true
+        doc: |
+          Pairs of u32, joined in order: the first and last bit of each run of
+          a mask, or each size of a mix and its count. Ascending.
+      - {name: seed, type: u64}
+      - {name: replica, type: u32, doc: A new number gets fresh buffers.}
+      - {name: samples, type: u32, checks: {max: 32}}
+      - {name: sample-ns, type: u32, checks: {max: 20000000}}
+      - name: min-rate
+        type: u32
+        checks: {max: 32000}
+        doc: Wait for this many adds in 1000 clocks before each sample.
+      - {name: wait-ns, type: u32, checks: {max: 20000000}}
+      - {name: check, type: flag, doc: Check the variant's answer first.}
+      - {name: mask-irqs, type: flag}
+      - {name: event, type: nest, nested-attributes: event, multi-attr: true}
+      - {name: checksum, type: u64}
+      - {name: bytes, type: u64, doc: Moved by one operation.}
+      - {name: footprint, type: u64, doc: Bytes that the operations touch.}
+      - {name: clock-khz, type: u32, doc: Ticks a millisecond.}
+      - {name: clock-step, type: u32}
+      - {name: clock-cost, type: u32, doc: Ticks to take off each timing.}
+      - {name: probe-clocks, type: u32, doc: Core clocks in a latency probe.}
+      - {name: probe-adds, type: u32, doc: Adds in a throughput probe.}
+      - {name: masked-ticks, type: u64, doc: The longest with interrupts off.}
+      - {name: ops, type: u32, doc: Operations in each sample.}
+      - {name: sample, type: nest, nested-attributes: sample, multi-attr: true}
+
+operations:
+  list:
+    -
+      name: describe
+      doc: Facts about the kernel and the module.
+      attribute-set: describe
+      do:
+        reply:
+          attributes: [fact]
+    -
+      name: suite-get
+      doc: A message for each suite, followed by one for each of its variants.
+      attribute-set: suite
+      dump:
+        reply:
+          attributes: [name, help, extras, param, variant]
+    -
+      name: run
+      doc: |
+        Sample one variant on one cell. Needs CAP_SYS_ADMIN as well. With no
+        samples and no check, it only resolves the cell.
+      attribute-set: run
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [suite, variant, param, pairs, seed, replica, samples,
+                       sample-ns, min-rate, wait-ns, check, mask-irqs, event]
+        reply:
+          attributes: [param, event, checksum, bytes, footprint, clock-khz,
+                       clock-step, clock-cost, probe-clocks, probe-adds,
+                       masked-ticks, ops, sample]

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Two short loops that show the clock rate, and whether the core is shared. */
+#include "internal.h"
+
+#define X4(code)	code code code code
+#define X16(code)	X4(X4(code))
+
+#if defined(__x86_64__) || defined(__i386__)
+/* Three clocks on every x86 core, and it leaves the sibling's ports alone. */
+#define LINK(x, by)	({ x *= (by); kb_opaque(x); })
+#define LINKS(x, by)	({ X16(LINK(x, by); LINK(x, by);) })
+#else
+/* Elsewhere a multiply's latency varies, and an add's does not. */
+#define LINK(x, by)	({ x += (by); kb_opaque(x); })
+#define LINKS(x, by)	({ X16(X4(LINK(x, by);) LINK(x, by); LINK(x, by);) })
+#endif
+#define CLOCKS_A_LOOP	96
+
+/* Of registers: newer cores fold the add of a constant away. */
+#define ADD(x)		({ x += by; kb_opaque(x); })
+#define ADDS_A_PASS	128
+#define PASSES_A_LOOP	4
+#define ADDS_A_LOOP	(ADDS_A_PASS * PASSES_A_LOOP)
+
+/* About 2 us at 3 GHz. */
+#define LEAST_LOOPS	64
+#define LOOP_NS		32
+
+static __kb_timed u64 latency(bool counter, u32 loops)
+{
+	unsigned long x = 3, by = 5;
+	u64 start = kb_ticks(counter);
+
+	kb_opaque(by);
+	for (; loops; loops--)
+		LINKS(x, by);
+	return kb_ticks_since(counter, start);
+}
+
+static __kb_timed u64 throughput(bool counter, u32 loops)
+{
+	unsigned long a = 0, b = 1, c = 2, d = 3, e = 4, f = 5, g = 6, h = 7, by = 5;
+	u64 start = kb_ticks(counter);
+
+	kb_opaque(by);
+	for (loops *= PASSES_A_LOOP; loops; loops--) {
+		X16(ADD(a); ADD(b); ADD(c); ADD(d); ADD(e); ADD(f); ADD(g); ADD(h););
+	}
+	return kb_ticks_since(counter, start);
+}
+
+/* Return the loops that suit @clock, and say what they amount to. */
+u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
+{
+	/* A step that is only the cost of a reading comes off again, so half will do. */
+	u64 ns = div64_u64(kb_clock_floor(clock) / 2 * 1000000, clock->khz);
+	u32 loops = clamp_t(u64, div64_u64(ns, LOOP_NS), LEAST_LOOPS, 128 * LEAST_LOOPS);
+
+	reply->probe_clocks = loops * CLOCKS_A_LOOP;
+	reply->probe_adds = loops * ADDS_A_LOOP;
+	return loops;
+}
+
+struct kb_probe kb_probe(bool counter, u32 loops)
+{
+	struct kb_probe probe;
+
+	probe.throughput = min_t(u64, throughput(counter, loops), U32_MAX);
+	probe.latency = min_t(u64, latency(counter, loops), U32_MAX);
+	return probe;
+}
+
+bool kb_probe_reaches(const struct kb_probe *probe, const struct kb_clock *clock, u32 rate)
+{
+	if (probe->latency <= clock->cost || probe->throughput <= clock->cost)
+		return !rate;
+	return (u64)(probe->latency - clock->cost) * ADDS_A_LOOP * KB_RATE_UNIT >=
+	       (u64)(probe->throughput - clock->cost) * CLOCKS_A_LOOP * rate;
+}
+
+u32 kb_core_khz(const struct kb_clock *clock)
+{
+	u32 loops = 16 * LEAST_LOOPS;
+	u64 least = U64_MAX;
+	int try;
+
+	for (try = 0; try < 3; try++)
+		least = min_t(u64, least, latency(kb_side_has_counter(), loops));
+	return div64_u64((u64)loops * CLOCKS_A_LOOP * clock->khz, least ?: 1);
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Size a sample, warm up, and time batches of operations between probes. */
+#include "internal.h"
+
+/* Ends the search for a sample's size when a variant takes no time. */
+#define MAX_OPS		(1U << 24)
+/* A trial this long is not much changed by an interrupt. */
+#define TRUSTED_NS	2000000
+#define WARM_NS		10000000
+/* Only a sample this long is likely to be preempted every time. */
+#define LONG_NS		100000
+
+u64 kb_time_ops(struct kb_input *in, const struct kb_variant *variant, unsigned long ops)
+{
+	bool counter = kb_side_has_counter();
+	u64 start = kb_ticks(counter);
+
+	variant->run(in, ops);
+	return kb_ticks_since(counter, start);
+}
+
+/*
+ * Find the operations that fill a sample. A trial can only read too long, so a
+ * size stands once two trials in a row have reached the target.
+ */
+static int ramp(struct kb_session *session, u64 target, u64 *done)
+{
+	u64 trusted = kb_ns_to_ticks(&session->clock, TRUSTED_NS), ticks, last = 0, ops;
+	u32 lap = session->in.lap;
+	int err;
+
+	for (;;) {
+		err = kbench_yield();
+		if (err)
+			return err;
+		ticks = kb_time_ops(&session->in, session->variant, session->ops);
+		*done += session->ops;
+		session->ticks = last ? min_t(u64, ticks, last) : ticks;
+
+		if (session->ops >= MAX_OPS)
+			return 0;
+		if (ticks >= target - target / 4) {
+			if (last || (ticks >= trusted && session->in.footprint >= BIT(20)))
+				return 0;
+			last = ticks;
+			continue;
+		}
+		last = 0;
+		ops = ticks > target / 16 ? div64_u64(session->ops * target, ticks) + 1 :
+					    session->ops * 16ULL;
+		session->ops = DIV_ROUND_UP((u32)min_t(u64, ops, MAX_OPS), lap) * lap;
+	}
+}
+
+int kb_size_sample(struct kb_session *session, const struct kb_variant *variant,
+		   const struct kb_order *order)
+{
+	const struct kb_clock *clock = &session->clock;
+	u64 target = clamp_t(u64, kb_ns_to_ticks(clock, order->sample_ns), kb_clock_floor(clock),
+			     kb_ns_to_ticks(clock, KBENCH_MAX_SAMPLE_NS));
+	u64 done = 0, spent = 0, limit = kb_ns_to_ticks(clock, WARM_NS);
+	int err;
+
+	/* The same long operation again: it is warm, and its cost is known. */
+	if (session->variant == variant && session->ops == session->in.lap &&
+	    session->ticks > limit)
+		return 0;
+
+	session->variant = variant;
+	session->ops = session->in.lap;
+	/* Warming makes operations cheaper, so the size is found afresh after it. */
+	do {
+		err = ramp(session, target ?: 1, &done);
+		spent += 2 * session->ticks + 1;
+	} while (!err && done < session->in.warm_ops && spent < limit);
+	return err;
+}
+
+static int wait_for_quiet(const struct kb_clock *clock, u32 loops, u32 min_rate,
+			  u64 *patience, struct kb_probe *probe)
+{
+	bool counter = kb_side_has_counter();
+	int err;
+
+	while (*patience && !kb_probe_reaches(probe, clock, min_rate)) {
+		err = kbench_yield();
+		if (err)
+			return err;
+		*probe = kb_probe(counter, loops);
+		/* At least a step, in case the clock stands still. */
+		*patience -= clamp_t(u64, (u64)probe->latency + probe->throughput,
+				     min_t(u64, clock->step, *patience), *patience);
+	}
+	return 0;
+}
+
+static void take_masked(struct kb_session *session, struct kb_sample *sample,
+			struct kb_reply *reply)
+{
+	kb_side_mask();
+	sample->ticks = kb_time_ops(&session->in, session->variant, session->ops);
+	kb_side_unmask();
+	sample->masked = true;
+	reply->masked_ticks = max_t(u64, reply->masked_ticks, sample->ticks);
+}
+
+static void take_open(struct kb_session *session, struct kb_sample *sample)
+{
+	bool watch = session->ticks > kb_ns_to_ticks(&session->clock, LONG_NS);
+	unsigned long switches = watch ? kb_side_switches() : 0;
+
+	sample->ticks = kb_time_ops(&session->in, session->variant, session->ops);
+	sample->preempted = watch && kb_side_switches() != switches;
+}
+
+int kb_take_samples(struct kb_session *session, const struct kb_order *order,
+		    struct kb_reply *reply)
+{
+	const struct kb_clock *clock = &session->clock;
+	u64 mask_limit = kb_ns_to_ticks(clock, KB_MASK_NS);
+	u64 patience = kb_ns_to_ticks(clock, order->wait_ns);
+	bool counter = kb_side_has_counter();
+	/* The size comes from our own trials, never from the request. */
+	bool mask = order->mask_irqs && kb_side_can_mask() && !session->variant->needs_irqs &&
+		    session->ticks && session->ticks < mask_limit;
+	u32 loops = kb_probe_size(clock, reply);
+	struct kb_probe probe = kb_probe(counter, loops);
+	u64 start = kb_ticks(counter);
+	int err;
+
+	do {
+		struct kb_sample *sample = &reply->samples[reply->nr_samples];
+
+		err = kbench_yield() ?:
+		      wait_for_quiet(clock, loops, order->min_rate, &patience, &probe);
+		if (err)
+			return err;
+		sample->before = probe;
+		if (mask)
+			take_masked(session, sample, reply);
+		else
+			take_open(session, sample);
+		probe = kb_probe(counter, loops);
+		sample->after = probe;
+		/* The trials misled us, so stop trusting them. */
+		if (sample->ticks > 2 * mask_limit)
+			mask = false;
+	} while (++reply->nr_samples < order->nr_samples &&
+		 kb_ticks_since(counter, start) + session->ticks <
+		 kb_ns_to_ticks(clock, KB_REQUEST_NS));
+	return 0;
+}
