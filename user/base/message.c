@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include "base/message.h"
+
+#define LINE_BYTES	2048
+
+static char reason[LINE_BYTES];
+static bool progress_shown;
+
+char *printable(char *text)
+{
+	char *c;
+
+	for (c = text; *c; c++)
+		if ((u8)*c < ' ' || *c == 0x7f)
+			*c = ' ';
+	return text;
+}
+
+void progress(const char *text)
+{
+	if ((*text || progress_shown) && isatty(STDERR_FILENO)) {
+		fprintf(stderr, "\r\033[K%s", text);
+		progress_shown = *text;
+	}
+}
+
+static void say(const char *format, va_list args)
+{
+	char line[LINE_BYTES];
+
+	vsnprintf(line, sizeof(line), format, args);
+	progress("");
+	fprintf(stderr, "kbench: %s\n", printable(line));
+}
+
+void note(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+}
+
+void die(int status, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+	exit(status);
+}
+
+int fail(int err, const char *format, ...)
+{
+	char line[LINE_BYTES];
+	va_list args;
+
+	/* By way of a copy, since the new reason may quote the old. */
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	memcpy(reason, line, sizeof(reason));
+	return err;
+}
+
+const char *failure(void)
+{
+	return reason;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Everything that goes to standard error. */
+#ifndef KBENCH_MESSAGE_H
+#define KBENCH_MESSAGE_H
+
+#include <kbench/platform.h>
+
+enum exit_status {
+	EXIT_OK = 0,
+	EXIT_FAILED = 1,
+	EXIT_USAGE = 2,
+	EXIT_SKIPPED = 4,
+};
+
+/* One line, whatever the text holds. */
+__printf(1, 2) void note(const char *format, ...);
+__printf(2, 3) __noreturn void die(int status, const char *format, ...);
+
+/* Keep the reason for an error, for whoever reports it, and return @err. */
+__printf(2, 3) int fail(int err, const char *format, ...);
+const char *failure(void);
+
+/* Rewrite the progress line, on a terminal. An empty one erases it. */
+void progress(const char *text);
+
+/* Turn control characters into spaces, in place. */
+char *printable(char *text);
+
+#endif /* KBENCH_MESSAGE_H */

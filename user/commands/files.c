@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The commands that work on saved result files: compare and report. */
+#include "base/message.h"
+#include "commands/commands.h"
+#include "commands/output.h"
+
+int command_compare(int argc, char **argv)
+{
+	struct options options = {
+		.usage = "compare [OPTION]... BEFORE AFTER\n"
+			 "       kbench compare [OPTION]... BEFORE... -- AFTER...",
+		.summary = "Say for each result whether it got faster or slower. A side is a "
+			   "result file, a folder of them, or several with commas between.",
+		.footer = "Exit status: 1 for a regression; 4 if a side of BEFORE is missing or\n"
+			  "mostly inconclusive; 2 for a bad file; otherwise 0.",
+		.takes_operands = true,
+	};
+	struct reports after = {};
+	struct output output;
+	int split, i;
+
+	for (split = 1; split < argc && strcmp(argv[split], "--"); split++)
+		;
+	output_add_format_option(&options);
+	output_add_verdict_options(&options);
+	options_parse(&options, split, argv);
+	output_prepare(&output, &options);
+
+	/* With nothing in front of it, "--" only ends the options. */
+	if (split < argc && !options.nr_operands) {
+		options.operands = argv + split + 1;
+		options.nr_operands = argc - split - 1;
+		split = argc;
+	}
+	if (split == argc ? options.nr_operands != 2 : split == argc - 1)
+		die(EXIT_USAGE, "compare takes BEFORE AFTER, or BEFORE... -- AFTER...");
+	for (i = 0; i < options.nr_operands; i++)
+		output_load(split == argc && i ? &after : &output.baseline, options.operands[i]);
+	for (i = split + 1; i < argc; i++)
+		output_load(&after, argv[i]);
+	return output_print(&output, after, true);
+}
+
+int command_report(int argc, char **argv)
+{
+	struct options options = {
+		.usage = "report [OPTION]... FILE...",
+		.summary = "Print saved results in any format. In html, the last of several "
+			   "files is also held against the first.",
+		.takes_operands = true,
+	};
+	struct reports reports = {};
+	struct output output;
+	struct view view;
+	int status, i;
+
+	output_add_format_option(&options);
+	output_add_verdict_options(&options);
+	options_parse(&options, argc, argv);
+	output_prepare(&output, &options);
+	if (!options.nr_operands)
+		die(EXIT_USAGE, "report takes a result file, as saved by -o");
+	for (i = 0; i < options.nr_operands; i++)
+		output_load(&reports, options.operands[i]);
+	if (reports.nr > 1 && !output.format->takes_several)
+		die(EXIT_USAGE, "--format %s takes one file", option_text(&options, "format"));
+
+	view = (struct view){ .reports = reports };
+	if (reports.nr > 1 && output.format->print == print_html) {
+		compare(&(struct reports){ reports.at, 1 },
+			&(struct reports){ &reports.at[reports.nr - 1], 1 }, &output.comparison);
+		view.comparison = output.comparison.nr ? &output.comparison : NULL;
+	}
+	status = output.format->print(stdout, &view);
+	if (status)
+		note("%s", failure());
+	return status;
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Go's benchmark format: a line for each replica, in ns/op alone. */
+#include <ctype.h>
+#include <math.h>
+#include "base/memory.h"
+#include "base/message.h"
+#include "formats/formats.h"
+#include "measure/stats.h"
+
+/* A space ends a name, a slash parts it, and "-8" at its end is a CPU count. */
+static void add_escaped(char **name, const char *lead, const char *text)
+{
+	mem_join(name, "", "%s", lead);
+	for (; *text; text++)
+		mem_join(name, "", isalnum((u8)*text) || strchr("_.,", *text) ? "%c" : "%%%02X", (u8)*text);
+}
+
+static void print_result(FILE *out, const struct result *result)
+{
+	char *name = NULL;
+
+	/* What follows "Benchmark" must not be a lower-case letter. */
+	add_escaped(&name, "", result->suite);
+	name[0] = toupper((u8)name[0]);
+	add_escaped(&name, "/side=", result->side);
+	add_escaped(&name, "/variant=", result->variant);
+	for_each_field(field, &result->params) {
+		add_escaped(&name, "/", field->name);
+		add_escaped(&name, "=", field->text);
+	}
+	for_each_in(replica, result->replicas, result->nr_replicas)
+		fprintf(out, "Benchmark%s%s %.0f %.4f ns/op\n", isupper((u8)*name) ? "" : "X", name,
+			fmax(fmin(result->operations, 1e18) / result->nr_replicas, 1),
+			exp(stats_replica(replica)));
+	mem_free(name);
+}
+
+/* benchstat splits tables on header lines that differ, so the kernel is not in them. */
+int print_benchstat(FILE *out, const struct view *view)
+{
+	for_each_in(report, view->reports.at, view->reports.nr) {
+		fputs("goos: linux\npkg: kbench\n", out);
+		if (*fields_text(&report->machine, "cpu"))
+			fprintf(out, "cpu: %s\n", fields_text(&report->machine, "cpu"));
+		if (fields_number(&report->machine, "emulated"))
+			fputs("emulated: yes\n", out);
+		for_each_result(result, report)
+			print_result(out, result);
+	}
+	return EXIT_OK;
+}

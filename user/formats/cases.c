@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Results as test cases: flat KTAP, and LAVA's measurements. */
+#include <ctype.h>
+#include <search.h>
+#include <kbench/suite.h>
+#include "base/memory.h"
+#include "base/message.h"
+#include "formats/formats.h"
+#include "parse/parse.h"
+
+enum outcome { PASS, FAIL, SKIP };
+
+struct test {
+	const char *name;
+	enum outcome outcome;
+	const char *detail;
+	/* 0 if there is no time that may be believed. */
+	double ns;
+};
+
+struct tests {
+	struct test *at;
+	size_t nr;
+};
+
+static void add_word(char **name, const char *word, bool *altered)
+{
+	size_t start = *name ? strlen(*name) + 1 : 0;
+	char *c;
+
+	mem_join(name, "-", "%s", word);
+	for (c = *name + start; *c; c++) {
+		if (!isalnum((u8)*c) && *c != '_') {
+			*c = '_';
+			*altered = true;
+		}
+	}
+}
+
+/* A name that lost punctuation gains a hash, to stay apart from its likes. */
+static const char *name_of(const struct result *result)
+{
+	char *name = NULL, *key = result_key(result), *c;
+	bool altered = false;
+	u64 hash = 0;
+
+	add_word(&name, result->suite, &altered);
+	add_word(&name, result->side, &altered);
+	add_word(&name, result->variant, &altered);
+	for_each_field(field, &result->params) {
+		add_word(&name, field->name, &altered);
+		add_word(&name, field->text, &altered);
+	}
+	for (c = key; *c; c++)
+		hash = kb_hash(hash, (u8)*c);
+	if (altered)
+		mem_join(&name, "-", "%012llx", hash >> 16);
+	mem_free(key);
+	return name;
+}
+
+static struct test measured(const struct result *result)
+{
+	return (struct test){
+		.name = name_of(result),
+		.detail = mem_printf("%.6g ns (%.6g to %.6g) at %.3g GHz, %s", result->ns,
+				     result->ns_low, result->ns_high, result->ghz,
+				     name_at(QUALITY_NAMES, result->quality)),
+		.ns = result->quality == QUALITY_EMULATED ? 0 : result->ns,
+	};
+}
+
+static struct test judged(const struct change *change, const char *metric)
+{
+	struct test test = { .name = name_of(change->result) };
+	char *detail = mem_copy(name_at(VERDICT_NAMES, change->verdict));
+
+	if (change->reason) {
+		test.outcome = SKIP;
+		mem_join(&detail, " ", "(%s)", change->reason);
+	} else if (change->verdict == VERDICT_SLOWER) {
+		test.outcome = FAIL;
+	}
+	if (change->ratio)
+		mem_join(&detail, ": ", "%.6g -> %.6g %s, %+.1f%% (%+.1f%% to %+.1f%%)",
+			 change->before, change->after, metric, 100 * (change->ratio - 1),
+			 100 * (change->low - 1), 100 * (change->high - 1));
+	test.detail = detail;
+	return test;
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct test *)a)->name, ((const struct test *)b)->name);
+}
+
+static void keep(void *test)
+{
+}
+
+/* Each name once. A verdict comes first, and takes the time of its result. */
+static void add(struct tests *tests, void **seen, struct test test)
+{
+	struct test *known;
+
+	tests->at[tests->nr] = test;
+	known = *(struct test **)tsearch(&tests->at[tests->nr], seen, by_name);
+	if (known == &tests->at[tests->nr])
+		tests->nr++;
+	known->ns = known->ns ?: test.ns;
+}
+
+static struct tests list_tests(const struct view *view)
+{
+	const struct comparison *comparison = view->comparison;
+	size_t most = comparison ? comparison->nr + 2 : 0;
+	struct tests tests = {};
+	void *seen = NULL;
+	int side;
+
+	for_each_in(report, view->reports.at, view->reports.nr)
+		most += report->nr_results + report->nr_omitted;
+	mem_new(tests.at, most + 2);
+
+	for_each_in(report, view->reports.at, view->reports.nr)
+		for_each_omitted(result, report)
+			if (result->omission <= OMITTED_FAILED)
+				add(&tests, &seen, (struct test){ name_of(result), FAIL, result->reason, 0 });
+	for (side = 0; comparison && side < (int)comparison->unjudged.nr; side++)
+		add(&tests, &seen, (struct test){
+			mem_printf("baseline-%s-judged", comparison->unjudged.at[side].name), FAIL,
+			comparison->unjudged.at[side].text, 0 });
+	if (comparison)
+		for_each_in(change, comparison->changes, comparison->nr)
+			add(&tests, &seen, judged(change, comparison->metric));
+	for_each_in(report, view->reports.at, view->reports.nr) {
+		for_each_result(result, report)
+			add(&tests, &seen, measured(result));
+		for_each_omitted(result, report)
+			add(&tests, &seen, (struct test){ name_of(result), SKIP, result->reason, 0 });
+	}
+	tdestroy(seen, keep);
+	return tests;
+}
+
+/* The plan goes first: at the end it sends the kunit parser of 6.12 into a loop. */
+int print_ktap(FILE *out, const struct view *view)
+{
+	struct tests tests = list_tests(view);
+
+	fprintf(out, "KTAP version 1\n1..%zu\n", tests.nr);
+	for_each_in(test, tests.at, tests.nr)
+		fprintf(out, "# result: %s\n%sok %zu %s%s\n", test->detail,
+			test->outcome == FAIL ? "not " : "", test - tests.at + 1, test->name,
+			test->outcome == SKIP ? " # SKIP" : "");
+	if (view->comparison)
+		fprintf(out, "# Judged %zu of %zu results\n", comparison_judged(view->comparison),
+			view->comparison->nr);
+	return EXIT_OK;
+}
+
+int print_lava(FILE *out, const struct view *view)
+{
+	struct tests tests = list_tests(view);
+
+	for_each_in(test, tests.at, tests.nr) {
+		fprintf(out, "%s %s", test->name, name_at("pass,fail,skip", test->outcome));
+		if (test->ns)
+			fprintf(out, " %.4f ns", test->ns);
+		fputc('\n', out);
+	}
+	return EXIT_OK;
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Find the PMU of a core, and open and read events on it. */
+#include <glob.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include "base/memory.h"
+#include "machine/events.h"
+#include "machine/machine.h"
+#include "parse/parse.h"
+
+#define DEVICES		"/sys/bus/event_source/devices"
+/* PERF_PMU_TYPE_SHIFT, which older headers lack. */
+#define PMU_TYPE_SHIFT	32
+
+/* A core PMU is called "cpu", or lists its "cpus"; others have a "cpumask". */
+size_t pmus_list(struct pmu pmus[MAX_PMUS])
+{
+	glob_t files = {};
+	size_t i, nr = 0;
+
+	glob(mem_printf("%s" DEVICES "/*", sys_root), 0, NULL, &files);
+	for (i = 0; i < files.gl_pathc && nr < MAX_PMUS; i++) {
+		const char *name = basename(files.gl_pathv[i]);
+		const char *type = sys_read(DEVICES "/%s/type", name);
+
+		if (type && (!strcmp(name, "cpu") || sys_read(DEVICES "/%s/cpus", name)))
+			pmus[nr++] = (struct pmu){ mem_copy(name), strtoul(type, NULL, 10) };
+	}
+	globfree(&files);
+	if (nr == 1)
+		pmus[0].type = 0;
+	return nr;
+}
+
+struct pmu pmu_of(int cpu)
+{
+	struct pmu pmus[MAX_PMUS];
+	size_t nr = pmus_list(pmus), i, run;
+	struct pairs cpus;
+
+	for (i = 0; i < nr; i++) {
+		const char *list = sys_read(DEVICES "/%s/cpus", pmus[i].name);
+
+		if (nr == 1 || !list)
+			return pmus[i];
+		if (parse_mask(mem_printf("list:%s", list), 0, &cpus))
+			continue;
+		for (run = 0; run < cpus.nr; run++)
+			if ((u32)cpu >= cpus.at[run].a && (u32)cpu <= cpus.at[run].b)
+				return pmus[i];
+	}
+	return (struct pmu){};
+}
+
+struct kb_event event_on(struct kb_event id, const struct pmu *pmu)
+{
+	if (id.type == PERF_TYPE_HARDWARE || id.type == PERF_TYPE_HW_CACHE)
+		id.config |= (u64)pmu->type << PMU_TYPE_SHIFT;
+	else if (id.type == PERF_TYPE_RAW && pmu->type)
+		id.type = pmu->type;
+	return id;
+}
+
+int event_open(struct perf_event_attr *attr, struct kb_event id, pid_t pid, int group)
+{
+	int fd;
+
+	attr->size = sizeof(*attr);
+	attr->type = id.type;
+	attr->config = id.config;
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	/* These happen in the kernel, so user mode alone would count a plausible 0. */
+	if (id.type == PERF_TYPE_SOFTWARE &&
+	    (id.config == PERF_COUNT_SW_CONTEXT_SWITCHES || id.config == PERF_COUNT_SW_CPU_MIGRATIONS))
+		attr->exclude_kernel = 0;
+	attr->exclude_hv = attr->exclude_kernel;
+	fd = syscall(SYS_perf_event_open, attr, pid, -1, group, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+int event_read(int fd, struct reading *sum)
+{
+	struct reading one;
+
+	if (read(fd, &one, sizeof(one)) != sizeof(one))
+		return -ENOSPC;
+	sum->count += one.count;
+	sum->running += one.running;
+	sum->enabled = max_t(u64, sum->enabled, one.enabled);
+	return 0;
+}

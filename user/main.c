@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <signal.h>
+#include "base/memory.h"
+#include "base/message.h"
+#include "commands/commands.h"
+#include "sides/side.h"
+
+static const struct command {
+	const char *name, *help;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{ "all", "Every suite", command_run },
+	{ "ipc", "Round trips over a pipe, a message queue and UDP", command_ipc },
+	{ "stat", "Count the events of a command", command_stat },
+	{ "compare", "Judge one set of result files against another", command_compare },
+	{ "report", "Print a result file in any format", command_report },
+	{ "list", "The suites and variants of each side", command_list },
+	{ "info", "What a bug report needs to know of this machine", command_info },
+};
+
+static void usage(void)
+{
+	const struct kb_suite *const *suite;
+	size_t i;
+
+	puts("usage: kbench COMMAND [OPTION]...\n\n"
+	     "Time the running kernel's routines, and the same code in userspace.\n\nCommands:");
+	for (suite = kb_builtin_suites; *suite; suite++)
+		printf("  %-10s %s\n", (*suite)->name, (*suite)->help ?: "");
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-10s %s\n", commands[i].name, commands[i].help);
+	puts("\nOptions:\n"
+	     "  -h, --help     This text; after a command, that command's\n"
+	     "      --version  The version\n");
+	puts(LIMITS_HELP);
+	puts("Exit status: 0 success; 1 a regression, a wrong answer or a failed run;\n"
+	     "2 bad usage or a bad file; 4 what was asked for is not available here.");
+}
+
+static int dispatch(int argc, char **argv)
+{
+	size_t i;
+
+	if (!strcmp(argv[0], "--worker") && argc == 1)
+		return user_side_worker();
+	if (!strcmp(argv[0], "--version")) {
+		puts("kbench " KB_VERSION);
+		return EXIT_OK;
+	}
+	if (!strcmp(argv[0], "help") && argc == 2)
+		return dispatch(2, (char *[]){ argv[1], "--help", NULL });
+	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) {
+		usage();
+		return EXIT_OK;
+	}
+	if (argv[0][0] == '-')
+		die(EXIT_USAGE, "%s: a command comes first (kbench --help)", argv[0]);
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[0], commands[i].name))
+			return commands[i].run(argc, argv);
+	return command_run(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	if (argc < 2)
+		die(EXIT_USAGE, "no command: try kbench find_bit, or kbench --help");
+	/* A file that grows too large is then an error to report, with nothing left behind. */
+	if (strcmp(argv[1], "stat"))
+		signal(SIGXFSZ, SIG_IGN);
+	status = dispatch(argc - 1, argv + 1);
+	mem_release();
+	return finish_output(status);
+}

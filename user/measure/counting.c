@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include "base/memory.h"
+#include "measure/counting.h"
+#include "measure/stats.h"
+
+/* Long enough to dwarf what varies in a reading, and mostly between two ticks. */
+#define SAMPLE_NS	100000
+#define NR_SAMPLES	7
+
+/* Medians, since the odd sample holds an interrupt's events too. */
+static void reduce(const struct kb_count *count, const struct kb_reply *reply,
+		   struct counter *counter)
+{
+	double full[KBENCH_MAX_SAMPLES], empty[KBENCH_MAX_SAMPLES];
+	u32 i, nr = reply->nr_samples;
+
+	for (i = 0; i < nr; i++) {
+		full[i] = count->full[i];
+		empty[i] = count->empty[i];
+	}
+	counter->per_op = fmax(stats_median(full, nr) - stats_median(empty, nr), 0) / reply->ops;
+	counter->error = (stats_quantile(full, nr, 0.75) - stats_quantile(full, nr, 0.25)) /
+			 2 / reply->ops;
+	counter->running = 1;
+}
+
+/* Take events from @first on into one pass, never parting a ratio. Return the next. */
+static size_t fill_pass(const struct counting *counting, size_t first, struct kb_order *order,
+			size_t *indices)
+{
+	const struct events *events = counting->events;
+	size_t most = counting->at_once ?: KBENCH_MAX_EVENTS, i;
+
+	order->nr_events = 0;
+	for (i = first; i < events->nr; i++) {
+		size_t needed = 1 + (i + 1 < events->nr && events->at[i + 1].follows);
+
+		if (!events->at[i].follows && order->nr_events && order->nr_events + needed > most)
+			break;
+		if (counting->errs[i])
+			continue;
+		indices[order->nr_events] = i;
+		order->events[order->nr_events++] = event_on(events->at[i].id, &counting->pmu);
+	}
+	return i;
+}
+
+static bool is_crowded(const struct kb_order *order, const struct kb_reply *reply)
+{
+	u32 i;
+
+	for (i = 0; i < order->nr_events; i++)
+		if (reply->counts[i].error == ENOSPC)
+			return true;
+	return false;
+}
+
+int counting_take(struct counting *counting, struct side *side, const struct job *job,
+		  struct kb_order order, struct result *result)
+{
+	size_t indices[KBENCH_MAX_EVENTS], first, next, i;
+	struct kb_reply reply;
+	int err;
+
+	order.nr_samples = NR_SAMPLES;
+	order.sample_ns = SAMPLE_NS;
+	result->nr_counters = counting->events->nr;
+	mem_new(result->counters, result->nr_counters);
+
+	for (first = 0; first < counting->events->nr; first = next) {
+		next = fill_pass(counting, first, &order, indices);
+		if (!order.nr_events)
+			continue;
+		err = side->run(side, job, &order, &reply);
+		if (err)
+			return err;
+		if (is_crowded(&order, &reply) && order.nr_events > 1 && counting->at_once != 1) {
+			counting->at_once = order.nr_events > 2 ? order.nr_events - 1 : 1;
+			next = first;
+			continue;
+		}
+		for (i = 0; i < order.nr_events; i++) {
+			counting->errs[indices[i]] = reply.counts[i].error;
+			counting->moved[indices[i]] |= reply.counts[i].total;
+			if (!reply.counts[i].error && reply.nr_samples)
+				reduce(&reply.counts[i], &reply, &result->counters[indices[i]]);
+		}
+	}
+	return 0;
+}
+
+void counting_finish(struct counting *counting, struct result *result)
+{
+	size_t i;
+
+	for (i = 0; i < result->nr_counters; i++) {
+		const struct event *event = &counting->events->at[i];
+		struct counter *counter = &result->counters[i];
+
+		/* No page faults is an answer. No cycles, in a whole run, is a dead counter. */
+		if (!counting->errs[i] && !counting->moved[i] && event->id.type != PERF_TYPE_SOFTWARE)
+			counting->errs[i] = EVENT_STUCK;
+		counter->name = event->name;
+		if (!counter->running || counting->errs[i] == EVENT_STUCK)
+			counter->status = event_status(counting->errs[i] ?: ENOSPC);
+	}
+}

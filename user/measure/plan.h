@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From what the user asked for, to a list of cells and variants. */
+#ifndef KBENCH_PLAN_H
+#define KBENCH_PLAN_H
+
+#include "sides/side.h"
+
+struct wishes {
+	/* The text given for each parameter, by its name. */
+	struct fields given;
+	/* A list of variants, or NULL for the default ones. */
+	const char *variants;
+	/* Numbers that have names on this machine. */
+	const struct fields *words;
+	/* The first that has a variant resolves its cells. NULL ends them. */
+	struct side *const *sides;
+	/* How many of them will measure, since each makes a result. */
+	size_t nr_measuring;
+};
+
+struct plan_cell {
+	const struct suite *suite;
+	struct kb_cell cell;
+	/* As a result shows them. */
+	struct fields params;
+};
+
+/* Those of one cell stand together. */
+struct plan_item {
+	const struct plan_cell *cell;
+	const struct variant *variant;
+};
+
+struct plan {
+	struct plan_item *items;
+	size_t nr;
+};
+
+/* Add a suite's items. An error is bad usage, and leaves a failure(). */
+int plan_add(struct plan *plan, const struct suite *suite, const struct wishes *wishes);
+/* Whether the list @variants, as -f takes it, selects @variant of @suite. */
+bool plan_selects(const char *variants, const struct suite *suite, const struct variant *variant);
+/* The option that stands for a parameter, without its dashes. */
+char *param_option(const struct kb_param *param);
+
+#endif /* KBENCH_PLAN_H */

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a run produces, what a file holds, and what every format is made from. */
+#ifndef KBENCH_RESULT_H
+#define KBENCH_RESULT_H
+
+#include "base/fields.h"
+
+enum quality { QUALITY_QUIET, QUALITY_NOISY, QUALITY_UNGATED, QUALITY_EMULATED };
+#define QUALITY_NAMES	"quiet,noisy,ungated,emulated"
+
+/* Why a result has no figure. The first two fail the run. */
+enum omission { OMITTED_WRONG, OMITTED_FAILED, OMITTED_SKIPPED, OMITTED_NO_TIME };
+#define OMISSION_NAMES	"wrong,failed,skipped,out of time"
+
+struct replica {
+	double *ns;
+	size_t nr;
+};
+
+struct counter {
+	const char *name;
+	/* Why there is no count, or NULL. */
+	const char *status;
+	double per_op;
+	/* How far the samples lay from @per_op. */
+	double error;
+	/* The share of the time for which it counted; below 1, it is scaled. */
+	double running;
+};
+
+struct result {
+	const char *suite, *side, *variant;
+	/* Results of one cell compete if they have the same task. "" is the main one. */
+	const char *task;
+	struct fields params;
+
+	double ns, ns_low, ns_high, ghz;
+	enum quality quality;
+	struct replica *replicas;
+	size_t nr_replicas;
+	struct counter *counters;
+	size_t nr_counters;
+	/* The rest may be 0 or NULL. */
+	const char *checksum;
+	double bytes, ns_p99, operations;
+	/* Its data outgrows L2, so its time need not follow the core's clock. */
+	bool memory_bound;
+	bool interrupts_off;
+
+	/* Only in a report's @omitted. */
+	enum omission omission;
+	const char *reason;
+};
+
+struct report {
+	const char *path;
+	struct fields machine, run;
+	struct result *results, *omitted;
+	size_t nr_results, nr_omitted;
+};
+
+struct reports {
+	struct report *at;
+	size_t nr;
+};
+
+#define for_each_result(result, report)	for_each_in(result, (report)->results, (report)->nr_results)
+#define for_each_omitted(result, report) for_each_in(result, (report)->omitted, (report)->nr_omitted)
+
+/* Equal for the same cell, in whatever order a file lists the parameters. */
+char *result_cell_key(const struct result *result);
+/* The same, with the side and the variant. */
+char *result_key(const struct result *result);
+/* "bits=64 set=8 ..." */
+char *result_params(const struct result *result);
+/* "find_bit kernel test_bit bits=64 set=8 ..." */
+char *result_title(const struct result *result);
+/* NULL unless it has a count. */
+const struct counter *result_counter(const struct result *result, const char *name);
+/* Bytes a second, or 0. */
+double result_rate(const struct result *result);
+/* Add what follows from the counters, such as "ipc". */
+void result_derive(const struct result *result, struct fields *derived);
+
+bool report_has_side(const struct report *report, const char *side);
+bool report_has_failure(const struct report *report);
+
+#endif /* KBENCH_RESULT_H */

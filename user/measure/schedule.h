@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Go round a plan on one side, a replica at a time, until each result is tight. */
+#ifndef KBENCH_SCHEDULE_H
+#define KBENCH_SCHEDULE_H
+
+#include "measure/counting.h"
+#include "measure/gate.h"
+#include "measure/plan.h"
+
+struct settings {
+	u64 seed;
+	u64 budget_ns;
+	/* The user set it, so it cuts even a fixed count short. */
+	bool budget_is_firm;
+	/* QUALITY_QUIET to gate; otherwise what every result is to be called. */
+	enum quality quality;
+	/* A fixed count: this many replicas of at least so many operations. */
+	u32 fixed_replicas;
+	u64 fixed_ops;
+	/* Data beyond this is in a cache that does not follow the core's clock. */
+	u64 l2_bytes;
+	/* Optional. */
+	void (*progress)(const char *side, u32 round, size_t done, size_t total);
+};
+
+/* What is known of a side after it has run. */
+struct side_summary {
+	u64 spent_ns;
+	double longest_masked_ns;
+	size_t nr_noisy;
+	/* It stopped waiting for a quiet core before the budget ended. */
+	bool gave_up;
+};
+
+/* Add to @report's results, and to those omitted. */
+void schedule_run(struct side *side, const struct plan *plan, const struct settings *settings,
+		  struct gate *gate, struct counting *counting, struct report *report,
+		  struct side_summary *summary);
+
+#endif /* KBENCH_SCHEDULE_H */

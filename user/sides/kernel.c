@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The kernel side: the module, which runs each request in this very task. */
+#include <sys/prctl.h>
+#include <unistd.h>
+#include "base/memory.h"
+#include "base/message.h"
+#include "sides/protocol.h"
+
+/* How long to wait for another client's request, and how often to look. */
+#define BUSY_NS		5000000000ULL
+#define BUSY_POLL_US	200
+
+struct kernel_side {
+	struct side side;
+	struct genl genl;
+};
+
+/* The family's id is reused after an unload, so it is asked for afresh. */
+static bool is_loaded(void)
+{
+	struct genl genl;
+
+	if (genl_open(&genl, KBENCH_FAMILY_NAME))
+		return false;
+	genl_close(&genl);
+	return true;
+}
+
+static int run(struct side *side, const struct job *job, const struct kb_order *order,
+	       struct kb_reply *reply)
+{
+	struct genl *genl = &((struct kernel_side *)side)->genl;
+	struct run_reply context = { job->suite, reply };
+	const char *why;
+	u64 since = 0;
+	int err;
+
+	protocol_put_run(genl_begin(genl, KBENCH_CMD_RUN, 0), job, order);
+	/* -EAGAIN follows a signal that did not end us, such as Ctrl-Z. */
+	while ((err = genl_call(genl, protocol_read_run, &context)) == -EBUSY || err == -EAGAIN) {
+		since = err == -EBUSY && since ? since : kb_side_ns();
+		if (kb_side_ns() - since > BUSY_NS)
+			break;
+		usleep(BUSY_POLL_US);
+	}
+	if (!err)
+		return 0;
+
+	why = *genl->message ? genl->message : strerror(-err);
+	if (err == -EBUSY) {
+		why = "another run is keeping the module busy";
+		err = -ENOTCONN;
+	} else if (!*genl->message && err != -EPERM && (err == -ENOENT || !is_loaded())) {
+		why = "the module was unloaded";
+		err = -ENOTCONN;
+	}
+	snprintf(reply->why, sizeof(reply->why), "%s", why);
+	return err;
+}
+
+static void close_side(struct side *side)
+{
+	genl_close(&((struct kernel_side *)side)->genl);
+}
+
+static int read_catalog(struct kernel_side *kernel)
+{
+	int tries = 10, err;
+
+	do {
+		kernel->side.catalog = (struct catalog){};
+		genl_begin(&kernel->genl, KBENCH_CMD_SUITE_GET, NLM_F_DUMP);
+		err = genl_call(&kernel->genl, protocol_read_suite, &kernel->side.catalog);
+	} while (err == -EAGAIN && --tries);
+	return err;
+}
+
+struct side *kernel_side_open(struct fields *facts)
+{
+	struct kernel_side *kernel = mem_alloc(1, sizeof(*kernel));
+	int err = genl_open(&kernel->genl, KBENCH_FAMILY_NAME);
+
+	if (err == -ENOENT) {
+		fail(err, "the module is not loaded (sudo insmod build/kbench.ko, or modprobe kbench)");
+		return NULL;
+	}
+	if (err) {
+		fail(err, "cannot reach the module by generic netlink: %s", strerror(-err));
+		return NULL;
+	}
+
+	kernel->side = (struct side){
+		.name = "kernel", .run = run, .now_ns = kb_side_ns, .close = close_side,
+	};
+	genl_begin(&kernel->genl, KBENCH_CMD_DESCRIBE, 0);
+	err = genl_call(&kernel->genl, protocol_read_facts, facts) ?: read_catalog(kernel);
+	if (err) {
+		fail(err, "the module cannot list its suites: %s", strerror(-err));
+		close_side(&kernel->side);
+		return NULL;
+	}
+	/* copy_to_user() gets its buffer in this process, and is recorded as on base pages. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	return &kernel->side;
+}
+
+/* Privilege is checked before a request is read, so an empty one will do. */
+bool kernel_side_allows(struct side *side)
+{
+	struct genl *genl = &((struct kernel_side *)side)->genl;
+	struct fields unused = {};
+
+	genl_begin(genl, KBENCH_CMD_RUN, 0);
+	if (genl_call(genl, protocol_read_facts, &unused) != -EPERM)
+		return true;
+	fail(-EPERM, "a run needs CAP_SYS_ADMIN and CAP_NET_ADMIN (use sudo)");
+	return false;
+}

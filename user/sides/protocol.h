@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kbench family's messages. Attributes that a later module adds are ignored. */
+#ifndef KBENCH_PROTOCOL_H
+#define KBENCH_PROTOCOL_H
+
+#include "sides/genl.h"
+#include "sides/side.h"
+
+struct run_reply {
+	const struct suite *suite;
+	struct kb_reply *reply;
+};
+
+void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct kb_order *order);
+
+/* Each is a genl_reply_fn, for a struct fields, catalog and run_reply in turn. */
+int protocol_read_facts(const void *attrs, size_t size, void *fields);
+int protocol_read_suite(const void *attrs, size_t size, void *catalog);
+int protocol_read_run(const void *attrs, size_t size, void *run_reply);
+
+#endif /* KBENCH_PROTOCOL_H */

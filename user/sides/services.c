@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The rest of what the engine needs from a side, in the tool. */
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include "machine/events.h"
+#include "machine/machine.h"
+
+#define HUGE_BYTES	(kb_page_size / 8 * kb_page_size)
+/* Smaller buffers are not worth a look at /proc. */
+#define LARGE_BYTES	(32UL << 20)
+
+/* A signal simply ends the process. */
+int kbench_yield(void)
+{
+	return 0;
+}
+
+unsigned long kb_side_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+bool kb_side_can_mask(void)
+{
+	return false;
+}
+
+void kb_side_mask(void)
+{
+}
+
+void kb_side_unmask(void)
+{
+}
+
+static u64 read_bytes(const char *path, const char *key, u64 otherwise)
+{
+	const char *kib = sys_read_key(path, key);
+
+	return kib ? strtoull(kib, NULL, 10) << 10 : otherwise;
+}
+
+static u64 huge_bytes_held(void)
+{
+	return read_bytes("/proc/self/smaps_rollup", "AnonHugePages", 0);
+}
+
+/* madvise() only advises, so touch the pages and see what came. */
+static void *map_huge(size_t bytes, int *err)
+{
+	u8 *area = mmap(NULL, bytes + HUGE_BYTES, PROT_READ | PROT_WRITE,
+			MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *start;
+	u64 held = huge_bytes_held();
+	size_t at;
+
+	if (area == MAP_FAILED)
+		return NULL;
+	start = PTR_ALIGN(area, HUGE_BYTES);
+	if (start != area)
+		munmap(area, start - area);
+	munmap(start + bytes, area + HUGE_BYTES - start);
+
+	madvise(start, bytes, MADV_HUGEPAGE);
+	for (at = 0; at < bytes; at += HUGE_BYTES)
+		start[at] = 1;
+	if (huge_bytes_held() >= held + bytes)
+		return start;
+	munmap(start, bytes);
+	*err = -EOPNOTSUPP;
+	return NULL;
+}
+
+static void *map_base(size_t bytes)
+{
+	void *area = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (area == MAP_FAILED)
+		return NULL;
+	madvise(area, bytes, MADV_NOHUGEPAGE);
+	return area;
+}
+
+void *kb_side_alloc(size_t bytes, enum kb_backing backing, int *err)
+{
+	int why = -ENOMEM;
+	void *memory;
+
+	/* mmap() would say yes, and the OOM killer no. */
+	if (bytes >= LARGE_BYTES &&
+	    bytes + bytes / 16 > read_bytes("/proc/meminfo", "MemAvailable", U64_MAX))
+		memory = NULL;
+	else if (backing == KB_HEAP)
+		memory = calloc(1, bytes);
+	else if (backing == KB_HUGE_PAGES)
+		memory = map_huge(ALIGN(bytes, HUGE_BYTES), &why);
+	else
+		memory = map_base(bytes);
+	if (!memory)
+		*err = why;
+	return memory;
+}
+
+void kb_side_free(void *memory, size_t bytes, enum kb_backing backing)
+{
+	if (backing == KB_HEAP)
+		free(memory);
+	else
+		munmap(memory, backing == KB_HUGE_PAGES ? ALIGN(bytes, HUGE_BYTES) : bytes);
+}
+
+static int counters[KBENCH_MAX_EVENTS];
+
+/* Pinned like the module's, so that the sides count alike. */
+int kb_side_counter_open(unsigned int slot, const struct kb_event *event)
+{
+	struct perf_event_attr attr = { .pinned = 1, .exclude_kernel = 1 };
+
+	counters[slot] = event_open(&attr, *event, 0, -1);
+	return min_t(int, counters[slot], 0);
+}
+
+int kb_side_counter_read(unsigned int slot, u64 *count)
+{
+	struct reading reading = {};
+	int err = event_read(counters[slot], &reading);
+
+	*count = reading.count;
+	return err ?: reading.running < reading.enabled ? -ENOSPC : 0;
+}
+
+void kb_side_counter_close(unsigned int slot)
+{
+	close(counters[slot]);
+}
