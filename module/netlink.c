@@ -34,6 +34,7 @@ static const struct nla_policy run_policy[KBENCH_A_RUN_EVENT + 1] = {
 	[KBENCH_A_RUN_WAIT_NS] = NLA_POLICY_FULL_RANGE(NLA_U32, &wait_ns_range),
 	[KBENCH_A_RUN_CHECK] = { .type = NLA_FLAG },
 	[KBENCH_A_RUN_MASK_IRQS] = { .type = NLA_FLAG },
+	[KBENCH_A_RUN_PROBE_NOPS] = { .type = NLA_FLAG },
 	[KBENCH_A_RUN_EVENT] = NLA_POLICY_NESTED(event_policy),
 };
 
@@ -173,6 +174,7 @@ static int parse_run(struct genl_info *info, struct request *req)
 		.wait_ns = get_u32(info, KBENCH_A_RUN_WAIT_NS),
 		.check = nla_get_flag(info->attrs[KBENCH_A_RUN_CHECK]),
 		.mask_irqs = nla_get_flag(info->attrs[KBENCH_A_RUN_MASK_IRQS]),
+		.probe_nops = nla_get_flag(info->attrs[KBENCH_A_RUN_PROBE_NOPS]),
 	};
 	for (i = 0; i < KBENCH_MAX_PARAMS; i++)
 		req->cell.param[i] = KB_UNSET;
@@ -265,7 +267,7 @@ static int put_reply(struct sk_buff *skb, const void *context)
 		  nla_put_u32(skb, KBENCH_A_RUN_CLOCK_STEP, reply->clock.step) ?:
 		  nla_put_u32(skb, KBENCH_A_RUN_CLOCK_COST, reply->clock.cost) ?:
 		  nla_put_u32(skb, KBENCH_A_RUN_PROBE_CLOCKS, reply->probe_clocks) ?:
-		  nla_put_u32(skb, KBENCH_A_RUN_PROBE_ADDS, reply->probe_adds) ?:
+		  nla_put_u32(skb, KBENCH_A_RUN_PROBE_SLOTS, reply->probe_slots) ?:
 		  put_u64(skb, KBENCH_A_RUN_MASKED_TICKS, reply->masked_ticks) ?:
 		  nla_put_u32(skb, KBENCH_A_RUN_OPS, reply->ops);
 	u32 i;

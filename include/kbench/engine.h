@@ -11,7 +11,7 @@
 #define KB_MASK_NS		150000
 /* The module refuses an operation that would take longer. */
 #define KB_MAX_OP_NS		1000000000
-/* Rates are in adds a clock, times this. */
+/* Rates are in instructions a clock, times this. */
 #define KB_RATE_UNIT		1000
 
 /**
@@ -34,6 +34,7 @@ struct kb_event {
  * @wait_ns: but no longer than this in all
  * @check: hold the variant against the reference first
  * @mask_irqs: mask interrupts where the module finds that safe
+ * @probe_nops: probe throughput with no-ops, on a core too wide for adds to fill
  * @nr_events: count these instead of timing
  * @events: the counters
  */
@@ -46,6 +47,7 @@ struct kb_order {
 	u32 wait_ns;
 	bool check;
 	bool mask_irqs;
+	bool probe_nops;
 	u32 nr_events;
 	struct kb_event events[KBENCH_MAX_EVENTS];
 };
@@ -65,7 +67,7 @@ struct kb_clock {
 /**
  * struct kb_probe - one look at the core, in ticks
  * @latency: a dependent chain, which follows the clock rate alone
- * @throughput: independent adds, which a busy sibling thread slows
+ * @throughput: independent instructions, which a busy sibling thread slows
  */
 struct kb_probe {
 	u32 latency;
@@ -110,7 +112,7 @@ struct kb_count {
  * @footprint: bytes that the operations touch
  * @clock: what a tick is
  * @probe_clocks: core clocks in a latency probe
- * @probe_adds: adds in a throughput probe
+ * @probe_slots: instructions in a throughput probe
  * @masked_ticks: the longest stretch with interrupts off
  * @ops: operations in each sample
  * @nr_samples: how many were taken
@@ -125,7 +127,7 @@ struct kb_reply {
 	u64 footprint;
 	struct kb_clock clock;
 	u32 probe_clocks;
-	u32 probe_adds;
+	u32 probe_slots;
 	u64 masked_ticks;
 	u32 ops;
 	u32 nr_samples;

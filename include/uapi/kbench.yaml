@@ -110,10 +110,11 @@ attribute-sets:
       - name: min-rate
         type: u32
         checks: {max: 32000}
-        doc: Wait for this many adds in 1000 clocks before each sample.
+        doc: Wait for this many instructions in 1000 clocks before each sample.
       - {name: wait-ns, type: u32, checks: {max: 20000000}}
       - {name: check, type: flag, doc: Check the variant's answer first.}
       - {name: mask-irqs, type: flag}
+      - {name: probe-nops, type: flag, doc: Probe with no-ops and not adds.}
       - {name: event, type: nest, nested-attributes: event, multi-attr: true}
       - {name: checksum, type: u64}
       - {name: bytes, type: u64, doc: Moved by one operation.}
@@ -122,7 +123,7 @@ attribute-sets:
       - {name: clock-step, type: u32}
       - {name: clock-cost, type: u32, doc: Ticks to take off each timing.}
       - {name: probe-clocks, type: u32, doc: Core clocks in a latency probe.}
-      - {name: probe-adds, type: u32, doc: Adds in a throughput probe.}
+      - {name: probe-slots, type: u32, doc: Instructions in the other probe.}
       - {name: masked-ticks, type: u64, doc: The longest with interrupts off.}
       - {name: ops, type: u32, doc: Operations in each sample.}
       - {name: sample, type: nest, nested-attributes: sample, multi-attr: true}
@@ -153,8 +154,9 @@ operations:
       do:
         request:
           attributes: [suite, variant, param, pairs, seed, replica, samples,
-                       sample-ns, min-rate, wait-ns, check, mask-irqs, event]
+                       sample-ns, min-rate, wait-ns, check, mask-irqs,
+                       probe-nops, event]
         reply:
           attributes: [param, event, checksum, bytes, footprint, clock-khz,
-                       clock-step, clock-cost, probe-clocks, probe-adds,
+                       clock-step, clock-cost, probe-clocks, probe-slots,
                        masked-ticks, ops, sample]

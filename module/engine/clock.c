@@ -3,7 +3,7 @@
 #include "internal.h"
 
 #define CALIBRATE_NS	4000000
-#define NR_READINGS	64
+#define NR_READINGS	16
 
 struct instant {
 	u64 ns;
@@ -61,7 +61,7 @@ static int measure_step(bool counter, u32 *step)
 	u64 least = U32_MAX, start, ticks;
 	int i, err;
 
-	for (i = 0; i < NR_READINGS / 4; i++) {
+	for (i = 0; i < NR_READINGS; i++) {
 		start = kb_ticks(counter);
 		while (!(ticks = kb_ticks_since(counter, start))) {
 			err = kbench_yield();
@@ -75,8 +75,9 @@ static int measure_step(bool counter, u32 *step)
 }
 
 /* A mean, as readings are whole steps; those far off were interrupted. */
-static u32 measure_cost(bool counter, u32 step)
+u32 kb_clock_cost(u32 step)
 {
+	bool counter = kb_side_has_counter();
 	u64 sum = 0, ticks;
 	int i, kept = 0;
 
@@ -87,7 +88,7 @@ static u32 measure_cost(bool counter, u32 step)
 			kept++;
 		}
 	}
-	return kept ? div64_u64(sum, kept) : step;
+	return kept ? div64_u64(sum + kept / 2, kept) : step;
 }
 
 int kb_clock_calibrate(struct kb_clock *clock)
@@ -100,7 +101,7 @@ int kb_clock_calibrate(struct kb_clock *clock)
 		err = measure_step(counter, &found.step);
 	if (err)
 		return err;
-	found.cost = measure_cost(counter, found.step);
+	found.cost = kb_clock_cost(found.step);
 	*clock = found;
 	return 0;
 }

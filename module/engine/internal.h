@@ -39,8 +39,10 @@ static inline u64 kb_clock_floor(const struct kb_clock *clock)
 	return 200ULL * clock->step;
 }
 
+u32 kb_clock_cost(u32 step);
+
 u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply);
-struct kb_probe kb_probe(bool counter, u32 loops);
+struct kb_probe kb_probe(u32 loops, bool with_nops);
 bool kb_probe_reaches(const struct kb_probe *probe, const struct kb_clock *clock, u32 rate);
 
 int kb_input_build(struct kb_input *in, const struct kb_suite *suite,

@@ -18,9 +18,9 @@
 
 /* Of registers: newer cores fold the add of a constant away. */
 #define ADD(x)		({ x += by; kb_opaque(x); })
-#define ADDS_A_PASS	128
+#define SLOTS_A_PASS	128
 #define PASSES_A_LOOP	4
-#define ADDS_A_LOOP	(ADDS_A_PASS * PASSES_A_LOOP)
+#define SLOTS_A_LOOP	(SLOTS_A_PASS * PASSES_A_LOOP)
 
 /* About 2 us at 3 GHz. */
 #define LEAST_LOOPS	64
@@ -37,7 +37,7 @@ static __kb_timed u64 latency(bool counter, u32 loops)
 	return kb_ticks_since(counter, start);
 }
 
-static __kb_timed u64 throughput(bool counter, u32 loops)
+static __kb_timed u64 adds(bool counter, u32 loops)
 {
 	unsigned long a = 0, b = 1, c = 2, d = 3, e = 4, f = 5, g = 6, h = 7, by = 5;
 	u64 start = kb_ticks(counter);
@@ -49,6 +49,16 @@ static __kb_timed u64 throughput(bool counter, u32 loops)
 	return kb_ticks_since(counter, start);
 }
 
+static __kb_timed u64 nops(bool counter, u32 loops)
+{
+	u64 start = kb_ticks(counter);
+
+	/* The loop's own branch takes the last slot. */
+	for (loops *= PASSES_A_LOOP; loops; loops--)
+		asm volatile(".rept 127\n\tnop\n\t.endr");
+	return kb_ticks_since(counter, start);
+}
+
 /* Return the loops that suit @clock, and say what they amount to. */
 u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
 {
@@ -57,15 +67,17 @@ u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
 	u32 loops = clamp_t(u64, div64_u64(ns, LOOP_NS), LEAST_LOOPS, 128 * LEAST_LOOPS);
 
 	reply->probe_clocks = loops * CLOCKS_A_LOOP;
-	reply->probe_adds = loops * ADDS_A_LOOP;
+	reply->probe_slots = loops * SLOTS_A_LOOP;
 	return loops;
 }
 
-struct kb_probe kb_probe(bool counter, u32 loops)
+struct kb_probe kb_probe(u32 loops, bool with_nops)
 {
+	bool counter = kb_side_has_counter();
 	struct kb_probe probe;
 
-	probe.throughput = min_t(u64, throughput(counter, loops), U32_MAX);
+	probe.throughput = min_t(u64, with_nops ? nops(counter, loops) : adds(counter, loops),
+				 U32_MAX);
 	probe.latency = min_t(u64, latency(counter, loops), U32_MAX);
 	return probe;
 }
@@ -74,7 +86,7 @@ bool kb_probe_reaches(const struct kb_probe *probe, const struct kb_clock *clock
 {
 	if (probe->latency <= clock->cost || probe->throughput <= clock->cost)
 		return !rate;
-	return (u64)(probe->latency - clock->cost) * ADDS_A_LOOP * KB_RATE_UNIT >=
+	return (u64)(probe->latency - clock->cost) * SLOTS_A_LOOP * KB_RATE_UNIT >=
 	       (u64)(probe->throughput - clock->cost) * CLOCKS_A_LOOP * rate;
 }
 

@@ -76,17 +76,16 @@ int kb_size_sample(struct kb_session *session, const struct kb_variant *variant,
 	return err;
 }
 
-static int wait_for_quiet(const struct kb_clock *clock, u32 loops, u32 min_rate,
-			  u64 *patience, struct kb_probe *probe)
+static int wait_for_quiet(const struct kb_clock *clock, const struct kb_order *order,
+			  u32 loops, u64 *patience, struct kb_probe *probe)
 {
-	bool counter = kb_side_has_counter();
 	int err;
 
-	while (*patience && !kb_probe_reaches(probe, clock, min_rate)) {
+	while (*patience && !kb_probe_reaches(probe, clock, order->min_rate)) {
 		err = kbench_yield();
 		if (err)
 			return err;
-		*probe = kb_probe(counter, loops);
+		*probe = kb_probe(loops, order->probe_nops);
 		/* At least a step, in case the clock stands still. */
 		*patience -= clamp_t(u64, (u64)probe->latency + probe->throughput,
 				     min_t(u64, clock->step, *patience), *patience);
@@ -124,7 +123,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 	bool mask = order->mask_irqs && kb_side_can_mask() && !session->variant->needs_irqs &&
 		    session->ticks && session->ticks < mask_limit;
 	u32 loops = kb_probe_size(clock, reply);
-	struct kb_probe probe = kb_probe(counter, loops);
+	struct kb_probe probe = kb_probe(loops, order->probe_nops);
 	u64 start = kb_ticks(counter);
 	int err;
 
@@ -132,7 +131,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 		struct kb_sample *sample = &reply->samples[reply->nr_samples];
 
 		err = kbench_yield() ?:
-		      wait_for_quiet(clock, loops, order->min_rate, &patience, &probe);
+		      wait_for_quiet(clock, order, loops, &patience, &probe);
 		if (err)
 			return err;
 		sample->before = probe;
@@ -140,7 +139,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 			take_masked(session, sample, reply);
 		else
 			take_open(session, sample);
-		probe = kb_probe(counter, loops);
+		probe = kb_probe(loops, order->probe_nops);
 		sample->after = probe;
 		/* The trials misled us, so stop trusting them. */
 		if (sample->ticks > 2 * mask_limit)
@@ -148,5 +147,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 	} while (++reply->nr_samples < order->nr_samples &&
 		 kb_ticks_since(counter, start) + session->ticks <
 		 kb_ns_to_ticks(clock, KB_REQUEST_NS));
+	/* It too follows the clock rate and the sibling, and is 1% of a probe. */
+	reply->clock.cost = kb_clock_cost(clock->step);
 	return 0;
 }

@@ -179,12 +179,12 @@ int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
 		return explain(reply, -EOPNOTSUPP, "", missing);
 
 	err = prepare(session, suite, variant, &cell, order);
+	reply->clock = session->clock;
 	if (!err && order->check)
 		err = suite->check(&session->in, variant, &reply->checksum);
 	if (!err && order->nr_samples)
 		err = measure(session, variant, order, reply);
 
-	reply->clock = session->clock;
 	reply->bytes = session->in.bytes;
 	reply->footprint = session->in.footprint;
 	/* A wrong variant may have spoilt the input for the next. */

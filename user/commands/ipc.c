@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* kbench ipc: round trips between two tasks, as ordinary results. */
-#include <sched.h>
 #include "base/memory.h"
 #include "base/message.h"
 #include "commands/commands.h"
@@ -50,8 +49,7 @@ static void drop_repeats(struct values *sizes)
 	sizes->nr = kept;
 }
 
-/* @allowed is from before this process was pinned. */
-static struct values list_peers(const struct options *options, const cpu_set_t *allowed, int cpu)
+static struct values list_peers(const struct options *options, int cpu)
 {
 	int peer = option_number(options, "peer-cpu", 0, MAX_CPUS - 1, -1);
 	struct values peers = {};
@@ -59,10 +57,8 @@ static struct values list_peers(const struct options *options, const cpu_set_t *
 	if (peer >= 0 && (cpu_pin(peer) < 0 || cpu_pin(cpu) < 0))
 		option_reject(options, "peer-cpu");
 	*mem_push(peers.at, peers.nr) = peer >= 0 ? peer : cpu;
-	/* The next one up, which is seldom the sibling thread. */
-	for (int step = 1; peer < 0 && peers.nr < 2 && step < CPU_SETSIZE; step++)
-		if (CPU_ISSET((cpu + step) % CPU_SETSIZE, allowed))
-			*mem_push(peers.at, peers.nr) = (cpu + step) % CPU_SETSIZE;
+	if (peer < 0 && cpu_next(cpu) != cpu)
+		*mem_push(peers.at, peers.nr) = cpu_next(cpu);
 	return peers;
 }
 
@@ -78,7 +74,6 @@ int command_ipc(int argc, char **argv)
 	struct report report = {};
 	struct setting setting;
 	const char *variants;
-	cpu_set_t allowed = {};
 
 	options_add(&options, specs, ARRAY_SIZE(specs));
 	setting_add_options(&options);
@@ -87,9 +82,8 @@ int command_ipc(int argc, char **argv)
 	if (parse_list(option_text(&options, "size") ?: "8,1K,8K", &size_param, &(struct fields){}, &sizes))
 		option_reject(&options, "size");
 	drop_repeats(&sizes);
-	sched_getaffinity(0, sizeof(allowed), &allowed);
 	setting_read(&setting, &options);
-	peers = list_peers(&options, &allowed, setting.machine.cpu);
+	peers = list_peers(&options, setting.machine.cpu);
 	if (sizes.nr * peers.nr * suite.nr_variants > MAX_RESULTS)
 		die(EXIT_USAGE, "the sweep is past the limit of %d results a run", MAX_RESULTS);
 	if (option_choice(&options, "side", "auto,kernel,user,both") % 2)

@@ -181,9 +181,9 @@ static void explain_noise(const struct gate *gate, const struct side_summary *su
 		return;
 	if (gate_is_set(gate))
 		note("%s side: the core stayed shared, so %zu results are noisy; %s", side,
-		     summary->nr_noisy, "try another CPU (-C) or a larger --max-time");
+		     summary->nr_noisy, "a larger --max-time waits longer");
 	else
-		note("%s side: no quiet core was seen (%.2f adds a clock, under %.2f): %s", side,
+		note("%s side: no quiet core was seen (%.2f a clock, under %.2f): %s", side,
 		     gate->spike, gate->floor,
 		     "it is shared, or a kind that the probe does not know; see --gate off");
 }
@@ -212,7 +212,8 @@ static void measure(struct command *command, const struct plan *plan, struct set
 		    struct report *report)
 {
 	struct pmu pmu = pmu_of(command->setting.machine.cpu);
-	struct gate gate = { .floor = cpu_quiet_floor() };
+	struct core_kind core = cpu_core_kind();
+	struct gate gate = { .probe_nops = core.probe_nops, .floor = core.floor };
 	struct counting countings[2] = {};
 	struct side_summary summary;
 	size_t i;
@@ -270,6 +271,8 @@ int command_run(int argc, char **argv)
 	settings.budget_is_firm = setting->max_seconds;
 	settings.quality = setting->machine.emulated ? QUALITY_EMULATED :
 			   gate_off ? QUALITY_UNGATED : QUALITY_QUIET;
+	if (settings.quality == QUALITY_QUIET && !option_text(options, "cpu"))
+		settings.move_on = cpu_move_on;
 	settings.l2_bytes = setting->machine.caches.l2 ?: BIT(18);
 	fields_add_text(&report.run, "gate", settings.quality == QUALITY_QUIET ? "on" : "off");
 	if (option_text(options, "cycles"))

@@ -11,7 +11,7 @@
 void setting_add_options(struct options *options)
 {
 	static const struct option_spec specs[] = {
-		{ "cpu", 'C', "N", "The CPU to run on (the current one)" },
+		{ "cpu", 'C', "N", "The one CPU to run on (any that is quiet)" },
 		{ "seed", 0, "N", "For the input (1)" },
 		{ "max-time", 0, "SEC", "The time budget of a side (10 a suite)" },
 		{ "event", 'e', "LIST", "Count these events, by perf's names" },
@@ -51,9 +51,9 @@ int setting_finish(struct setting *setting, struct report *report)
 	char *date = mem_alloc(32, 1);
 	time_t now = time(NULL);
 
-	if (!cpu_still_pinned(setting->machine.cpu))
+	if (!cpu_still_pinned())
 		die(EXIT_FAILED, "CPU %d went offline, or the run was moved off it: %s",
-		    setting->machine.cpu, "the results are void");
+		    cpu_pinned(), "the results are void");
 	if (setting->machine.emulated)
 		note("this machine is emulated: the gate is skipped, and times mean nothing");
 
@@ -61,7 +61,7 @@ int setting_finish(struct setting *setting, struct report *report)
 	fields_add_number(&run, "seed", setting->seed);
 	fields_add_number(&run, "seconds", round((kb_side_ns() - setting->start_ns) / 1e6) / 1e3);
 	fields_add_text(&run, "date", date);
-	fields_add_number(&run, "cpu", setting->machine.cpu);
+	fields_add_number(&run, "cpu", cpu_pinned());
 	for_each_field(field, &report->run)
 		*mem_push(run.at, run.nr) = *field;
 	report->run = run;

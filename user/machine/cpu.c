@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which processor this is, and which of its CPUs we run on. */
-#include <sched.h>
+/* Which processor this is. */
 #include <stdlib.h>
 #include "base/memory.h"
-#include "base/message.h"
 #include "machine/machine.h"
 #include "parse/parse.h"
 
@@ -54,17 +52,22 @@ const char *cpu_hypervisor(void)
 
 /*
  * A shared core spikes too, at about half of its issue width. That is at most 3
- * on a core up to six wide, which alone does nearly 4 or more. Zen 5 is eight
- * wide: it spikes at 3.95 and 4.65 when shared, and at 5.3 alone.
+ * on a core up to six wide, which alone does nearly 4 adds a clock or more.
+ *
+ * Zen 5 is eight wide, and its 5.3 adds a clock leave room for a sibling that
+ * still slows a loop by 1.7x. No-ops fill it: 7.9 alone, and under 6 shared.
  */
-double cpu_quiet_floor(void)
+struct core_kind cpu_core_kind(void)
 {
 	const char *smt = sys_read("/sys/devices/system/cpu/smt/active");
 	struct identity id = identify();
+	struct core_kind kind = { .floor = 3.8 };
 
+	if (id.amd && id.family >= 0x1a)
+		kind = (struct core_kind){ .floor = 7.3, .probe_nops = true };
 	if (!id.guest && smt && !strcmp(smt, "0"))
-		return 0;
-	return id.amd && id.family >= 0x1a ? 5.05 : 3.8;
+		kind.floor = 0;
+	return kind;
 }
 #else
 const char *cpu_name(void)
@@ -83,9 +86,9 @@ const char *cpu_hypervisor(void)
 }
 
 /* Few of these cores have a second thread, so the best spike is believed. */
-double cpu_quiet_floor(void)
+struct core_kind cpu_core_kind(void)
 {
-	return 0;
+	return (struct core_kind){};
 }
 #endif
 
@@ -95,26 +98,4 @@ bool cpu_is_emulated(void)
 	const char *said = getenv("KBENCH_EMULATED");
 
 	return (said && !strcmp(said, "1")) || !strcmp(cpu_hypervisor(), "TCG");
-}
-
-int cpu_pin(int cpu)
-{
-	cpu_set_t set[MAX_CPUS / CPU_SETSIZE] = {};
-
-	if (cpu < 0)
-		cpu = max_t(int, sched_getcpu(), 0);
-	CPU_SET_S(cpu, sizeof(set), set);
-	if (sched_setaffinity(0, sizeof(set), set))
-		return fail(-EINVAL, "there is no CPU %d to run on; online here: %s", cpu,
-			    sys_read("/sys/devices/system/cpu/online") ?: "unknown");
-	return cpu;
-}
-
-/* The kernel widens the affinity of a task whose CPU goes offline. */
-bool cpu_still_pinned(int cpu)
-{
-	cpu_set_t set[MAX_CPUS / CPU_SETSIZE];
-
-	return !sched_getaffinity(0, sizeof(set), set) && CPU_COUNT_S(sizeof(set), set) == 1 &&
-	       CPU_ISSET_S(cpu, sizeof(set), set);
 }

@@ -25,16 +25,30 @@ void caches_find_line(struct caches *caches, int cpu, long reported);
 void caches_find(struct caches *caches, int cpu);
 
 /* cpu.c */
-#define MAX_CPUS	8192
+
+/* How to tell that a core is not shared. */
+struct core_kind {
+	bool probe_nops;
+	/* The fewest instructions a clock that the probe then runs at. */
+	double floor;
+};
 
 const char *cpu_name(void);
 const char *cpu_hypervisor(void);
 bool cpu_is_emulated(void);
-/* The fewest adds a clock that an unshared core of this kind does. */
-double cpu_quiet_floor(void);
+struct core_kind cpu_core_kind(void);
+
+/* affinity.c */
+#define MAX_CPUS	8192
+
 /* Pin this process to @cpu, or to where it is if that is negative. Return the CPU. */
 int cpu_pin(int cpu);
-bool cpu_still_pinned(int cpu);
+int cpu_pinned(void);
+bool cpu_still_pinned(void);
+/* The next that the process was allowed at first; @cpu itself if there is no other. */
+int cpu_next(int cpu);
+/* Pin to the next CPU that is just like this one, if there is any. */
+void cpu_move_on(void);
 
 /* facts.c */
 struct machine {

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Learn how many adds a clock this core does when it is not shared. */
+/* Learn how many instructions a clock this core does when it is not shared. */
 #ifndef KBENCH_GATE_H
 #define KBENCH_GATE_H
 
 #include <kbench/platform.h>
 
-/* Half a per cent each, from a quarter of an add a clock up to 32. */
+/* Half a per cent each, from a quarter a clock up to 32. */
 #define GATE_BINS	980
 
 struct gate {
+	/* Which throughput probe the rates are of. */
+	bool probe_nops;
 	/* No lower rate is believed to be a whole core's. */
 	double floor;
 	/* The best rate at which readings pile up, or 0 so far. */

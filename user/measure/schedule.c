@@ -4,13 +4,16 @@
 #include "measure/schedule.h"
 #include "measure/series.h"
 
-#define SAMPLE_NS		20000
-#define SAMPLES_A_REPLICA	4
-/* Enough that a cell with two modes has mostly shown both. */
+#define SAMPLE_NS		10000
+#define SAMPLES_A_REPLICA	3
+/*
+ * A predictor settles in a new mode at each visit and then stays in it, so many
+ * short replicas tell more than a few long ones.
+ */
 #define WANTED_REPLICAS		8
-#define MOST_REPLICAS		30
+#define MOST_REPLICAS		48
 /* Half-widths at which a result is finished. */
-#define TIGHT			0.005
+#define TIGHT			0.01
 #define TIGHT_IN_MEMORY		0.02
 /* Shares of the budget: for narrowing intervals, and for one wait for quiet. */
 #define REFINING		0.4
@@ -18,6 +21,8 @@
 /* The first rounds barely wait, since they are what a noisy run falls back on. */
 #define FIRST_WAIT_NS		50000
 #define LATER_WAIT_NS		5000000
+/* With no quiet sample for this long, another CPU may do better. */
+#define STAY_NS			20000000
 /* Emulated times mean nothing, so little is spent on them. */
 #define EMULATED_NS		20000000
 #define PROGRESS_NS		100000000
@@ -41,7 +46,7 @@ struct run {
 	struct track *tracks;
 	size_t nr, nr_done;
 	u32 round;
-	u64 start_ns, now_ns, quiet_ns, shown_ns;
+	u64 start_ns, now_ns, quiet_ns, moved_ns, shown_ns;
 	struct kb_reply reply;
 };
 
@@ -106,6 +111,7 @@ static struct kb_order order_for(const struct run *run)
 		.nr_samples = run->settings->quality == QUALITY_EMULATED ? 1 : SAMPLES_A_REPLICA,
 		.sample_ns = SAMPLE_NS,
 		.mask_irqs = true,
+		.probe_nops = run->gate->probe_nops,
 	};
 
 	if (run->judge) {
@@ -201,6 +207,11 @@ static void sample(struct run *run, struct track *track)
 	take_replica(run, track);
 	if (series_quiet_takes(&track->series, run->judge) > kept)
 		run->quiet_ns = run->now_ns;
+	if (run->settings->move_on &&
+	    run->now_ns - max_t(u64, run->quiet_ns, run->moved_ns) > STAY_NS) {
+		run->settings->move_on();
+		run->moved_ns = run->now_ns;
+	}
 	run->summary->gave_up = run->round >= LEAST_REPLICAS &&
 				run->round >= run->settings->fixed_replicas &&
 				run->now_ns - run->quiet_ns > PATIENCE * run->settings->budget_ns;

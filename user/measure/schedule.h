@@ -19,7 +19,8 @@ struct settings {
 	u64 fixed_ops;
 	/* Data beyond this is in a cache that does not follow the core's clock. */
 	u64 l2_bytes;
-	/* Optional. */
+	/* Both optional. The first is called when this core stays shared. */
+	void (*move_on)(void);
 	void (*progress)(const char *side, u32 round, size_t done, size_t total);
 };
 

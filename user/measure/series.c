@@ -39,7 +39,7 @@ static struct point to_point(const struct kb_reply *reply, const struct kb_sampl
 
 	point.ghz = (ghz[0] + ghz[1]) / 2;
 	for (i = 0; i < 2; i++)
-		point.rates[i] = reply->probe_adds / ghz[i] /
+		point.rates[i] = reply->probe_slots / ghz[i] /
 				 net_ns(&reply->clock, probes[i]->throughput);
 	return point;
 }

@@ -12,7 +12,7 @@
 
 struct point {
 	float ns, ghz;
-	/* Adds a clock just before and after; 0 if the probes cannot vouch for it. */
+	/* Instructions a clock just before and after; 0 if the probes cannot vouch for it. */
 	float rates[2];
 };
 

@@ -52,6 +52,7 @@ void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct 
 	put_u32(nlh, KBENCH_A_RUN_WAIT_NS, order->wait_ns);
 	put_flag(nlh, KBENCH_A_RUN_CHECK, order->check);
 	put_flag(nlh, KBENCH_A_RUN_MASK_IRQS, order->mask_irqs);
+	put_flag(nlh, KBENCH_A_RUN_PROBE_NOPS, order->probe_nops);
 	for (i = 0; i < order->nr_events; i++) {
 		nest = mnl_attr_nest_start(nlh, KBENCH_A_RUN_EVENT);
 		mnl_attr_put_u32(nlh, KBENCH_A_EVENT_TYPE, order->events[i].type);
@@ -243,7 +244,7 @@ int protocol_read_run(const void *attrs, size_t size, void *data)
 		.clock.step = number(&table, KBENCH_A_RUN_CLOCK_STEP),
 		.clock.cost = number(&table, KBENCH_A_RUN_CLOCK_COST),
 		.probe_clocks = number(&table, KBENCH_A_RUN_PROBE_CLOCKS),
-		.probe_adds = number(&table, KBENCH_A_RUN_PROBE_ADDS),
+		.probe_slots = number(&table, KBENCH_A_RUN_PROBE_SLOTS),
 		.masked_ticks = number(&table, KBENCH_A_RUN_MASKED_TICKS),
 		.ops = number(&table, KBENCH_A_RUN_OPS),
 	};

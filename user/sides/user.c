@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include "base/memory.h"
 #include "base/message.h"
+#include "machine/machine.h"
 #include "sides/side.h"
 
 struct user_side {
@@ -25,6 +26,7 @@ struct user_side {
 /* Both ends are the same program. The cell's pairs follow. */
 struct request {
 	u32 suite, variant;
+	int cpu;
 	struct kb_cell cell;
 	struct kb_order order;
 	struct kb_clock clock;
@@ -72,6 +74,8 @@ int user_side_worker(void)
 	prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
 	while (get(STDIN_FILENO, &req, sizeof(req)) && req.cell.nr_pairs <= KBENCH_MAX_PAIRS &&
 	       get(STDIN_FILENO, pairs, req.cell.nr_pairs * sizeof(*pairs))) {
+		if (req.cpu >= 0 && req.cpu != cpu_pinned())
+			cpu_pin(req.cpu);
 		req.cell.pairs = pairs;
 		session.clock = req.clock;
 		kb_page_size = req.page_size;
@@ -176,6 +180,7 @@ static int run(struct side *side, const struct job *job, const struct kb_order *
 	if (!user->session.clock.khz)
 		kb_clock_calibrate(&user->session.clock);
 	req.clock = user->session.clock;
+	req.cpu = cpu_pinned();
 	req.page_size = kb_page_size;
 	req.cache_line = kb_cache_line;
 	req.nr_cpus = nr_cpu_ids;

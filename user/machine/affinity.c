@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which CPU this process runs on, and with it the module's requests. */
+#include <sched.h>
+#include "base/message.h"
+#include "machine/events.h"
+#include "machine/machine.h"
+
+#define CPU_FILE	"/sys/devices/system/cpu/cpu%d/%s"
+
+typedef cpu_set_t cpus_t[MAX_CPUS / CPU_SETSIZE];
+
+/* From before the first pinning. */
+static cpus_t allowed;
+static int pinned = -1;
+
+int cpu_pin(int cpu)
+{
+	cpus_t set = {};
+
+	if (pinned < 0)
+		sched_getaffinity(0, sizeof(allowed), allowed);
+	if (cpu < 0)
+		cpu = max_t(int, sched_getcpu(), 0);
+	CPU_SET_S(cpu, sizeof(set), set);
+	if (sched_setaffinity(0, sizeof(set), set))
+		return fail(-EINVAL, "there is no CPU %d to run on; online here: %s", cpu,
+			    sys_read("/sys/devices/system/cpu/online") ?: "unknown");
+	pinned = cpu;
+	return cpu;
+}
+
+int cpu_pinned(void)
+{
+	return pinned;
+}
+
+/* The kernel widens the affinity of a task whose CPU goes offline. */
+bool cpu_still_pinned(void)
+{
+	cpus_t set;
+
+	return !sched_getaffinity(0, sizeof(set), set) && CPU_COUNT_S(sizeof(set), set) == 1 &&
+	       CPU_ISSET_S(pinned, sizeof(set), set);
+}
+
+int cpu_next(int cpu)
+{
+	int step;
+
+	for (step = 1; step < MAX_CPUS; step++)
+		if (CPU_ISSET_S((cpu + step) % MAX_CPUS, sizeof(allowed), allowed))
+			return (cpu + step) % MAX_CPUS;
+	return cpu;
+}
+
+static const char *kind_of(int cpu)
+{
+	static const char *const files[] = {
+		"cpu_capacity", "cpufreq/cpuinfo_max_freq", "cache/index2/size", "cache/index3/size",
+	};
+	static const char *kinds[MAX_CPUS];
+	char *kind;
+
+	if (kinds[cpu])
+		return kinds[cpu];
+	kind = mem_copy(pmu_of(cpu).name ?: "");
+	for_each_in(file, files, ARRAY_SIZE(files))
+		mem_join(&kind, ",", "%s", sys_read(CPU_FILE, cpu, *file) ?: "");
+	kinds[cpu] = kind;
+	return kind;
+}
+
+void cpu_move_on(void)
+{
+	int from = pinned, cpu;
+
+	for (cpu = cpu_next(from); cpu != from && cpu_still_pinned(); cpu = cpu_next(cpu))
+		if (!strcmp(kind_of(cpu), kind_of(from)) && cpu_pin(cpu) >= 0)
+			return;
+}
