@@ -26,10 +26,12 @@ static const char *times(double ratio)
 static const char *place(const struct path *path, size_t index)
 {
 	const struct line *line = path->lines[index];
+	double percent;
 
 	if (!path->is_density)
 		return text_size(line_number(line, "size"));
-	return mem_printf("%.3g%%", 100 * line_number(line, "set") / fmax(line_number(line, "bits"), 1));
+	percent = 100 * line_number(line, "set") / fmax(line_number(line, "bits"), 1);
+	return mem_printf("%.*g%%", percent < 1 ? 1 : percent < 10 ? 2 : 3, percent);
 }
 
 struct tally {
@@ -143,6 +145,17 @@ static const char *input_kind(const struct line *line)
 	return "predictable";
 }
 
+/* What sets the sizes of a path apart from the other cells. */
+static const char *others(const struct block *block, const struct line *line)
+{
+	char *text = mem_printf("%s%s", *block->label ? " " : "", block->label);
+
+	for_each_in(axis, block->axes.at, block->axes.nr)
+		if (strcmp(*axis, "size"))
+			mem_join(&text, " ", "%s=%s", *axis, fields_text(line_params(line), *axis));
+	return *text ? text : " all else equal";
+}
+
 /* Each variant against the first of its task, which is the side's own routine. */
 static void print_duels(FILE *out, const struct block *block, int side)
 {
@@ -160,11 +173,14 @@ static void print_duels(FILE *out, const struct block *block, int side)
 		if (shown != block->variants.at[own - 1]) {
 			shown = block->variants.at[own - 1];
 			if (path.is_density)
-				say(out, "  Against %s, by density: %s bits, %s (%s)", shown,
+				say(out, "  Against %s, in %s bits, %s (%s, %s):", shown,
 				    text_param(fields_find(line_params(*path.lines), "bits")),
-				    input_kind(*path.lines), block->label);
+				    input_kind(*path.lines),
+				    fields_text(line_params(*path.lines), "pattern"),
+				    fields_text(line_params(*path.lines), "body"));
 			else
-				say(out, "  Against %s, by size (%s)", shown, block->label);
+				say(out, "  Against %s, by size, with%s:", shown,
+				    others(block, *path.lines));
 		}
 		text_wrap(out, WIDTH, "        ", "    %s %s.", block->variants.at[other], text);
 	}
@@ -269,8 +285,9 @@ static void print_side(FILE *out, const struct sheet *sheet, const char *suite, 
 {
 	const char *where = side == SIDE_KERNEL ? "In the kernel" : "In userspace";
 	const char *text = winners(sheet, suite, side);
-	const struct result *least = NULL, *most = NULL;
-	size_t blocks = 0;
+	const struct result *most = NULL, *least;
+	size_t blocks = 0, all = 0, noisy = 0;
+	const struct line *dearest = NULL;
 
 	for_each_block(block, sheet, suite) {
 		blocks++;
@@ -278,23 +295,32 @@ static void print_side(FILE *out, const struct sheet *sheet, const char *suite, 
 			for_each_in(result, line->results, line->nr) {
 				if (strcmp((*result)->side, side_names[side]))
 					continue;
-				least = !least || (*result)->ns < least->ns ? *result : least;
+				all++;
+				noisy += (*result)->quality == QUALITY_NOISY;
 				most = !most || (*result)->ns > most->ns ? *result : most;
+				dearest = most == *result ? line : dearest;
 			}
 		}
 	}
-	if (!least)
+	if (!most)
 		return;
+	least = most;
+	for_each_in(result, dearest->results, dearest->nr)
+		if (!strcmp((*result)->side, most->side) && (*result)->ns < least->ns)
+			least = *result;
+	if (2 * noisy > all)
+		where = mem_printf("%s (noisy)", where);
 	if (text)
 		say(out, "%s: %s.", where, text);
 	else if (most->bytes && !most->ns_p99)
 		say(out, "%s:", where);
 	else if (least == most)
-		say(out, "%s: %s takes %s ns.", where, least->variant, text_figure(least->ns));
+		say(out, "%s: %s takes %s%s ns.", where, most->variant, all > 1 ? "up to " : "",
+		    text_figure(most->ns));
 	else
-		say(out, "%s nothing competes. The cheapest is %s, %s ns at %s; the dearest is %s, %s ns at %s.",
-		    where, least->variant, text_figure(least->ns), result_params(least),
-		    most->variant, text_figure(most->ns), result_params(most));
+		say(out, "%s: no two do the same job. They range from %s, %s ns, to %s, %s ns, at %s.",
+		    where, least->variant, text_figure(least->ns), most->variant,
+		    text_figure(most->ns), result_params(most));
 
 	for_each_block(block, sheet, suite) {
 		if (in_full)

@@ -20,16 +20,13 @@ static size_t group_end(const struct grid *grid, size_t first)
 	return first;
 }
 
-/* A mark's place is gap enough inside a group. */
 static int gap_before(const struct grid *grid, size_t index)
 {
 	const struct column *column = &grid->columns[index];
 
 	if (!index)
 		return 0;
-	if (!column[-1].is_marked)
-		return column->is_key && !column->to_left ? 1 : 2 - !!column->group;
-	return column->group && column->group == column[-1].group ? 0 : 1;
+	return column->to_left ? 2 : 1;
 }
 
 static int span(const struct grid *grid, size_t first, size_t end)

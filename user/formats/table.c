@@ -73,7 +73,7 @@ static void start_grid(struct grid *grid, const struct block *block, const struc
 		for (i = 0; i < nr; i++)
 			entries[i] = text_param(fields_find(line_params(rows[i].line), *axis));
 	}
-	if (!rows->variant)
+	if (!rows->variant || (block->variants.nr == 1 && block->axes.nr))
 		return;
 	entries = grid_add(grid, (struct column){ .title = "", .is_key = true, .to_left = true });
 	for (i = 0; i < nr; i++)
@@ -84,11 +84,14 @@ static void start_grid(struct grid *grid, const struct block *block, const struc
 static void add_group(struct grid *grid, const struct block *block, const struct row *rows,
 		      const char *group, int metric)
 {
+	/* Five variants fit across only with the short title. */
+	bool is_tight = !rows->variant && block->has_side[SIDE_USER];
+	const char *titles[NR_SIDES] = { is_tight ? "kern" : "kernel", "user" };
 	size_t before = grid->nr_columns, filled = 0, i;
 	int side;
 
 	for (side = 0; side < NR_SIDES; side++) {
-		struct column column = { .group = group, .title = side_names[side], .is_marked = true };
+		struct column column = { .group = group, .title = titles[side], .is_marked = true };
 		const char **entries = block->has_side[side] ? grid_add(grid, column) : NULL;
 
 		for (i = 0; entries && i < grid->nr_rows; i++) {
@@ -164,8 +167,11 @@ static void print_long(FILE *out, const struct block *block, bool times, const s
 
 static void print_heading(FILE *out, const struct block *block, const char *unit)
 {
+	const char *only = block->variants.nr == 1 ? *block->variants.at : block->suite;
+	const char *name = strcmp(only, block->suite) ? mem_printf(" %s", only) : "";
+
 	fputc('\n', out);
-	say(out, "%s, %s%s%s", block->suite, unit, *block->fixed ? ": " : "", block->fixed);
+	say(out, "%s%s, %s%s%s", block->suite, name, unit, *block->fixed ? ": " : "", block->fixed);
 }
 
 static void print_block(FILE *out, const struct block *block)
@@ -203,8 +209,8 @@ static void print_legend(FILE *out, const struct report *report)
 			scaled |= !counter->status && counter->running < 0.999;
 	}
 	if (all > nr[QUALITY_EMULATED])
-		say(out, "* marks a clear winner. The 95%% intervals: +-%.1f%% typically, +-%.1f%% at worst.",
-		    stats_median(widths, all), stats_quantile(widths, all, 1));
+		say(out, "* marks a clear winner. 95%% intervals: +-%.1f%% typically, +-%.0f%% at worst.",
+		    stats_median(widths, all), ceil(stats_quantile(widths, all, 1)));
 	if (nr[QUALITY_NOISY])
 		say(out, "~ marks the %zu of %zu results that are noisy: the core was shared, %s",
 		    nr[QUALITY_NOISY], all, "so they may be up to 2x too slow.");

@@ -15,9 +15,12 @@
 /* Half-widths at which a result is finished. */
 #define TIGHT			0.01
 #define TIGHT_IN_MEMORY		0.02
-/* Shares of the budget: for narrowing intervals, and for one wait for quiet. */
-#define REFINING		0.4
-#define PATIENCE		0.3
+/* Shares of the budget: to narrow intervals, to wait for quiet, and to see any at all. */
+#define REFINING		0.3
+#define WAITING			0.9
+#define DISCOVERING		0.5
+/* What a result may cost a round, so that a dear cell cannot starve the others. */
+#define ALLOWANCE_NS		3000000
 /* The first rounds barely wait, since they are what a noisy run falls back on. */
 #define FIRST_WAIT_NS		50000
 #define LATER_WAIT_NS		5000000
@@ -32,6 +35,8 @@ struct track {
 	struct series series;
 	struct result result;
 	bool checked, omitted, silent, done;
+	u32 visits;
+	/* On the first visits, which do not wait. */
 	u64 spent_ns;
 };
 
@@ -103,7 +108,7 @@ static void handle_error(struct run *run, struct track *track, int err)
 	}
 }
 
-static struct kb_order order_for(const struct run *run)
+static struct kb_order order_for(const struct run *run, const struct track *track)
 {
 	struct kb_order order = {
 		.seed = run->settings->seed,
@@ -116,7 +121,7 @@ static struct kb_order order_for(const struct run *run)
 
 	if (run->judge) {
 		order.min_rate = fmin(gate_least(run->gate) * KB_RATE_UNIT, KBENCH_MAX_RATE);
-		order.wait_ns = run->round < LEAST_REPLICAS ? FIRST_WAIT_NS : LATER_WAIT_NS;
+		order.wait_ns = track->visits < LEAST_REPLICAS ? FIRST_WAIT_NS : LATER_WAIT_NS;
 	}
 	return order;
 }
@@ -146,7 +151,7 @@ static void absorb(struct run *run, struct track *track)
 static void take_replica(struct run *run, struct track *track)
 {
 	u64 wanted = run->round < run->settings->fixed_replicas ? run->settings->fixed_ops : 0;
-	struct kb_order order = order_for(run);
+	struct kb_order order = order_for(run, track);
 	struct job job = job_of(track);
 	u64 ops = 0, began = run->now_ns;
 	int err;
@@ -171,7 +176,8 @@ static void take_replica(struct run *run, struct track *track)
 		order.wait_ns = 0;
 	}
 	series_end_take(&track->series, run->judge);
-	track->spent_ns += run->now_ns - began;
+	if (track->visits++ < LEAST_REPLICAS)
+		track->spent_ns += run->now_ns - began;
 }
 
 static bool is_finished(const struct run *run, const struct track *track)
@@ -183,6 +189,8 @@ static bool is_finished(const struct run *run, const struct track *track)
 		return false;
 	if (run->settings->quality == QUALITY_EMULATED)
 		return kept >= LEAST_REPLICAS || track->spent_ns > EMULATED_NS;
+	if (run->summary->gave_up && track->visits >= LEAST_REPLICAS)
+		return true;
 	if (kept >= MOST_REPLICAS || (kept >= LEAST_REPLICAS && has_spent(run, REFINING)))
 		return true;
 	return kept >= WANTED_REPLICAS &&
@@ -212,15 +220,14 @@ static void sample(struct run *run, struct track *track)
 		run->settings->move_on();
 		run->moved_ns = run->now_ns;
 	}
-	run->summary->gave_up = run->round >= LEAST_REPLICAS &&
-				run->round >= run->settings->fixed_replicas &&
-				run->now_ns - run->quiet_ns > PATIENCE * run->settings->budget_ns;
+	if (run->judge && run->round >= run->settings->fixed_replicas)
+		run->summary->gave_up |= has_spent(run, gate_is_set(run->gate) ? WAITING : DISCOVERING);
 }
 
 static void count(struct run *run, struct track *track)
 {
 	struct job job = job_of(track);
-	int err = counting_take(run->counting, run->side, &job, order_for(run), &track->result);
+	int err = counting_take(run->counting, run->side, &job, order_for(run, track), &track->result);
 
 	run->now_ns = run->side->now_ns();
 	run->reply.why[0] = '\0';
@@ -236,6 +243,18 @@ static void show_progress(struct run *run)
 	run->settings->progress(run->side->name, run->round, run->nr_done, run->nr);
 }
 
+/* A dear cell sits rounds out until the cheap ones have had as much time. */
+static bool is_due(const struct run *run, const struct track *tracks, size_t nr)
+{
+	double cost = 0;
+
+	if (run->round < max_t(u32, run->settings->fixed_replicas, 1))
+		return true;
+	for_each_in(track, tracks, nr)
+		cost += (double)track->spent_ns * fmax((double)track->visits / LEAST_REPLICAS, 1);
+	return cost <= fmax((double)ALLOWANCE_NS * nr * run->round, (run->now_ns - run->start_ns) / 16.0);
+}
+
 /* Cell by cell, so that its input is built once. The variants take turns to go first. */
 static void go_round(struct run *run, void (*visit)(struct run *run, struct track *track))
 {
@@ -246,12 +265,15 @@ static void go_round(struct run *run, void (*visit)(struct run *run, struct trac
 
 		for (nr = 1; first + nr < run->nr && run->tracks[first + nr].item->cell == cell; nr++)
 			;
+		if (!is_due(run, &run->tracks[first], nr))
+			continue;
 		for (i = 0; i < nr; i++) {
 			struct track *track = &run->tracks[first + (i + run->round) % nr];
 
-			if (is_out_of_time(run) || run->summary->gave_up)
+			if (is_out_of_time(run))
 				return;
-			if (track->omitted || track->done)
+			if (track->omitted || track->done ||
+			    (run->summary->gave_up && track->visits >= LEAST_REPLICAS))
 				continue;
 			visit(run, track);
 			show_progress(run);
@@ -327,7 +349,7 @@ void schedule_run(struct side *side, const struct plan *plan, const struct setti
 	run.quiet_ns = run.now_ns;
 	start_tracks(&run, plan);
 
-	while (run.nr_done < run.nr && !is_out_of_time(&run) && !summary->gave_up) {
+	while (run.nr_done < run.nr && !is_out_of_time(&run)) {
 		double spike = gate->spike;
 
 		go_round(&run, sample);

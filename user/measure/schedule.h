@@ -29,7 +29,7 @@ struct side_summary {
 	u64 spent_ns;
 	double longest_masked_ns;
 	size_t nr_noisy;
-	/* It stopped waiting for a quiet core before the budget ended. */
+	/* It stopped waiting for a quiet core. */
 	bool gave_up;
 };
 

@@ -82,6 +82,10 @@ static void *map_base(size_t bytes)
 	if (area == MAP_FAILED)
 		return NULL;
 	madvise(area, bytes, MADV_NOHUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+	/* Only for speed: one fault and not thousands. The suite still writes every page. */
+	madvise(area, bytes, MADV_POPULATE_WRITE);
+#endif
 	return area;
 }
 
