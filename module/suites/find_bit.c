@@ -75,13 +75,21 @@ static __always_inline void shift_mask_loop(struct kb_scan *scan)
 
 KB_DEFINE_SCAN(run_shift_mask, shift_mask_loop)
 
+static __always_inline bool take_lowest(struct kb_scan *scan, unsigned long *word,
+					unsigned long base)
+{
+	kb_visit(scan, base + __ffs(*word));
+	*word &= *word - 1;
+	return *word;
+}
+
 /* The word stays in a register, so changes to it during the walk go unseen. */
 static __always_inline void walk_word(struct kb_scan *scan, unsigned long word, unsigned long base)
 {
-	do {
-		kb_visit(scan, base + __ffs(word));
-		word &= word - 1;
-	} while (word);
+	/* Unrolled, since with a called body it is taken branches that cost. */
+	while (take_lowest(scan, &word, base) && take_lowest(scan, &word, base) &&
+	       take_lowest(scan, &word, base) && take_lowest(scan, &word, base))
+		;
 }
 
 static __always_inline void word_walk_loop(struct kb_scan *scan)
@@ -90,10 +98,11 @@ static __always_inline void word_walk_loop(struct kb_scan *scan)
 	unsigned long rest = scan->bits % BITS_PER_LONG, last;
 
 	for (; word != end; word++) {
-		/* Written out, so that a run of empty words is a loop of its own. */
-		while (!*word)
-			if (++word == end)
+		/* A run of empty words is a loop of its own, unrolled likewise. */
+		while (!*word) {
+			if (++word == end || (!*word && ++word == end))
 				goto tail;
+		}
 		walk_word(scan, *word, (word - scan->map) * BITS_PER_LONG);
 	}
 tail:
