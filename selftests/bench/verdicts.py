@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""False alarms and misses of "kbench compare", on real runs."""
+
+import copy
+import json
+import random
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from measure import (KBENCH, PERF_WORK, VM, Json, in_guest, is_quiet, peak_mib, perf_work, row,
+                     shell, timed)
+
+
+def save(reports: list[Json], folder: Path) -> Path:
+    folder.mkdir()
+    for index, report in enumerate(reports):
+        (folder / f"{index}.json").write_text(json.dumps(report))
+    return folder
+
+
+def compare(before: list[Json], after: list[Json]) -> Json:
+    with tempfile.TemporaryDirectory() as work:
+        sides = save(before, Path(work, "before")), save(after, Path(work, "after"))
+        output = shell(f"{KBENCH} compare --format json {sides[0]} {sides[1]}", check=False).stdout
+    return dict(json.loads(output)["comparison"])
+
+
+def slowed(report: Json, rows: list[int]) -> Json:
+    report = copy.deepcopy(report)
+    for index in rows:
+        result = report["results"][index]
+        result["samples"] = [[1.05 * ns for ns in replica] for replica in result["samples"]]
+    return report
+
+
+def alarms() -> None:
+    chance = random.Random(1)
+    for side in ("user", "kernel"):
+        runs = [run for run in perf_work(side) if is_quiet(run)]
+        pairs = [(old, new) for old in runs for new in runs if old is not new]
+        if not pairs:
+            row(f"{side}: too few quiet runs to compare", "")
+            continue
+        statuses = Counter(compare([old], [new])["status"] for old, new in pairs)
+        row(f"{side}: pairs of {len(runs)} quiet runs: pass, alarm, unjudged",
+            ", ".join(f"{100 * statuses[status] / len(pairs):.1f}%" for status in (0, 1, 4)))
+
+        caught, named = 0, 0
+        for old, new in pairs:
+            rows = chance.sample(range(len(new["results"])), 8)
+            changes = compare([old], [slowed(new, rows)])["results"]
+            hits = sum(changes[index]["verdict"] == "slower" for index in rows)
+            caught += hits > 0
+            named += hits
+        row("  eight results made 5% slower: caught; rows named",
+            f"{100 * caught / len(pairs):.1f}%; {named / len(pairs):.1f} of 8")
+
+    for nr in (10_000, 20_000):
+        report = copy.deepcopy(perf_work("user")[0])
+        results = report["results"]
+        report["results"] = [{**results[index % len(results)], "params": {"bits": index, "set": 1}}
+                             for index in range(nr)]
+        with tempfile.TemporaryDirectory() as work:
+            folder = save([report], Path(work, "runs"))
+            command = f"{KBENCH} compare {folder} {folder}"
+            row(f"two files of {nr} results",
+                f"{timed(command + ' || :')[0]:.2f} s, {peak_mib(command):.0f} MiB")
+
+
+def kernels() -> None:
+    """Rebuild the uml kernel with unrelated code in front of find_next_bit(), or slowed."""
+    def boots(tree: Path) -> list[Json]:
+        return [in_guest(f"{PERF_WORK} --side kernel --max-time 30", f"--kdir {tree}")
+                for _ in range(3)]
+
+    with tempfile.TemporaryDirectory() as work:
+        tree = Path(work, "tree")
+        shell(f"{VM}/scratch {tree}")
+        base = boots(tree)
+        for change in ("shift 0", "shift 16", "shift 32", "shift 48", "shift 64", "slow 8"):
+            shell(f"{VM}/scratch {tree} {change}")
+            outcome = compare(base, boots(tree))
+            slower = Counter(each["variant"] for each in outcome["results"]
+                             if each["verdict"] == "slower")
+            worst = max((each["change"] for each in outcome["results"]
+                         if each["verdict"] == "slower"), default=0)
+            moved = "moved" if "kernel_placement" in outcome["differences"] else "in place"
+            row(f"{change} ({moved}): slower for_each_set_bit, test_bit",
+                f"{slower['for_each_set_bit']}, {slower['test_bit']} "
+                f"(worst {worst:+.0f}%; exit {outcome['status']})")
