@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A side with a fake clock, core and PMU. Variant "a" and "b" cost what its model says. */
+#ifndef KBENCH_FAKE_SIDE_H
+#define KBENCH_FAKE_SIDE_H
+
+#include "measure/schedule.h"
+#include "random.h"
+
+#define WHOLE_CORE	3.97
+#define SHARED_CORE	2.26
+#define SECOND		1000000000ULL
+
+/* What one sample meets. A model changes what it likes. */
+struct moment {
+	double clocks, ghz, rate;
+	bool preempted;
+	int err;
+};
+
+static struct {
+	void (*model)(struct moment *moment, const struct job *job, const struct kb_order *order);
+	/* Events that fit at once, an errno for all of them, and whether they stay at 0. */
+	u32 nr_counters, counter_err;
+	bool stuck;
+	u64 now, state, timed_requests;
+	/* Each counting request, as its events' configs. */
+	char *passes;
+	struct settings settings;
+	struct counting counting;
+	struct side_summary summary;
+	struct events events;
+} fake = {
+	.nr_counters = KBENCH_MAX_EVENTS,
+	.settings = { .budget_ns = 10 * SECOND, .l2_bytes = 1 << 20 },
+};
+
+static u64 fake_now(void)
+{
+	return fake.now;
+}
+
+/* Event n happens n + 1 times an operation, and 671 times in any sample. */
+static void fake_count(const struct kb_order *order, struct kb_reply *reply)
+{
+	mem_join(&fake.passes, "", " ");
+	for (u32 i = 0; i < order->nr_events; i++) {
+		struct kb_count *count = &reply->counts[i];
+
+		mem_join(&fake.passes, "", "%u", (u32)order->events[i].config);
+		count->error = i < fake.nr_counters ? fake.counter_err : ENOSPC;
+		count->total = !fake.stuck;
+		for (u32 n = 0; n < order->nr_samples && !fake.stuck; n++) {
+			count->empty[n] = 671;
+			count->full[n] = 671 + reply->ops * ((u32)order->events[i].config + 1) +
+					 (n == 1 ? 9000 : 0);
+		}
+	}
+	reply->nr_samples = order->nr_samples;
+}
+
+static int fake_run(struct side *side, const struct job *job, const struct kb_order *order,
+		    struct kb_reply *reply)
+{
+	*reply = (struct kb_reply){
+		.clock.khz = 1000000, .probe_clocks = 600000, .probe_slots = 2400000, .ops = 1000,
+	};
+	if (order->nr_events) {
+		fake_count(order, reply);
+		return 0;
+	}
+	fake.timed_requests++;
+	for (; reply->nr_samples < order->nr_samples; reply->nr_samples++) {
+		struct moment at = { 30.0 * job->cell->param[0], 3, WHOLE_CORE };
+		struct kb_sample *sample = &reply->samples[reply->nr_samples];
+
+		if (fake.model)
+			fake.model(&at, job, order);
+		if (at.err)
+			return at.err;
+		if (at.rate * KB_RATE_UNIT < order->min_rate && !reply->nr_samples)
+			fake.now += order->wait_ns;
+		sample->ticks = at.clocks / at.ghz * reply->ops;
+		sample->before.latency = reply->probe_clocks / at.ghz;
+		sample->before.throughput = reply->probe_slots / at.rate / at.ghz;
+		sample->after = sample->before;
+		sample->preempted = at.preempted;
+		fake.now += sample->ticks;
+	}
+	return 0;
+}
+
+/* Cells @first to @last, where cell n takes 10 n ns on a quiet core at 3 GHz. */
+static struct report fake_measure(u64 first, u64 last)
+{
+	static struct variant variants[] = { { .name = "a" }, { .name = "b" } };
+	static struct suite suite = { .name = "fake", .variants = variants, .nr_variants = 2 };
+	struct side side = { "user", { &suite, 1 }, fake_run, fake_now };
+	struct gate gate = { .floor = 3.8 };
+	struct report report = {};
+	struct plan plan = {};
+
+	for (; first <= last; first++) {
+		struct plan_cell *cell = mem_alloc(1, sizeof(*cell));
+
+		cell->suite = &suite;
+		cell->cell.param[0] = first;
+		fields_add_number(&cell->params, "n", first);
+		for_each_in(variant, variants, 2)
+			*mem_push(plan.items, plan.nr) = (struct plan_item){ cell, variant };
+	}
+	fake.now = 0;
+	fake.counting.events = &fake.events;
+	schedule_run(&side, &plan, &fake.settings, &gate, &fake.counting, &report, &fake.summary);
+	return report;
+}
+
+static bool near(double value, double expected, double share)
+{
+	return fabs(value / expected - 1) <= share;
+}
+
+#endif

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "harness.h"
+#include "fake_side.h"
+#include "formats/sheet.h"
+
+#define MODEL(name) \
+	static void name(struct moment *at, const struct job *job, const struct kb_order *order)
+
+static void share(struct moment *at)
+{
+	at->rate = SHARED_CORE;
+	at->clocks *= 1.8;
+}
+
+MODEL(mostly_shared)
+{
+	if (fake.now / 3000000 % 10 < 8)
+		share(at);
+}
+
+TEST(shared_stretches_are_left_out)
+{
+	struct report report;
+
+	fake.model = mostly_shared;
+	report = fake_measure(1, 20);
+	ASSERT_EQ(40, report.nr_results);
+	for_each_result(result, &report) {
+		EXPECT_EQ(QUALITY_QUIET, result->quality);
+		EXPECT_GE(result->nr_replicas, 5);
+		EXPECT_TRUE(near(result->ns, 10 * fields_number(&result->params, "n"), 0.001));
+	}
+}
+
+TEST(a_cell_is_the_same_alone_and_in_a_sweep)
+{
+	EXPECT_TRUE(near(fake_measure(7, 7).results[0].ns, fake_measure(1, 9).results[12].ns, 1e-4));
+}
+
+MODEL(always_shared)
+{
+	share(at);
+}
+
+TEST(a_sibling_that_is_always_busy_is_noisy_and_does_not_cost_the_whole_budget)
+{
+	struct report report;
+
+	fake.model = always_shared;
+	report = fake_measure(1, 10);
+	ASSERT_EQ(20, report.nr_results);
+	for_each_result(result, &report)
+		EXPECT_EQ(QUALITY_NOISY, result->quality);
+	EXPECT_TRUE(fake.summary.gave_up);
+	EXPECT_LT(fake.now, 6 * SECOND);
+}
+
+static void move_on(void)
+{
+	fake.model = NULL;
+}
+
+TEST(a_run_may_leave_a_shared_core)
+{
+	fake.model = always_shared;
+	fake.settings.move_on = move_on;
+	EXPECT_EQ(QUALITY_QUIET, fake_measure(1, 10).results[0].quality);
+	EXPECT_LT(fake.now, SECOND / 5);
+}
+
+TEST(with_the_gate_off_the_cost_is_as_the_machine_is)
+{
+	struct result result;
+
+	fake.model = always_shared;
+	fake.settings.quality = QUALITY_UNGATED;
+	result = fake_measure(1, 1).results[0];
+	EXPECT_EQ(QUALITY_UNGATED, result.quality);
+	EXPECT_TRUE(near(result.ns, 18, 0.001));
+	EXPECT_LT(fake.now, SECOND / 100);
+}
+
+/* Above the floor, so it is believed at first. */
+MODEL(better_later)
+{
+	at->rate = order->replica < 6 ? 4 : 5;
+	at->clocks *= order->replica < 6 ? 1.5 : 1;
+}
+
+TEST(a_better_spike_disowns_earlier_samples)
+{
+	struct report report;
+
+	fake.model = better_later;
+	report = fake_measure(1, 10);
+	EXPECT_TRUE(near(report.results[0].ns_high, 10, 0.01));
+}
+
+MODEL(turbo)
+{
+	at->ghz = 3 + 0.1 * normal(&fake.state);
+}
+
+TEST(a_wandering_clock_is_taken_out)
+{
+	struct result result;
+
+	fake.model = turbo;
+	result = fake_measure(1, 10).results[0];
+	EXPECT_TRUE(near(result.ns * result.ghz, 30, 0.001));
+	EXPECT_TRUE(near(result.ns_high, result.ns, 0.005));
+}
+
+MODEL(drifting)
+{
+	at->clocks *= 1 + 0.2 * fmin(fake.timed_requests / 900.0, 1);
+}
+
+TEST(drift_names_no_winner)
+{
+	struct report report;
+
+	fake.model = drifting;
+	report = fake_measure(1, 10);
+	for (size_t i = 0; i < report.nr_results; i++)
+		EXPECT_FALSE(result_beats(&report.results[i], &report.results[i ^ 1]));
+}
+
+MODEL(two_modes)
+{
+	if (job->cell->param[0] == 2 && order->replica % 2)
+		at->clocks *= 1.22;
+}
+
+TEST(a_doubtful_result_gets_more_replicas_and_a_wide_interval)
+{
+	struct report report;
+
+	fake.model = two_modes;
+	report = fake_measure(1, 10);
+	EXPECT_GT(report.results[2].nr_replicas, 3 * report.results[0].nr_replicas);
+	EXPECT_FALSE(near(report.results[2].ns_high, report.results[2].ns, 0.03));
+}
+
+MODEL(preempted)
+{
+	at->preempted = job->variant->name[0] == 'b';
+}
+
+TEST(what_is_always_preempted_is_never_quiet)
+{
+	struct report report;
+
+	fake.model = preempted;
+	report = fake_measure(1, 10);
+	EXPECT_EQ(QUALITY_QUIET, report.results[0].quality);
+	EXPECT_EQ(QUALITY_NOISY, report.results[1].quality);
+}
+
+TEST(the_budget_ends_a_run_and_what_was_not_reached_is_listed)
+{
+	struct report report;
+
+	fake.settings.budget_ns = SECOND / 10;
+	report = fake_measure(100, 199);
+	EXPECT_LT(fake.now, SECOND / 10 + 4000000);
+	EXPECT_EQ(200, report.nr_results + report.nr_omitted);
+	EXPECT_EQ(OMITTED_NO_TIME, report.omitted[0].omission);
+}
+
+/* More operations than 32 bits hold. */
+TEST(a_fixed_count_outlasts_the_default_budget_but_not_a_given_one)
+{
+	fake.settings.fixed_replicas = 5;
+	fake.settings.fixed_ops = 1000000000;
+	EXPECT_TRUE(near(fake_measure(1, 1).results[0].operations, 5e9, 0.001));
+	fake.settings.budget_is_firm = true;
+	fake_measure(1, 1);
+	EXPECT_LT(fake.now, 10 * SECOND + 1000000);
+}
+
+MODEL(wrong_in_one_cell)
+{
+	if (job->variant->name[0] == 'b' && job->cell->param[0] == 3)
+		at->err = -EBADMSG;
+}
+
+TEST(a_wrong_variant_is_named_and_gets_no_timing_anywhere)
+{
+	struct report report;
+
+	fake.model = wrong_in_one_cell;
+	report = fake_measure(1, 5);
+	ASSERT_EQ(5, report.nr_results);
+	for_each_result(result, &report)
+		EXPECT_STREQ("a", result->variant);
+	ASSERT_EQ(1, report.nr_omitted);
+	EXPECT_STREQ("fake user b n=3", result_title(report.omitted));
+	EXPECT_TRUE(report_has_failure(&report));
+}
+
+TEST(an_emulator_is_not_waited_for)
+{
+	fake.model = always_shared;
+	fake.settings.quality = QUALITY_EMULATED;
+	EXPECT_EQ(QUALITY_EMULATED, fake_measure(1, 10).results[0].quality);
+	EXPECT_EQ(20 * 5, fake.timed_requests);
+}
+
+TEST_HARNESS_MAIN
