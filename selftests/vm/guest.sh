@@ -18,21 +18,22 @@ choose_guest()
 		kdir=$("$vm_dir/kernel" "$name")
 	fi
 
-	cross=()
+	triplet=''
 	tool_out=build
 	if has_option UML; then
 		arch=um image=$kdir/linux
 	elif has_option ARM64; then
-		arch=arm64 image=$kdir/arch/arm64/boot/Image
-		cross=(CROSS_COMPILE=aarch64-linux-gnu-)
-		tool_out=build/arm64-tool
+		arch=arm64 image=$kdir/arch/arm64/boot/Image triplet=aarch64-linux-gnu
+	elif has_option X86_32; then
+		arch=i386 image=$kdir/arch/x86/boot/bzImage triplet=i686-linux-gnu
 	elif has_option X86_64; then
 		arch=x86_64 image=$kdir/arch/x86/boot/bzImage
 	else
-		die 125 "$kdir: only um, x86-64 and arm64 kernels can be booted"
+		die 125 "$kdir: only um, x86 and arm64 kernels can be booted"
 	fi
 	[[ ! -e $kdir/vmlinuz ]] || image=$kdir/vmlinuz
 	[[ -e $image ]] || die 125 "$image is missing: build the kernel first"
+	[[ -z $triplet ]] || tool_out=build/$arch-tool
 	out=build/$name
 }
 
@@ -57,20 +58,20 @@ set_tool_flags()
 	tool_flags=(BUILD="$tool_out")
 	libraries=()
 	busybox=/bin/busybox
-	[[ $arch == arm64 ]] || return 0
+	[[ $triplet ]] || return 0
 
-	need gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-	root=$("$vm_dir/kernel" arm64-root)
+	need "gcc-$triplet" "libc6-dev-$arch-cross"
+	root=$("$vm_dir/kernel" root "$arch")
 	busybox=$root/bin/busybox
-	libraries=(/usr/aarch64-linux-gnu/lib "$root/usr/lib/aarch64-linux-gnu")
-	tool_flags+=("${cross[@]}" CPPFLAGS="-I$root/usr/include"
+	libraries=("/usr/$triplet/lib" "$root"/usr/lib/*-linux-gnu)
+	tool_flags+=(CROSS_COMPILE="$triplet-" CPPFLAGS="-I$root/usr/include"
 		     LDFLAGS="-L${libraries[1]}")
 }
 
 # build_module TARGET ARGS
 build_module()
 {
-	local flags=(BUILD="$out" KDIR="$kdir" ARCH="$arch" "${cross[@]}")
+	local flags=(BUILD="$out" KDIR="$kdir" ARCH="$arch" ${triplet:+"CROSS_COMPILE=$triplet-"})
 
 	need libelf1
 	if has_option CC_IS_CLANG; then

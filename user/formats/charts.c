@@ -47,7 +47,7 @@ static void end_series(struct series *series, const char *style, const char *rgb
 
 static bool finish(const struct series *series, const char *title, const char *x, const char *y)
 {
-	fprintf(series->script, "set title %s\nset xlabel %s\nset ylabel %s\n", plot_string(title),
+	fprintf(series->script, "set title %s\nset xlabel %s offset 0,0.6\nset ylabel %s\n", plot_string(title),
 		plot_string(x), plot_string(y));
 	fputs("set key below Left reverse width 2\nset border 3\nset tics nomirror\n"
 	      "set grid linecolor rgb '#cccccc'\n", series->script);
@@ -130,7 +130,7 @@ bool chart_rates(FILE *script, const struct subject *subject)
 	for (i = 0; i < ARRAY_SIZE(caches); i++) {
 		double bytes = fields_number(&subject->report->machine, caches[i][0]);
 
-		if (bytes < fmax(line_number(*path.lines, "size"), 1) || bytes > 2 * largest)
+		if (bytes < fmax(line_number(*path.lines, "size"), 1) || bytes > 8 * largest)
 			continue;
 		fprintf(script, "set arrow from %g, graph 0 to %g, graph 1 nohead dashtype 2\n",
 			bytes, bytes);

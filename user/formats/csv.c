@@ -125,7 +125,9 @@ static void print_changes(FILE *out, const struct comparison *comparison)
 				100 * (change->high - 1));
 		else
 			fputs(",,,,,", out);
-		fprintf(out, ",%s,%s\n", name_at(VERDICT_NAMES, change->verdict), change->reason ?: "");
+		put_text(out, ",", name_at(VERDICT_NAMES, change->verdict));
+		put_text(out, ",", change->reason ?: "");
+		fputc('\n', out);
 	}
 }
 

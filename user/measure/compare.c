@@ -40,7 +40,9 @@ struct row {
 	double shift, error, freedom;
 	/* For data outside the core: the shift with the clock rate left in. */
 	double raw_shift;
-	bool measured, noisy;
+	/* Why a shared core may have moved it, or NULL. */
+	const char *noisy;
+	bool measured;
 };
 
 static int by_key(const void *a, const void *b)
@@ -154,8 +156,10 @@ static void measure_time(struct row *row, struct group before, struct group afte
 	row->change.before = exp(old.estimate.centre - old.log_ghz);
 	row->error = hypot(old.estimate.error, new.estimate.error);
 	row->freedom = 2 * fmin(old.estimate.freedom, new.estimate.freedom);
-	row->noisy = best_quality(before) == QUALITY_NOISY || best_quality(after) == QUALITY_NOISY ||
-		     (quality == QUALITY_UNGATED && min_t(size_t, old.files, new.files) < ENOUGH_FILES);
+	if (best_quality(before) == QUALITY_NOISY || best_quality(after) == QUALITY_NOISY)
+		row->noisy = "noisy";
+	else if (quality == QUALITY_UNGATED && min_t(size_t, old.files, new.files) < ENOUGH_FILES)
+		row->noisy = "ungated, which needs three files a side";
 	row->measured = true;
 	if (quality == QUALITY_EMULATED)
 		row->change.reason = "emulated";
@@ -252,7 +256,7 @@ static void judge(struct row *row, double width, double table_width, double thre
 	if (size - width > threshold && size > table_width)
 		change->verdict = row->shift > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 	else if (row->noisy)
-		change->reason = "noisy";
+		change->reason = row->noisy;
 	else if (size <= threshold && margin(row, 0, 0.025) <= threshold)
 		change->verdict = VERDICT_SAME;
 	else

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What every folder of tests shares: a built tool, and the closing line."""
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import TOP, make
+
+
+@pytest.fixture(scope="session", autouse=True)
+def built():
+    make(TOP, "user")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def pytest_unconfigure(config):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    passed, failed, errors, skipped = (len(stats.get(name, []))
+                                       for name in ("passed", "failed", "error", "skipped"))
+    print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

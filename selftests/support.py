@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Running the tool, make and guests from a test."""
+
+import functools
+import json
+import os
+import re
+import shlex
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+TOP = Path(__file__).resolve().parents[1]
+SELFTESTS = TOP / "selftests"
+VM = SELFTESTS / "vm"
+SAMPLE = SELFTESTS / "data/result-v1.json"
+# The sanitizer tests run the others again, with another build.
+BUILD = Path(os.environ.get("KBENCH_BUILD", TOP / "build"))
+SANITIZED = "KBENCH_BUILD" in os.environ
+KBENCH = BUILD / "kbench"
+SUITES = ["bitops", "find_bit", "memcpy", "memmove", "memset"]
+# No test depends on a time, so none waits for a quiet core.
+QUICK = "--gate off --max-time 200"
+
+
+class Done(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    def ok(self):
+        assert self.status == 0, self.out[-3000:] + self.err[-3000:]
+        return self.out
+
+    def report(self):
+        return json.loads(self.ok())
+
+    def results(self):
+        return self.report()["results"]
+
+    def refused(self, status, *words):
+        """One line that holds the words, and nothing else."""
+        assert (self.status, self.out, self.err.count("\n")) == (status, "", 1), self.err
+        for word in words:
+            assert word in self.err
+
+
+def sh(command, timeout=1800, stdin=""):
+    env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-c", command], env=env, input=stdin, capture_output=True,
+                          text=True, errors="replace", timeout=timeout, check=False)
+    return Done(done.returncode, done.stdout, done.stderr)
+
+
+def measure(args):
+    return sh(f"kbench {args} --side user {QUICK} --format json").results()
+
+
+def make(folder, args):
+    return sh(f"make -s -C {folder} -j{os.cpu_count()} {args} 2>&1").ok()
+
+
+def need(packages):
+    sh(f". {VM}/lib.sh && need {packages}").ok()
+
+
+@functools.cache
+def kernel(name):
+    return Path(sh(f"{VM}/kernel {name}", timeout=3600).ok().strip())
+
+
+def sample():
+    return json.loads(SAMPLE.read_text())
+
+
+def slowed(factor, nr=None):
+    """The sample, with its first results or all of them slower."""
+    report = sample()
+    for result in report["results"][:nr]:
+        result["samples"] = [[factor * ns for ns in replica] for replica in result["samples"]]
+    return report
+
+
+def save(name, report):
+    Path(name).write_text(json.dumps(report))
+
+
+def wait_for(find):
+    for _ in range(3000):
+        if found := find():
+            return found
+        time.sleep(0.01)
+    raise TimeoutError
+
+
+def children(pid):
+    return [int(child) for child in sh(f"pgrep -P {pid}").out.split()]
+
+
+def vm(options, command):
+    return sh(f"{VM}/run {options} -- {shlex.quote(command)}", timeout=3600)
+
+
+def boot(options, steps):
+    """Run named shell commands in one boot, since an emulated boot is slow."""
+    script = "".join(f"(\n{command}\n) >/tmp/out 2>/tmp/err\n"
+                     f"printf '\\036{name}\\037%s\\037' $?\n"
+                     "cat /tmp/out; printf '\\037'; cat /tmp/err\n"
+                     for name, command in steps.items())
+    records = (record.split("\037") for record in vm(options, script).ok().split("\036")[1:])
+    return {name: Done(int(status), out, err) for name, status, out, err in records}
+
+
+def kunit(ktap):
+    """The counts that the kernel's own parser finds. It can loop, hence the limits."""
+    script = ("import json, sys, kunit_parser; "
+              "print(json.dumps(vars(kunit_parser.parse_run_tests(sys.stdin).counts)))")
+    folder = kernel("source") / "tools/testing/kunit"
+    done = sh(f"ulimit -v 1000000; cd {folder} && /usr/bin/python3 -B -c '{script}'", 60, ktap)
+    return json.loads(done.ok().splitlines()[-1])
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][\w-]*", text))

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Result files: opening them, and comparing them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from support import QUICK, SAMPLE, SELFTESTS, sample, save, sh, slowed
+
+
+@pytest.mark.parametrize("path", sorted(SELFTESTS.glob("data/result-v*.json")), ids=lambda p: p.name)
+def test_a_file_of_each_released_version_opens_whole(path):
+    assert sh(f"kbench report --format json {path}").report() == json.loads(path.read_text())
+
+
+def test_unknown_keys_line_ends_and_a_byte_order_mark_change_nothing():
+    report = sample()
+    report["new"] = report["results"][0]["new"] = report["machine"]["new"] = {"a": [1]}
+    Path("saved.json").write_text("\ufeff" + json.dumps(report, indent=1).replace("\n", "\r\n"))
+    assert sh("kbench report saved.json").ok() == sh(f"kbench report {SAMPLE}").ok()
+
+
+@pytest.mark.parametrize("command", ["report bad.json", f"compare {SAMPLE} bad.json"])
+@pytest.mark.parametrize("damage, cause", [
+    (lambda text: "", "empty"),
+    (lambda text: text[:len(text) // 2], "cut short"),
+    (lambda text: "suite,side\n", "not a kbench result file"),
+    (lambda text: '{"benchmarks": []}', "not a kbench result file"),
+    (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+    (lambda text: text.replace('"ns": ', '"ns": "5", "x": '), '"ns" is not a number'),
+    (lambda text: text.replace('"samples": [[', '"samples": [[-'), "samples"),
+    (lambda text: text.replace("test_bit", "word_walk"), "twice"),
+    (lambda text: '{"a":' * 100000, "damaged"),
+    (lambda text: text.encode("utf-16").decode("latin-1"), "UTF-16"),
+])
+def test_a_bad_file(command, damage, cause):
+    Path("bad.json").write_text(damage(SAMPLE.read_text()), "latin-1")
+    sh(f"kbench {command}").refused(2, "bad.json", cause)
+
+
+def test_a_file_passes_against_itself_in_a_table_that_fits_a_commit_message():
+    text = sh(f"kbench compare {SAMPLE} {SAMPLE}").ok()
+    assert "Judged " in text and "\n0 slower, 0 faster" in text
+    assert max(map(len, text.splitlines())) <= 72
+
+
+def test_a_regression_is_named_and_an_improvement_passes():
+    save("slow.json", slowed(1.1, 1))
+    done = sh(f"kbench compare {SAMPLE} slow.json")
+    assert done.status == 1 and "Worst:\n  +10.0% bitops kernel find_next_bit" in done.out
+    assert "1 faster" in sh(f"kbench compare slow.json {SAMPLE}").ok()
+    assert "0 slower" in sh(f"kbench compare --threshold 15 {SAMPLE} slow.json").ok()
+
+
+def test_a_side_may_be_a_list_a_folder_or_all_before_two_dashes():
+    Path("after").mkdir()
+    for name in "ab":
+        save(f"after/{name}.json", slowed(1.2))
+    outputs = {sh(f"kbench compare {sides}") for sides in (
+        f"{SAMPLE} after", f"{SAMPLE} after/a.json,after/b.json", f"{SAMPLE} -- after/*")}
+    assert [done.status for done in outputs] == [1]
+
+
+def test_a_module_that_failed_to_load_never_passes():
+    done = sh(f"kbench find_bit --bits 64 --set 1 {QUICK} --threshold 1000 --baseline {SAMPLE} "
+              "--format ktap")
+    assert done.status == 4 and "not ok 1 baseline-kernel-judged" in done.out
+
+
+def test_ungated_runs_are_judged_from_three_files_a_side():
+    report = sample()
+    for result in report["results"]:
+        result["quality"] = "ungated"
+    save("a", report)
+    done = sh("kbench compare a a")
+    assert done.status == 4 and "three files" in done.out
+    sh("kbench compare a,a,a a,a,a").ok()

@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Each format against a parser that others wrote, or against its grammar."""
+
+import csv
+import io
+import os
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from support import KBENCH, SAMPLE, kunit, sample, save, sh, slowed
+
+NR = len(sample()["results"])
+NR_SKIPPED = len(sample()["omitted"])
+HOSTILE = ["=cmd|'/c calc'!A0", "<script>alert(1)</script>", "';system('touch ran');'",
+           "`touch ran`", "\"\nsystem 'touch ran'\nnot ok 9", "a.b", "a,b", "a b", "a_b"]
+
+
+def printed(name, files=SAMPLE):
+    return sh(f"kbench report --format {name} {files}").ok()
+
+
+@pytest.fixture
+def hostile():
+    """Every text of the file is one that a page, a shell or a spreadsheet would act on."""
+    report = sample()
+    report["machine"].update(cpu=HOSTILE[1], kernel=HOSTILE[2])
+    report["omitted"] = []
+    report["results"] = [
+        {**result, "variant": text, "params": {**result["params"], HOSTILE[3]: HOSTILE[2]}}
+        for result in report["results"] if result["variant"] in ("test_bit", "vector")
+        for text in HOSTILE]
+    save("hostile.json", report)
+    return report["results"]
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.links += [value for name, value in attrs if name.endswith(("href", "src"))]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_ktap_by_the_kunit_parser_and_by_prove():
+    assert kunit(printed("ktap")) == {
+        "passed": NR, "failed": 0, "crashed": 0, "skipped": NR_SKIPPED, "errors": 0}
+    sh(f"kbench report --format ktap {SAMPLE} >good.tap").ok()
+    assert f"Tests={NR + NR_SKIPPED}," in sh("prove -e cat good.tap").ok()
+
+
+def test_a_regression_is_a_failure_to_both():
+    save("slow.json", slowed(3, 1))
+    done = sh(f"kbench compare --format ktap {SAMPLE} slow.json | tee bad.tap")
+    assert (kunit(done.out)["failed"], kunit(done.out)["errors"]) == (1, 0)
+    assert "Failed: 1)" in sh("prove -e cat bad.tap").out
+
+
+def test_names_that_differ_only_in_punctuation_stay_apart(hostile):
+    text = printed("ktap", "hostile.json")
+    assert len(set(re.findall(r"^ok \d+ ([\w-]+)$", text, re.M | re.A))) == len(hostile)
+    assert kunit(text)["failed"] == 0
+
+
+def test_lava_lines_are_a_name_a_result_and_a_measurement():
+    lines = [re.fullmatch(r"[\w-]+ (?:pass (\d+\.\d+) ns|skip)", line)
+             for line in printed("lava").splitlines()]
+    assert [float(line[1]) for line in lines if line[1]] == pytest.approx(
+        [result["ns"] for result in sample()["results"]], abs=0.001)
+
+
+def test_benchstat_lines_follow_gos_grammar(hostile):
+    for path, nr in ((SAMPLE, NR), ("hostile.json", len(hostile))):
+        lines = [line for line in printed("benchstat", path).splitlines()
+                 if not re.fullmatch(r"[a-z][^\sA-Z]*: .*", line)]
+        names = {re.fullmatch(r"(Benchmark[A-Z]\S*) [1-9]\d* \d+\.\d+ ns/op", line)[1]
+                 for line in lines}
+        assert len(names) == nr and not any(re.search(r"-\d+$", name) for name in names)
+
+
+def test_csv_holds_every_result():
+    rows = csv.DictReader(io.StringIO(printed("csv")))
+    assert [(row["side"], row["variant"], float(row["ns"])) for row in rows] == [
+        (result["side"], result["variant"], result["ns"]) for result in sample()["results"]]
+
+
+def test_text_stays_text_in_csv(hostile):
+    rows = list(csv.reader(io.StringIO(printed("csv", "hostile.json"))))
+    assert len(rows) == len(hostile) + 1 and len(set(map(len, rows))) == 1
+    assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
+
+
+def test_the_page_has_each_kind_of_chart_and_needs_no_other_file():
+    page = Page(printed("html", f"{SAMPLE} {SAMPLE}"))
+    for words in ("bits set", "the winner", "GiB/s", "L2", "Before against after"):
+        assert words in page.text
+    assert page.tags.count("svg") >= 8
+    assert all(link.startswith(("#", "data:")) for link in page.links)
+
+
+def test_text_stays_text_in_the_page_and_in_gnuplot(hostile):
+    page = Page(printed("html", "hostile.json hostile.json"))
+    assert "svg" in page.tags and "script" not in page.tags and HOSTILE[1] in page.text
+    assert os.listdir() == ["hostile.json"]
+
+
+def test_without_gnuplot_there_is_no_half_page():
+    sh(f"PATH=/none {KBENCH} report --format html {SAMPLE}").refused(4, "gnuplot")

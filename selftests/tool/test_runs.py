@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs on the user side, as a user types them."""
+
+import math
+import os
+import pty
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import KBENCH, QUICK, SANITIZED, SUITES, measure, sh
+
+
+def test_without_the_module_the_user_side_runs_and_the_table_ends_with_the_answer():
+    done = sh(f"kbench find_bit {QUICK}")
+    assert done.err.count("\n") == 1 and "insmod" in done.err
+    assert max(map(len, done.ok().splitlines())) <= 80
+    assert re.search(r"In userspace:.*predictable.*unpredictable.*word_walk", done.out, re.S)
+
+
+def test_a_gated_run_gives_each_result_an_interval_a_clock_and_a_quality():
+    results = sh("kbench find_bit --bits 64 --set 8 --max-time 2 --format json").results()
+    assert [result["variant"] for result in results] == [
+        "for_each_set_bit", "find_next_bit", "test_bit", "word_walk", "memcpy"]
+    assert len({result["checksum"] for result in results[:4]}) == 1
+    for result in results:
+        assert 0 < result["ns_low"] <= result["ns"] <= result["ns_high"] < math.inf
+        assert result["ghz"] > 0 and result["quality"] in ("quiet", "noisy")
+
+
+def test_the_seed_chooses_the_input():
+    first, again, other = (
+        measure(f"find_bit --bits 512 --set 99 --pattern random -f word_walk --seed {seed}")
+        [0]["checksum"] for seed in (5, 5, 6))
+    assert first == again != other
+
+
+@pytest.mark.parametrize("mask", ["4-7,32", "00000001,000000f0", "0x1000000F0", "@mask", "@-"])
+def test_a_mask_in_any_form_is_the_same_bitmap(mask):
+    Path("mask").write_bytes(b"\xef\xbb\xbf4-7,32\r\n")
+    result, = measure(f"find_bit --bits 192 -f word_walk <mask --mask {mask}")
+    assert (result["params"]["set"], result["params"]["mask"]) == (5, "4-7,32")
+
+
+def test_a_mix_of_sizes_is_one_result_of_their_mean():
+    Path("sizes.csv").write_text("Size;Count\r\n64;3\r\n1024;1\r\n")
+    result, = measure("memcpy --sizes-from sizes.csv")
+    assert result["bytes"] == (3 * 64 + 1024) / 4
+
+
+def test_working_sets_and_overlaps_are_recorded():
+    results = measure("memmove -s 256 --working-set l1,l2 --overlap forward,backward")
+    assert len({(each["params"]["working_set"], each["params"]["overlap"], each["params"]["pages"])
+                for each in results}) == 4
+
+
+def test_one_loop_of_a_small_copy_is_a_finite_figure():
+    text = sh(f"kbench memcpy -s 64 -l 1 -f default {QUICK} --format perf").ok()
+    assert "# function 'default'" in text and "# Copying 64 bytes ..." in text
+    assert 0 < float(re.search(r"^ +(\S+) [MG]B/sec$", text, re.M)[1]) < math.inf
+
+
+def test_perfs_lines_hold_each_cells_own_figure():
+    args = f"find_bit --bits 64 --set 1,64 -i 5 -j 1000 {QUICK}"
+    text = sh(f"kbench {args} --format perf -o run.json").ok()
+    cells = re.findall(r"^1000 operations (\d+) bits set of 64 bits\n"
+                       r"  Average for_each_set_bit took: (\S+) usec \(\+- \S+ usec\)\n"
+                       r"  Average test_bit loop took: +\S+ usec", text, re.M)
+    saved = {each["params"]["set"]: each["ns"]
+             for each in sh("cat run.json").results() if each["variant"] == "for_each_set_bit"}
+    assert {int(set_): float(usec) for set_, usec in cells} == pytest.approx(saved, abs=0.001)
+
+
+def test_memory_that_cannot_be_had():
+    # AddressSanitizer cannot start under a cap, so there it is the pages that are short.
+    cap = ("ASAN_OPTIONS=mmap_limit_mb=1 " if SANITIZED else "ulimit -v 500000;")
+    done = sh(f"{cap} kbench memcpy --side user -s 1G")
+    assert (done.status, done.out) == (1, "") and "memory" in done.err
+
+
+def test_a_counter_that_cannot_count_is_named_once_and_never_a_zero():
+    done = sh(f"kbench memcpy -s 64,128 --side user {QUICK} -e page-faults,node-prefetch-misses "
+              "--format json")
+    for result in done.results():
+        counter = result["counters"]["node-prefetch-misses"]
+        assert ("status" in counter) != ("per_op" in counter)
+        assert done.err.count("node-prefetch-misses") == ("status" in counter)
+
+
+def test_list_names_every_suite_and_says_which_side_has_a_variant():
+    text = sh("kbench list").ok()
+    assert re.findall(r"^(\w+):", text, re.M) == SUITES
+    assert re.search(r"word_walk +\* user", text) and re.search(r"copy_to_user +- ", text)
+
+
+def test_info_and_every_result_file_carry_the_same_facts():
+    info = sh("kbench info --format json").report()["machine"]
+    saved = sh(f"kbench memset -s 8 {QUICK} --format json").report()["machine"]
+    assert saved.items() <= info.items()
+    assert saved["kernel"] == os.uname().release
+    assert {"cpu", "governor", "smt", "hypervisor", "clocksource", "pmu", "huge_pages",
+            "cache_line", "mitigations"} <= saved.keys()
+
+
+def test_progress_is_shown_on_a_terminal_and_never_on_stdout():
+    ours, theirs = pty.openpty()
+    args = "memset -s 1M -l 100000000 --max-time 0.5 --format csv".split()
+    done = subprocess.run([KBENCH, *args], stdout=subprocess.PIPE, stderr=theirs, check=True)
+    assert b"results done" in os.read(ours, 65536) and b"\r" not in done.stdout

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Bad input gets one line and the right status; the help agrees with the man page."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support import SANITIZED, SUITES, TOP, options_in, sh
+
+COMMANDS = [*SUITES, "all", "ipc", "stat", "compare", "report", "list", "info"]
+# AddressSanitizer reserves terabytes. A second of CPU time stands for "at once".
+CAPPED = "" if SANITIZED else "ulimit -v 1048576 -t 1;"
+
+
+@pytest.mark.parametrize("args, named", [
+    ("", "no command"),
+    ("frob", "frob"),
+    ("find_bit --frob", "--frob"),
+    ("find_bit -Z", "-Z"),
+    ("find_bit stray", "stray"),
+    ("find_bit --bits", "--bits"),
+    ("find_bit --bits 12x", "12x"),
+    ("find_bit --bits -4", "-4"),
+    ("find_bit --bits 0", "--bits"),
+    ("find_bit --bits 8 --set 9", "set"),
+    ("find_bit --density 101", "101"),
+    ("find_bit --pattern zigzag", "clustered"),
+    ("find_bit -f nothing", "word_walk"),
+    ("find_bit --mask 3", "hex:"),
+    ("find_bit --mask 0-3,x", "--mask"),
+    ("find_bit --mask 0-3,64 --bits 64", "bit"),
+    ("find_bit --mask @missing", "missing"),
+    ("find_bit -C 4000", "4000"),
+    ("find_bit --side moon", "moon"),
+    ("find_bit --format pdf", "pdf"),
+    ("find_bit --max-time nan", "nan"),
+    ("find_bit --seed 99999999999999999999999", "--seed"),
+    ("find_bit -e cycels", "branch-misses"),
+    ("find_bit -o missing/out.json", "missing/out.json"),
+    ("find_bit -o .", "directory"),
+    ("find_bit --baseline missing.json", "missing.json"),
+    ("find_bit --bits $'1\\n2x'", "--bits"),
+    ("memcpy -l 0", "nr_loops"),
+    ("memcpy -f x86-64-unrolled", "perf's own"),
+    ("memcpy --src-offset 4096", "4095"),
+    ("ipc -f carrier", "udp"),
+    ("ipc --peer-cpu 4000", "4000"),
+    ("stat", "command"),
+    ("stat -e cycels true", "page-faults"),
+    ("compare one.json", "BEFORE AFTER"),
+    ("report", "file"),
+])
+def test_bad_usage(args, named):
+    sh(f"kbench {args}").refused(2, named)
+
+
+@pytest.mark.parametrize("args, limit", [
+    ("find_bit --bits 16777217", "16777216"),
+    ("find_bit --mask 0-16777216", "1677721"),
+    ("memcpy -s 1025M", "1073741824"),
+    ("memcpy --working-set 2G", "1073741824"),
+    ("memcpy -s 1-1G", "100000"),
+    ("find_bit --bits 1-16M --set 1-16M", "100000"),
+    ("find_bit --bits 1-1000 --set 1-1000", "100000"),
+    ("report huge.json", "256 MiB"),
+    ("report /dev/zero", "256 MiB"),
+])
+def test_a_limit_is_refused_before_any_work(args, limit):
+    sh("truncate -s 257M huge.json").ok()
+    sh(f"{CAPPED} kbench {args}").refused(2, limit)
+
+
+def test_a_bad_row_of_sizes_has_its_line_number():
+    Path("sizes.csv").write_text("size,count\n64,2\n\n12x,1\n")
+    sh("kbench memcpy --sizes-from sizes.csv").refused(2, "sizes.csv", "line 4")
+
+
+@pytest.mark.parametrize("side", ["kernel", "both"])
+def test_the_kernel_side_without_the_module(side):
+    sh(f"kbench find_bit --side {side}").refused(4, "not loaded", "insmod")
+
+
+def test_the_man_page_has_every_command_and_just_their_options():
+    page = re.sub(r"\\f[BIRP]|\\(?=-)", "", (TOP / "docs/kbench.1").read_text())
+    helps = [sh(f"kbench {command} --help").ok() for command in ["", *COMMANDS]]
+    assert options_in("".join(helps)) == options_in(page)
+    for letter, name in re.findall(r"^  (-\w), (--[\w-]+)", "".join(helps), re.M):
+        assert f"{letter}, {name}" in page
+    assert re.findall(r"^  (\w+) ", helps[0], re.M) == COMMANDS
+    assert all(re.search(rf"^\.B {command}\b", page, re.M) for command in COMMANDS)
+    assert max(len(line) for text in helps for line in text.splitlines()) <= 80
+    assert sh("kbench --version").ok().strip() in page
+
+
+@pytest.mark.parametrize("line, offered", [
+    ("fi", ["find_bit"]),
+    ("memcpy --work", ["--working-set"]),
+    ("find_bit -f word", ["word_walk"]),
+    ("find_bit --pattern r", ["random"]),
+    ("report --format kt", ["ktap"]),
+])
+def test_completion(line, offered):
+    done = sh(f". {TOP}/user/completion.bash; COMP_WORDS=(kbench {line}); "
+              f"COMP_CWORD={len(line.split())}; _kbench; echo ${{COMPREPLY[*]}}")
+    assert done.ok().split() == offered
