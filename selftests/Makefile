@@ -40,7 +40,7 @@ link = $(CC) -std=gnu11 -D_GNU_SOURCE= -O1 -g -Wall $(tool_cflags) -I$(top)/incl
 	-I$(kselftest) $(LDFLAGS) -o $@ $< $(library) -lmnl -ljansson -lm
 
 $(library): FORCE
-	$(tool_make) $@ user
+	+$(tool_make) $@ user
 
 $(OUTPUT)/%_test: $(here)/unit/%_test.c $(wildcard $(here)/unit/*.h) $(library)
 	$(link)

@@ -3,7 +3,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "everywhere")
 
 from support import TOP, make
 

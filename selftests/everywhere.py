@@ -13,7 +13,7 @@ STEPS = {
     "copies": f"kbench all -s 1,71,4K --bits 1 --pattern even -f all {QUICK} --format json",
     "nobody": "su nobody -c 'kbench find_bit --side kernel'",
     "nobody_auto": f"su nobody -c 'kbench memset -s 8 {QUICK} --format json'",
-    "too_big": "kbench memcpy --side kernel -s 1G",
+    "too_big": "kbench memcpy --side kernel -s 64 --working-set 1G",
     "example": "insmod /example.ko && kbench find_bit --side kernel --bits 200 --set 9 "
                f"{QUICK} --format json && rmmod example",
     "unloaded": "rmmod kbench && kbench find_bit --side kernel",
@@ -42,6 +42,7 @@ class Everywhere:
 
     def test_what_a_kernel_lacks_is_skipped_by_name(self, run):
         lacks = {
+            "uml": {"copy_page", "clear_page"},
             "x86-6.1": {"find_next_or_bit"},
             "arm64": {"rep_movsb", "rep_stosb"},
             "i386": {"find_next_or_bit", "vector", "vector_nt"},

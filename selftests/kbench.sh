@@ -5,6 +5,7 @@
 # KBENCH_BASELINE  result files to judge the times against; by default
 #                  baseline.json beside this script, if there is one
 # KBENCH_ARGS      what to run in place of every suite
+# KBENCH_FORMAT    another of the tool's formats, such as lava
 
 here=$(dirname "$0")
 kbench=$here/kbench
@@ -27,18 +28,16 @@ if [ ! -e /sys/module/kbench ]; then
 	trap 'exit 1' INT TERM
 fi
 
-# With no baseline only the answers count, so there is no quiet to wait for.
+side=kernel
 if [ -n "$baseline" ]; then
 	set -- --baseline "$baseline"
-	args=${KBENCH_ARGS:-all}
+	args=all
+	! grep -rqs '"side": *"user"' "$baseline" || side=both
 else
-	set -- --gate off
-	args=${KBENCH_ARGS:-all -f all --max-time 100}
+	set --
+	# Only the answers count, so there is no quiet to wait for.
+	args='all -f all --gate off --max-time 100'
 fi
-# The arguments are words by design. A baseline may also hold the user side.
+# The arguments are words by design.
 # shellcheck disable=SC2086
-if grep -rqs '"side": *"user"' "$baseline"; then
-	"$kbench" $args --side both --format ktap "$@"
-else
-	"$kbench" $args --side kernel --format ktap "$@"
-fi
+"$kbench" ${KBENCH_ARGS:-$args} --side "$side" --format "${KBENCH_FORMAT:-ktap}" "$@"

@@ -26,7 +26,7 @@
 #define LEAST_LOOPS	64
 #define LOOP_NS		32
 
-static __kb_timed u64 latency(bool counter, u32 loops)
+static __kb_timed u64 time_chain(bool counter, u32 loops)
 {
 	unsigned long x = 3, by = 5;
 	u64 start = kb_ticks(counter);
@@ -37,7 +37,7 @@ static __kb_timed u64 latency(bool counter, u32 loops)
 	return kb_ticks_since(counter, start);
 }
 
-static __kb_timed u64 adds(bool counter, u32 loops)
+static __kb_timed u64 time_adds(bool counter, u32 loops)
 {
 	unsigned long a = 0, b = 1, c = 2, d = 3, e = 4, f = 5, g = 6, h = 7, by = 5;
 	u64 start = kb_ticks(counter);
@@ -49,7 +49,7 @@ static __kb_timed u64 adds(bool counter, u32 loops)
 	return kb_ticks_since(counter, start);
 }
 
-static __kb_timed u64 nops(bool counter, u32 loops)
+static __kb_timed u64 time_nops(bool counter, u32 loops)
 {
 	u64 start = kb_ticks(counter);
 
@@ -74,11 +74,11 @@ u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
 struct kb_probe kb_probe(u32 loops, bool with_nops)
 {
 	bool counter = kb_side_has_counter();
+	u64 ticks = with_nops ? time_nops(counter, loops) : time_adds(counter, loops);
 	struct kb_probe probe;
 
-	probe.throughput = min_t(u64, with_nops ? nops(counter, loops) : adds(counter, loops),
-				 U32_MAX);
-	probe.latency = min_t(u64, latency(counter, loops), U32_MAX);
+	probe.throughput = min_t(u64, ticks, U32_MAX);
+	probe.latency = min_t(u64, time_chain(counter, loops), U32_MAX);
 	return probe;
 }
 
@@ -97,6 +97,6 @@ u32 kb_core_khz(const struct kb_clock *clock)
 	int try;
 
 	for (try = 0; try < 3; try++)
-		least = min_t(u64, least, latency(kb_side_has_counter(), loops));
+		least = min_t(u64, least, time_chain(kb_side_has_counter(), loops));
 	return div64_u64((u64)loops * CLOCKS_A_LOOP * clock->khz, least ?: 1);
 }

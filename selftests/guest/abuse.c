@@ -52,6 +52,8 @@ static u64 pick_value(const struct kb_param *param, bool extreme)
 	if (extreme)
 		return PICK(param->min - 1, param->min, param->max, param->max + 1, KB_NAMED(0),
 			    KB_NAMED(1), 1ULL << 32, 1ULL << 63);
+	if (param->kind == KBENCH_KIND_CHOICE && BELOW(2))
+		return param->min;
 	if (!param->sweep || (param->optional && !BELOW(16)))
 		return BELOW(8) ? KB_UNSET : param->min + BELOW(min_t(u64, param->max, 9000) + 1);
 	return min_t(u64, param->min + BELOW(PICK(2, 70, 5000)), param->max);
@@ -63,7 +65,7 @@ static void put_request(const struct suite *suite)
 	struct kb_cell cell = { .pairs = pairs };
 	struct job job = { suite, &suite->variants[BELOW(suite->nr_variants)], &cell };
 	struct kb_order order = {
-		.seed = kb_random(&state), .replica = BELOW(3), .nr_samples = BELOW(3),
+		.seed = kb_random(&state), .replica = BELOW(3), .nr_samples = PICK(0, 1, 1, 1, 2),
 		.check = BELOW(2), .mask_irqs = BELOW(2), .probe_nops = BELOW(2),
 		.nr_events = BELOW(8) ? 0 : BELOW(KBENCH_MAX_EVENTS + 1),
 	};
@@ -145,7 +147,7 @@ static void fuzz(u64 nr)
 		int err;
 
 		put_request(suite);
-		for (int n = PICK(0, 0, 1, 1, 3); n; n--)
+		for (int n = PICK(0, 0, 0, 1, 1, 3); n; n--)
 			mutate(genl.request);
 		reply.nr_samples = 0;
 		err = genl_call(&genl, read_audited,

@@ -2,12 +2,18 @@
 """The installed target, under the kernel's run_kselftest.sh, with no checkout."""
 
 import pytest
+import yaml
 
-from support import SELFTESTS, boot, kernel, kunit, make
+from support import SELFTESTS, TOP, boot, kernel, kunit, make
 
-SMALL = "KBENCH_ARGS='find_bit --bits 64'"
+SMALL = "KBENCH_ARGS='find_bit --bits 64 --gate off'"
+# The steps of the LAVA definition, with a stand-in for LAVA's own command.
+LAVA = "\n".join(["printf '#!/bin/sh\\necho $*' >/bin/lava-test-case; chmod +x /bin/lava-test-case",
+                  f"KBENCH_DIR=bundle/kbench {SMALL}",
+                  *yaml.safe_load((TOP / ".ci/lava.yaml").read_text())["run"]["steps"]])
 STEPS = {
     "runner": "rm /bin/kbench /kbench.ko; bundle/run_kselftest.sh",
+    "lava": LAVA,
     "left_out": "ls /sys/module",
     "nobody": "chmod 755 /root; su nobody -c bundle/kbench/kbench.sh",
     "left_in": f"insmod bundle/kbench/kbench.ko && {SMALL} bundle/kbench/kbench.sh && ls /sys/module",
@@ -15,6 +21,7 @@ STEPS = {
               "sed 's/\"samples\": \\[.*\\]\\]/\"samples\": [[0.01], [0.01], [0.01], [0.01], [0.01]]/' "
               f">fast.json; KBENCH_BASELINE=fast.json {SMALL} bundle/kbench/kbench.sh",
     "no_module": "rmmod kbench; rm bundle/kbench/kbench.ko; bundle/kbench/kbench.sh",
+    "lava_no_module": LAVA,
 }
 
 
@@ -22,7 +29,7 @@ STEPS = {
 def run(tmp_path_factory):
     bundle = tmp_path_factory.mktemp("kselftest") / "bundle"
     make(SELFTESTS, f"bundle INSTALL_PATH={bundle} KDIR={kernel('uml')} ARCH=um "
-                    f"KSRC={kernel('source')} MODULE_BUILD=build/uml")
+                    f"KSRC={kernel('source')} MODULE_BUILD={TOP}/build/uml")
     return boot(f"--no-load --copy {bundle}", STEPS)
 
 
@@ -30,6 +37,13 @@ def test_every_test_passes_and_every_suite_is_checked(run):
     text = run["runner"].ok()
     assert "not ok" not in text and "\nok 1 selftests: kbench: " in text
     assert "selftests: kbench: kbench.sh\n" in text.split("memset-kernel-memset")[-1]
+
+
+def test_the_lava_steps_report_measurements_and_fail_without_the_module(run):
+    *cases, last = run["lava"].ok().splitlines()
+    assert len(cases) == 35 and last == "kbench --result pass"
+    assert all(" --result pass --measurement " in case for case in cases)
+    assert run["lava_no_module"].ok() == "kbench --result fail\n"
 
 
 def test_the_module_is_left_as_it_was(run):

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Style on all code; warnings and types on the source alone."""
+
+import re
+import shutil
+
+import pytest
+
+from support import TOP, kernel, make, need, sh
+
+# Shadowed loop variables and "code" arguments are what these macros are for.
+CHECKPATCH = "--no-tree --terse --no-summary --show-types --file"
+
+
+def files(pattern):
+    return [path for path in sorted(TOP.rglob(pattern))
+            if path.is_file() and path.relative_to(TOP).parts[0] not in ("build", ".git")]
+
+
+def test_checkpatch():
+    paths = " ".join(str(path.relative_to(TOP)) for path in files("*.[ch]"))
+    script = kernel("source") / "scripts/checkpatch.pl"
+    assert sh(f"cd {TOP} && {script} {CHECKPATCH} {paths}").ok() == ""
+
+
+def test_shellcheck():
+    need("shellcheck")
+    scripts = [str(path) for path in files("*")
+               if path.suffix in (".sh", ".bash") or
+               re.match(rb"#!/bin/(ba)?sh", path.read_bytes())]
+    assert len(scripts) > 10
+    sh(f"cd {TOP} && shellcheck -x {' '.join(scripts)}").ok()
+
+
+def test_python():
+    need("flake8 mypy")
+    sh(f"/usr/bin/python3 -m flake8 --max-line-length 100 {TOP}/selftests").ok()
+    sh(f"/usr/bin/python3 -m mypy --strict {TOP}/selftests/bench").ok()
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_tool_has_no_warning(compiler, tmp_path):
+    need(compiler)
+    assert make(TOP, f"user BUILD={tmp_path} CC={compiler} CFLAGS='-O2 -Werror'") == ""
+
+
+@pytest.mark.parametrize("guest, flags", [
+    ("x86-6.12", "C=2"),
+    ("x86-6.1", ""),
+    ("rt", ""),
+    ("uml", "ARCH=um"),
+    ("arm64", "ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-"),
+    ("i386", "ARCH=i386 CROSS_COMPILE=i686-linux-gnu-"),
+    # This tree is only prepared, so it has no list of exported symbols.
+    ("clang", "LLVM=1 KBUILD_MODPOST_WARN=1"),
+])
+def test_the_module_has_no_warning(guest, flags, tmp_path):
+    need("sparse gcc-aarch64-linux-gnu gcc-i686-linux-gnu")
+    text = make(TOP, f"candidate BUILD={tmp_path} KDIR={kernel(guest)} W=1 KCFLAGS=-Werror {flags}")
+    assert not re.findall(rf"^{tmp_path}\S*: (?:warning|error).*", text, re.M)
+    assert (tmp_path / "kbench.ko").exists() and (tmp_path / "example.ko").exists()
+
+
+def test_kernel_doc():
+    headers = " ".join(map(str, (TOP / "include/kbench").glob("*.h")))
+    assert sh(f"{kernel('source')}/scripts/kernel-doc -none {headers} 2>&1").ok() == ""
+
+
+def test_actionlint(tmp_path):
+    tool = shutil.which("actionlint") or tmp_path / "tools/bin/actionlint"
+    if not shutil.which(tool):
+        if not shutil.which("micromamba"):
+            pytest.skip("Debian has no actionlint: install it, or micromamba")
+        sh(f"micromamba create -y -p {tmp_path}/tools -c conda-forge actionlint").ok()
+    sh(f"{tool} {TOP}/.github/workflows/*.yml").ok()
