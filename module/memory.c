@@ -58,17 +58,18 @@ static void *alloc_huge(size_t bytes, int *err)
 void *kb_side_alloc(size_t bytes, enum kb_backing backing, int *err)
 {
 	void *memory;
+	int why = -ENOMEM;
 
 	if (backing == KB_HEAP && bytes <= MAX_SLAB_BYTES)
 		memory = kzalloc(bytes, GFP_BUFFER);
 	else if (!kb_memory_available(bytes))
 		memory = NULL;
 	else if (backing == KB_HUGE_PAGES)
-		return alloc_huge(bytes, err);
+		memory = alloc_huge(bytes, &why);
 	else
 		memory = __vmalloc(bytes, GFP_BUFFER | (backing == KB_HEAP ? __GFP_ZERO : 0));
 	if (!memory)
-		*err = -ENOMEM;
+		*err = why;
 	return memory;
 }
 

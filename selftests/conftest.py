@@ -5,11 +5,10 @@ import pytest
 
 pytest.register_assert_rewrite("support", "everywhere")
 
-from support import TOP, make
-
 
 @pytest.fixture(scope="session", autouse=True)
 def built():
+    from support import TOP, make
     make(TOP, "user")
 
 

@@ -18,7 +18,7 @@ static const struct command {
 	{ "info", "What a bug report needs to know of this machine", command_info },
 };
 
-static void usage(void)
+static void print_help(void)
 {
 	const struct kb_suite *const *suite;
 	size_t i;
@@ -50,7 +50,7 @@ static int dispatch(int argc, char **argv)
 	if (!strcmp(argv[0], "help") && argc == 2)
 		return dispatch(2, (char *[]){ argv[1], "--help", NULL });
 	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) {
-		usage();
+		print_help();
 		return EXIT_OK;
 	}
 	if (argv[0][0] == '-')

@@ -25,6 +25,7 @@ typedef unsigned long long u64;
 #define __aligned(bytes)	__attribute__((__aligned__(bytes)))
 #define __printf(fmt, args)	__attribute__((__format__(printf, fmt, args)))
 #define __noreturn		__attribute__((__noreturn__))
+#define __maybe_unused		__attribute__((__unused__))
 #define notrace
 
 #define U32_MAX			UINT32_MAX

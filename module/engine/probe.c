@@ -2,17 +2,17 @@
 /* Two short loops that show the clock rate, and whether the core is shared. */
 #include "internal.h"
 
-#define X4(code)	code code code code
+#define X4(code)	({ code; code; code; code; })
 #define X16(code)	X4(X4(code))
 
 #if defined(__x86_64__) || defined(__i386__)
 /* Three clocks on every x86 core, and it leaves the sibling's ports alone. */
 #define LINK(x, by)	({ x *= (by); kb_opaque(x); })
-#define LINKS(x, by)	({ X16(LINK(x, by); LINK(x, by);) })
+#define LINKS(x, by)	X16(LINK(x, by); LINK(x, by))
 #else
 /* Elsewhere a multiply's latency varies, and an add's does not. */
 #define LINK(x, by)	({ x += (by); kb_opaque(x); })
-#define LINKS(x, by)	({ X16(X4(LINK(x, by);) LINK(x, by); LINK(x, by);) })
+#define LINKS(x, by)	X16(X4(LINK(x, by)); LINK(x, by); LINK(x, by))
 #endif
 #define CLOCKS_A_LOOP	96
 
@@ -43,9 +43,8 @@ static __kb_timed u64 time_adds(bool counter, u32 loops)
 	u64 start = kb_ticks(counter);
 
 	kb_opaque(by);
-	for (loops *= PASSES_A_LOOP; loops; loops--) {
-		X16(ADD(a); ADD(b); ADD(c); ADD(d); ADD(e); ADD(f); ADD(g); ADD(h););
-	}
+	for (loops *= PASSES_A_LOOP; loops; loops--)
+		X16(ADD(a); ADD(b); ADD(c); ADD(d); ADD(e); ADD(f); ADD(g); ADD(h));
 	return kb_ticks_since(counter, start);
 }
 

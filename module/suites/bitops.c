@@ -8,8 +8,7 @@
 #define DEFINE_OP(name, code)						\
 static __always_inline void name##_loop(struct kb_scan *s)		\
 {									\
-	unsigned long bit __attribute__((__unused__));			\
-	unsigned long end __attribute__((__unused__));			\
+	__maybe_unused unsigned long bit, end;				\
 									\
 	code;								\
 }									\
@@ -24,8 +23,12 @@ static __always_inline void walk_down(struct kb_scan *s)
 {
 	unsigned long bit, end;
 
-	for (end = s->bits; end && (bit = find_last_bit(s->map, end)) < end; end = bit)
+	for (end = s->bits; end; end = bit) {
+		bit = find_last_bit(s->map, end);
+		if (bit >= end)
+			break;
 		kb_visit(s, bit);
+	}
 }
 
 DEFINE_OP(find_first_bit, kb_visit(s, find_first_bit(s->map, s->bits)))
@@ -41,7 +44,8 @@ DEFINE_OP(find_nth_bit,
 	  kb_visit(s, min_t(unsigned long, find_nth_bit(s->map, s->bits, s->set / 2), s->bits)))
 DEFINE_OP(for_each_set_bit_wrap,
 	  ({ for_each_set_bit_wrap(bit, s->map, s->bits, s->bits / 2) kb_visit(s, bit); }))
-DEFINE_OP(for_each_clear_bit, ({ for_each_clear_bit(bit, s->map, s->bits) kb_visit(s, bit); }))
+DEFINE_OP(for_each_clear_bit,
+	  ({ for_each_clear_bit(bit, s->map, s->bits) kb_visit(s, bit); }))
 DEFINE_OP(for_each_set_bitrange, RANGES(for_each_set_bitrange))
 DEFINE_OP(for_each_clear_bitrange, RANGES(for_each_clear_bitrange))
 DEFINE_OP(bitmap_weight, kb_visit(s, bitmap_weight(s->map, s->bits)))
@@ -75,20 +79,30 @@ static bool fits_cpus(const struct kb_cell *cell)
 }
 
 /* A reference walks bit by bit, and keeps those of which its test is true. */
-#define DEFINE_TEST(name, test)						\
-static bool name(const struct kb_scan *s, unsigned long bit)		\
-{									\
-	bool a = kb_bit(s->map, bit);					\
-	bool b __attribute__((__unused__)) = kb_bit(s->other, bit);	\
-									\
-	return (test);							\
+static bool is_set(const struct kb_scan *s, unsigned long bit)
+{
+	return kb_bit(s->map, bit);
 }
 
-DEFINE_TEST(is_set, a)
-DEFINE_TEST(is_clear, !a)
-DEFINE_TEST(is_and, a && b)
-DEFINE_TEST(is_andnot, a && !b)
-DEFINE_TEST(is_or, a || b)
+static bool is_clear(const struct kb_scan *s, unsigned long bit)
+{
+	return !is_set(s, bit);
+}
+
+static bool is_and(const struct kb_scan *s, unsigned long bit)
+{
+	return is_set(s, bit) && kb_bit(s->other, bit);
+}
+
+static bool is_andnot(const struct kb_scan *s, unsigned long bit)
+{
+	return is_set(s, bit) && !kb_bit(s->other, bit);
+}
+
+static bool is_or(const struct kb_scan *s, unsigned long bit)
+{
+	return is_set(s, bit) || kb_bit(s->other, bit);
+}
 
 typedef bool (*test_fn)(const struct kb_scan *s, unsigned long bit);
 

@@ -25,7 +25,8 @@ def run_perf() -> float:
         seconds.append(took)
         for index, usec in enumerate(re.findall(r"took: +([\d.]+) usec", done.stdout)):
             series[index].append(float(usec))
-    row(f"perf bench mem find_bit, {NR_PERF_RUNS} runs", f"{median(seconds):.1f} s, {spread(series)}")
+    row(f"perf bench mem find_bit, {NR_PERF_RUNS} runs",
+        f"{median(seconds):.1f} s, {spread(series)}")
     return median(seconds)
 
 
@@ -50,7 +51,8 @@ def find_bit() -> None:
         groups = by_key(runs[:NR_BOOTS])
         in_clocks = {name: [clocks(result) for result in group] for name, group in groups.items()}
         in_ns = {name: [result["ns"] for result in group] for name, group in groups.items()}
-        row(f"kbench, {side} side, at equal clock rate", f"{median(times):.2f} s, {spread(in_clocks)}")
+        row(f"kbench, {side} side, at equal clock rate",
+            f"{median(times):.2f} s, {spread(in_clocks)}")
         row("  in ns, with the clock rate left in", spread(in_ns))
         row("  times faster than perf: median run, best run",
             f"{perf_seconds / median(times):.0f}x, {perf_seconds / times[0]:.0f}x")
@@ -79,8 +81,10 @@ def steadiness() -> None:
         for group in by_key(perf_work(side)).values():
             centre = median(map(clocks, group))
             held += [clocks(each, "ns_low") <= centre <= clocks(each, "ns_high") for each in group]
-        row(f"{side}: intervals that hold the median of all runs", f"{100 * mean(held or [0]):.1f}%")
-        row(f"{side}: same winner as the corrected table of 2020", agreeing_winners(perf_work(side)))
+        row(f"{side}: intervals that hold the median of all runs",
+            f"{100 * mean(held or [0]):.1f}%")
+        row(f"{side}: same winner as the corrected table of 2020",
+            agreeing_winners(perf_work(side)))
 
 
 def busy() -> None:

@@ -53,9 +53,11 @@ def copies() -> None:
 
     sizes = "-s 4K,16K,64K,256K,1M,4M,16M"
     libc = kbench(f"memcpy --side user {sizes} {PATIENT}")
-    kernel = in_guest(f"memcpy --side kernel {sizes} {PATIENT} -f memcpy,rep_movsb,vector,vector_nt")
+    kernel = in_guest(f"memcpy --side kernel {sizes} {PATIENT} "
+                      "-f memcpy,rep_movsb,vector,vector_nt")
     for own in libc["results"]:
-        best = min((each for each in kernel["results"] if each["bytes"] == own["bytes"]), key=clocks)
+        best = min((each for each in kernel["results"] if each["bytes"] == own["bytes"]),
+                   key=clocks)
         row(f"best in the kernel against libc, {own['bytes'] >> 10} KiB ({best['variant']})",
             f"{100 * clocks(own) / clocks(best):.0f}% ({own['quality']}, {best['quality']})")
 
@@ -65,7 +67,8 @@ def costs() -> None:
         user = kbench(f"{suite} --side user")["run"]["seconds"]
         kernel = in_guest(f"{suite} --side kernel")["run"]["seconds"]
         row(f"default {suite} run: user, kernel", f"{user:.1f} s, {kernel:.1f} s")
-    row("memory of the default find_bit run", f"{peak_mib(f'{KBENCH} find_bit --side user'):.1f} MiB")
+    row("memory of the default find_bit run",
+        f"{peak_mib(f'{KBENCH} find_bit --side user'):.1f} MiB")
     row("memory of a 256 MiB copy, beyond its two buffers",
         f"{peak_mib(f'{KBENCH} memcpy --side user -s 256M --max-time 2') - 512:.1f} MiB")
 

@@ -37,8 +37,9 @@ def count(result, event="instructions"):
 
 
 def test_the_kernel_side_counts_loops_of_known_length(run):
-    assert [count(each) for each in run["exact"].results()] == pytest.approx([5, 103, 20003], 0.01)
-    assert [each["derived"]["ipc"] for each in run["exact"].results()] == pytest.approx([1] * 3, 0.01)
+    results = run["exact"].results()
+    assert [count(each) for each in results] == pytest.approx([5, 103, 20003], 0.01)
+    assert [each["derived"]["ipc"] for each in results] == pytest.approx([1] * 3, 0.01)
 
 
 def test_both_sides_count_what_the_emulators_clock_does_without_being_asked(run):

@@ -4,7 +4,7 @@
 import pytest
 import yaml
 
-from support import SELFTESTS, TOP, boot, kernel, kunit, make
+from support import SELFTESTS, SUITES, TOP, boot, kernel, kunit, make
 
 SMALL = "KBENCH_ARGS='find_bit --bits 64 --gate off'"
 # The steps of the LAVA definition, with a stand-in for LAVA's own command.
@@ -16,9 +16,10 @@ STEPS = {
     "lava": LAVA,
     "left_out": "ls /sys/module",
     "nobody": "chmod 755 /root; su nobody -c bundle/kbench/kbench.sh",
-    "left_in": f"insmod bundle/kbench/kbench.ko && {SMALL} bundle/kbench/kbench.sh && ls /sys/module",
+    "left_in": f"insmod bundle/kbench/kbench.ko && {SMALL} bundle/kbench/kbench.sh && "
+               "ls /sys/module",
     "slower": "bundle/kbench/kbench find_bit --bits 64 --side kernel --gate off --format json | "
-              "sed 's/\"samples\": \\[.*\\]\\]/\"samples\": [[0.01], [0.01], [0.01], [0.01], [0.01]]/' "
+              r"sed 's/\[\[.*\]\]/[[0.01], [0.01], [0.01], [0.01], [0.01]]/' "
               f">fast.json; KBENCH_BASELINE=fast.json {SMALL} bundle/kbench/kbench.sh",
     "no_module": "rmmod kbench; rm bundle/kbench/kbench.ko; bundle/kbench/kbench.sh",
     "lava_no_module": LAVA,
@@ -36,7 +37,8 @@ def run(tmp_path_factory):
 def test_every_test_passes_and_every_suite_is_checked(run):
     text = run["runner"].ok()
     assert "not ok" not in text and "\nok 1 selftests: kbench: " in text
-    assert "selftests: kbench: kbench.sh\n" in text.split("memset-kernel-memset")[-1]
+    assert all(f" {suite}-kernel-" in text for suite in SUITES)
+    assert text.count("\nok ") == len(list(SELFTESTS.glob("unit/*_test.c"))) + 1
 
 
 def test_the_lava_steps_report_measurements_and_fail_without_the_module(run):

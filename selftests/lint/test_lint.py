@@ -8,8 +8,6 @@ import pytest
 
 from support import TOP, kernel, make, need, sh
 
-# Shadowed loop variables and "code" arguments are what these macros are for.
-CHECKPATCH = "--no-tree --terse --no-summary --show-types --file"
 
 
 def files(pattern):
@@ -18,9 +16,13 @@ def files(pattern):
 
 
 def test_checkpatch():
-    paths = " ".join(str(path.relative_to(TOP)) for path in files("*.[ch]"))
+    need("git")
+    # As a patch, since checkpatch excuses a whole file some things, such as long lines.
+    patch = "".join(sh(f"cd {TOP} && git diff --no-index /dev/null {path.relative_to(TOP)}").out
+                    for path in files("*.[ch]"))
     script = kernel("source") / "scripts/checkpatch.pl"
-    assert sh(f"cd {TOP} && {script} {CHECKPATCH} {paths}").ok() == ""
+    assert "module/netlink.c" in patch
+    assert sh(f"cd {TOP} && {script} --terse --showfile --no-summary -", stdin=patch).ok() == ""
 
 
 def test_shellcheck():

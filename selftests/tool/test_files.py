@@ -9,7 +9,7 @@ import pytest
 from support import QUICK, SAMPLE, SELFTESTS, sample, save, sh, slowed
 
 
-@pytest.mark.parametrize("path", sorted(SELFTESTS.glob("data/result-v*.json")), ids=lambda p: p.name)
+@pytest.mark.parametrize("path", sorted(SELFTESTS.glob("data/result-v*.json")))
 def test_a_file_of_each_released_version_opens_whole(path):
     assert sh(f"kbench report --format json {path}").report() == json.loads(path.read_text())
 

@@ -37,8 +37,8 @@ def code(request):
     for suite in ("find_bit", "memcpy", "memmove", "memset"):
         listing = sh(f"objdump -dr {TOP}/build/{request.param}/{suite}.o").ok()
         # A scan has a function for each body.
-        for name, text in re.findall(r"^\w+ <run_(\w+?)(?:_call|_inline)?>:\n(.*?)\n(?:\n|\Z)", listing,
-                                     re.M | re.S):
+        for name, text in re.findall(r"^\w+ <run_(\w+?)(?:_call|_inline)?>:\n(.*?)\n(?:\n|\Z)",
+                                     listing, re.M | re.S):
             functions[f"{suite}.{name}"] = functions.get(f"{suite}.{name}", "") + text
     return functions
 

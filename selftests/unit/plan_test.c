@@ -25,9 +25,12 @@ static int make(struct plan *plan, const char *suite, const char *variants, cons
 
 static bool has(const struct plan *plan, const char *params)
 {
-	for_each_in(item, plan->items, plan->nr)
-		if (!strcmp(result_params(&(struct result){ .params = item->cell->params }), params))
+	for_each_in(item, plan->items, plan->nr) {
+		struct result result = { .params = item->cell->params };
+
+		if (!strcmp(result_params(&result), params))
 			return true;
+	}
 	return false;
 }
 

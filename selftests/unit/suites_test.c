@@ -3,9 +3,6 @@
 #include "harness.h"
 #include <kbench/engine.h>
 
-extern const struct kb_suite kb_suite_find_bit, kb_suite_bitops;
-extern const struct kb_suite kb_suite_memcpy, kb_suite_memmove, kb_suite_memset;
-
 static struct kb_order order = { .check = true };
 static struct kb_session session;
 static struct kb_reply reply;

@@ -9,8 +9,8 @@ int command_compare(int argc, char **argv)
 	struct options options = {
 		.usage = "compare [OPTION]... BEFORE AFTER\n"
 			 "       kbench compare [OPTION]... BEFORE... -- AFTER...",
-		.summary = "Say for each result whether it got faster or slower. A side is a "
-			   "result file, a folder of them, or several with commas between.",
+		.summary = "Say for each result whether it got faster or slower.\n"
+			   "A side is a result file, a folder of them, or several with commas.",
 		.footer = "Exit status: 1 for a regression; 4 if a side of BEFORE is missing or\n"
 			  "mostly inconclusive; 2 for a bad file; otherwise 0.",
 		.takes_operands = true,
@@ -45,8 +45,8 @@ int command_report(int argc, char **argv)
 {
 	struct options options = {
 		.usage = "report [OPTION]... FILE...",
-		.summary = "Print saved results in any format. In html, the last of several "
-			   "files is also held against the first.",
+		.summary = "Print saved results in any format.\n"
+			   "In html, the last of several files is also held against the first.",
 		.takes_operands = true,
 	};
 	struct reports reports = {};

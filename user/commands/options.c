@@ -33,9 +33,7 @@ void options_add(struct options *options, const struct option_spec *specs, size_
 
 static __noreturn void help(const struct options *options)
 {
-	printf("usage: kbench %s\n\n", options->usage);
-	text_wrap(stdout, 80, "", "%s", options->summary);
-	puts("\nOptions:");
+	printf("usage: kbench %s\n\n%s\n\nOptions:\n", options->usage, options->summary);
 	for_each_in(spec, options->specs, options->nr) {
 		const char *names = mem_printf("  %s --%s %s", spec->letter ?
 					       mem_printf("-%c,", spec->letter) : "   ",

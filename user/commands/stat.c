@@ -15,11 +15,11 @@
 			"cycles,instructions,cache-references,cache-misses"
 #define EXIT_NOT_STARTED 127
 
-static volatile sig_atomic_t interrupted;
+static _Atomic bool interrupted;
 
 static void on_signal(int signal)
 {
-	interrupted = 1;
+	interrupted = true;
 }
 
 /* Wait until the counters are on; if the command does not start, say why. */
@@ -100,8 +100,8 @@ int command_stat(int argc, char **argv)
 	};
 	struct options options = {
 		.usage = "stat [OPTION]... [--] COMMAND [ARGUMENT]...",
-		.summary = "Count the events of a command and its children, and their rates "
-			   "a second of task clock. The report goes to standard error.",
+		.summary = "Count the events of a command and its children.\n"
+			   "Rates are per second of task clock. The report goes to standard error.",
 		.footer = "The exit status is the command's, or 127 if it cannot be started.",
 		.in_order = true,
 		.takes_operands = true,

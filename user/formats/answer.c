@@ -16,7 +16,7 @@
 #define say(out, ...)	text_wrap(out, WIDTH, "    ", __VA_ARGS__)
 #define for_each_block(block, sheet, name)		\
 	for_each_in(block, (sheet)->blocks, (sheet)->nr)\
-		if (strcmp(block->suite, name)) {} else
+		if (!strcmp(block->suite, name))
 
 static const char *times(double ratio)
 {

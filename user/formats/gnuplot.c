@@ -35,7 +35,7 @@ int plot_begin(struct plot *plot, int width, int height)
 static int run(struct plot *plot)
 {
 	/* Without anyone's start-up file, the page is the same everywhere. */
-	char *argv[] = { "gnuplot", "--default-settings", "/dev/stdin", NULL };
+	static char *const argv[] = { "gnuplot", "--default-settings", "/dev/stdin", NULL };
 	posix_spawn_file_actions_t actions;
 	int err, status = 0;
 	pid_t pid;

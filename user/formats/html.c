@@ -13,7 +13,7 @@
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-	"<meta http-equiv=\"Content-Security-Policy\" "
+	"<meta http-equiv=\"Content-Security-Policy\"\n"
 	"content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
 	"<title>kbench results</title>\n<style>\n"
 	"body { font: 16px/1.4 sans-serif; max-width: 92em; margin: 2em auto; padding: 0 1em }\n"

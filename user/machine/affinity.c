@@ -6,16 +6,15 @@
 #include "machine/machine.h"
 
 #define CPU_FILE	"/sys/devices/system/cpu/cpu%d/%s"
-
-typedef cpu_set_t cpus_t[MAX_CPUS / CPU_SETSIZE];
+#define NR_SETS		(MAX_CPUS / CPU_SETSIZE)
 
 /* From before the first pinning. */
-static cpus_t allowed;
+static cpu_set_t allowed[NR_SETS];
 static int pinned = -1;
 
 int cpu_pin(int cpu)
 {
-	cpus_t set = {};
+	cpu_set_t set[NR_SETS] = {};
 
 	if (pinned < 0)
 		sched_getaffinity(0, sizeof(allowed), allowed);
@@ -37,7 +36,7 @@ int cpu_pinned(void)
 /* The kernel widens the affinity of a task whose CPU goes offline. */
 bool cpu_still_pinned(void)
 {
-	cpus_t set;
+	cpu_set_t set[NR_SETS];
 
 	return !sched_getaffinity(0, sizeof(set), set) && CPU_COUNT_S(sizeof(set), set) == 1 &&
 	       CPU_ISSET_S(pinned, sizeof(set), set);

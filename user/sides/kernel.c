@@ -26,7 +26,7 @@ static bool is_loaded(void)
 	return true;
 }
 
-static int run(struct side *side, const struct job *job, const struct kb_order *order,
+static int send_request(struct side *side, const struct job *job, const struct kb_order *order,
 	       struct kb_reply *reply)
 {
 	struct genl *genl = &((struct kernel_side *)side)->genl;
@@ -90,7 +90,7 @@ struct side *kernel_side_open(struct fields *facts)
 	}
 
 	kernel->side = (struct side){
-		.name = "kernel", .run = run, .now_ns = kb_side_ns, .close = close_side,
+		.name = "kernel", .run = send_request, .now_ns = kb_side_ns, .close = close_side,
 	};
 	genl_begin(&kernel->genl, KBENCH_CMD_DESCRIBE, 0);
 	err = genl_call(&kernel->genl, protocol_read_facts, facts) ?: read_catalog(kernel);

@@ -107,7 +107,7 @@ static int stop_worker(struct user_side *user)
 /* Pipes, since a small kernel may have no Unix sockets. */
 static int start_worker(struct user_side *user)
 {
-	char *argv[] = { "kbench", "--worker", NULL };
+	static char *const argv[] = { "kbench", "--worker", NULL };
 	posix_spawn_file_actions_t actions;
 	int down[2], up[2], err;
 
