@@ -3,12 +3,6 @@
 #include <generated/utsrelease.h>
 #include "module.h"
 
-#ifdef CONFIG_CC_IS_CLANG
-#define COMPILER	__VERSION__
-#else
-#define COMPILER	"gcc " __VERSION__
-#endif
-
 #if defined(CONFIG_PREEMPT_RT)
 #define PREEMPTION	"rt"
 #elif defined(CONFIG_PREEMPT_DYNAMIC)
@@ -57,7 +51,7 @@ int kb_facts_each(kb_fact_fn put, void *context)
 
 	return put(context, "module_version", KB_VERSION, 0) ?:
 	       put(context, "module_built_for", UTS_RELEASE, 0) ?:
-	       put(context, "module_compiler", COMPILER, 0) ?:
+	       put(context, "module_compiler", KB_COMPILER, 0) ?:
 	       put(context, "kernel_compiler", CONFIG_CC_VERSION_TEXT, 0) ?:
 	       put(context, "kernel_preemption", PREEMPTION, 0) ?:
 	       put(context, "kernel_slow_options", slow, 0) ?:

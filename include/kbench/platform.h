@@ -63,8 +63,17 @@
 
 #endif /* __KERNEL__ */
 
+/* clang names itself, and sparse has no version. */
+#if defined(__clang__)
+#define KB_COMPILER		__VERSION__
+#elif defined(__VERSION__)
+#define KB_COMPILER		"gcc " __VERSION__
+#else
+#define KB_COMPILER		"unknown"
+#endif
+
 /* For a function that is timed: where a loop starts in a line moves its cost. */
-#define __kb_timed		noinline notrace __aligned(64)
+#define __kb_timed		__aligned(64) notrace noinline
 
 /* Make the compiler produce @x here, and forget what it knew about it. */
 #define kb_opaque(x)		asm volatile("" : "+r" (x))

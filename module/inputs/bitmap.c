@@ -32,7 +32,8 @@ static int resolve_mask(struct kb_cell *cell, const char **why)
 	if ((param[KB_SET] != KB_UNSET && param[KB_SET] != weight) ||
 	    (param[KB_PATTERN] != KB_UNSET && param[KB_PATTERN] != KB_PATTERN_MASK) ||
 	    param[KB_DENSITY] != KB_UNSET)
-		return kb_refuse(why, -EINVAL, "--mask leaves no room for --set, --density or --pattern");
+		return kb_refuse(why, -EINVAL,
+				 "--mask leaves no room for --set, --density or --pattern");
 	param[KB_SET] = weight;
 	param[KB_PATTERN] = KB_PATTERN_MASK;
 	return 0;

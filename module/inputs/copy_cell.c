@@ -35,7 +35,8 @@ const struct kb_param kb_copy_params[KB_MOVE_PARAMS] = {
 		.max = KB_ALIAS_BYTES - 1, .sweep = "0",
 	},
 	[KB_DISTANCE] = {
-		.name = "distance", .help = "(dst - src) mod 4096; it sets the destination's offset",
+		.name = "distance",
+		.help = "(dst - src) mod 4096; it sets the destination's offset",
 		.max = KB_ALIAS_BYTES - 1, .optional = true,
 	},
 	[KB_OVERLAP] = {
@@ -147,10 +148,11 @@ int kb_copy_resolve(struct kb_cell *cell, const char **why)
 
 	if (err)
 		return err;
-	if (param[KB_DST_OFFSET] == KB_UNSET)
-		param[KB_DST_OFFSET] = (param[KB_SRC_OFFSET] +
-					(distance == KB_UNSET ? default_distance(param) : distance)) &
-				       (KB_ALIAS_BYTES - 1);
+	if (param[KB_DST_OFFSET] == KB_UNSET) {
+		u64 apart = distance == KB_UNSET ? default_distance(param) : distance;
+
+		param[KB_DST_OFFSET] = (param[KB_SRC_OFFSET] + apart) & (KB_ALIAS_BYTES - 1);
+	}
 	param[KB_DISTANCE] = (param[KB_DST_OFFSET] - param[KB_SRC_OFFSET]) & (KB_ALIAS_BYTES - 1);
 	if (distance != KB_UNSET && distance != param[KB_DISTANCE])
 		return kb_refuse(why, -EDOM, "the distance is not dst-offset less src-offset");

@@ -34,7 +34,10 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 }
 
 static const struct kb_param params[] = {
-	{ .name = "length", .help = "Instructions", .min = 5, .max = 99999, .sweep = "5,103,20003" },
+	{
+		.name = "length", .help = "Instructions", .min = 5, .max = 99999,
+		.sweep = "5,103,20003",
+	},
 };
 
 static const struct kb_variant variants[] = { { .name = "loop", .run = run } };

@@ -70,7 +70,8 @@ static void put_request(const struct suite *suite)
 		.nr_events = BELOW(8) ? 0 : BELOW(KBENCH_MAX_EVENTS + 1),
 	};
 	u32 *bounded[] = { &order.nr_samples, &order.sample_ns, &order.min_rate, &order.wait_ns };
-	u32 limits[] = { KBENCH_MAX_SAMPLES, KBENCH_MAX_SAMPLE_NS, KBENCH_MAX_RATE, KBENCH_MAX_WAIT_NS };
+	u32 limits[] = { KBENCH_MAX_SAMPLES, KBENCH_MAX_SAMPLE_NS, KBENCH_MAX_RATE,
+			 KBENCH_MAX_WAIT_NS };
 	u32 which = BELOW(200), at = 0;
 
 	if (which < ARRAY_SIZE(bounded))
@@ -78,7 +79,8 @@ static void put_request(const struct suite *suite)
 	for (size_t i = 0; i < suite->nr_params; i++)
 		cell.param[i] = pick_value(&suite->params[i], !BELOW(100));
 	for (u32 i = 0; i < order.nr_events; i++)
-		order.events[i] = (struct kb_event){ BELOW(8), PICK(0, 1, 2, 9, 1ULL << 32, U64_MAX) };
+		order.events[i] =
+			(struct kb_event){ BELOW(8), PICK(0, 1, 2, 9, 1ULL << 32, U64_MAX) };
 	if (!BELOW(6)) {
 		cell.nr_pairs = BELOW(300) ? 1 + BELOW(5) : KBENCH_MAX_PAIRS + BELOW(2);
 		/* A mask or a mix stands in for most other parameters. */
@@ -92,7 +94,8 @@ static void put_request(const struct suite *suite)
 		pairs[i].b = at;
 	}
 	if (cell.nr_pairs && !BELOW(4))
-		((u32 *)pairs)[BELOW(2 * cell.nr_pairs)] = PICK(0, KB_MAX_BITS, KB_MAX_BUFFER + 1, U32_MAX);
+		((u32 *)pairs)[BELOW(2 * cell.nr_pairs)] =
+			PICK(0, KB_MAX_BITS, KB_MAX_BUFFER + 1, U32_MAX);
 	protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &job, &order);
 }
 
@@ -118,7 +121,8 @@ static void mutate(struct nlmsghdr *nlh)
 	case 1:
 		for (nr = PICK(1, 1, 5, 13); nr; nr--)
 			mnl_attr_put_check(nlh, GENL_REQUEST_BYTES - 64, attr->nla_type,
-					   mnl_attr_get_payload_len(attr), mnl_attr_get_payload(attr));
+					   mnl_attr_get_payload_len(attr),
+					   mnl_attr_get_payload(attr));
 		break;
 	case 2:
 		attr->nla_len = PICK(0, 3, 4, attr->nla_len - 1, attr->nla_len + 4, 0xffff);
@@ -208,7 +212,8 @@ static void faults(u64 unused)
 		const struct suite *suite = catalog_find(&catalog, each->suite);
 
 		order.nr_events = !order.nr_events;
-		total += fail_each(&(struct job){ suite, suite_find(suite, each->variant), &each->cell },
+		total += fail_each(&(struct job){ suite, suite_find(suite, each->variant),
+						  &each->cell },
 				   &order);
 	}
 	printf("%d allocations failed in turn\n", total);
@@ -291,7 +296,7 @@ int main(int argc, char **argv)
 	int mode = name_index("fuzz,faults,slow,abandon,userns,without", argc > 1 ? argv[1] : "");
 
 	if (mode < 0)
-		die(2, "usage: abuse fuzz N [SEED] | faults | slow | abandon SEC | userns | without CAP");
+		die(2, "usage: abuse fuzz N [SEED]|faults|slow|abandon SEC|userns|without CAP");
 	state = argc > 3 ? atoll(argv[3]) : 1;
 	REQUIRE(!genl_open(&genl, KBENCH_FAMILY_NAME));
 	genl_begin(&genl, KBENCH_CMD_SUITE_GET, NLM_F_DUMP);

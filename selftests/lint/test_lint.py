@@ -9,7 +9,6 @@ import pytest
 from support import TOP, kernel, make, need, sh
 
 
-
 def files(pattern):
     return [path for path in sorted(TOP.rglob(pattern))
             if path.is_file() and path.relative_to(TOP).parts[0] not in ("build", ".git")]

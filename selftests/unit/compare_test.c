@@ -10,7 +10,8 @@ static struct result *add(struct report *report, const char *side, const double 
 {
 	struct result *result = mem_push(report->results, report->nr_results);
 
-	*result = (struct result){ .suite = "s", .side = side, .variant = "v", .task = "", .ghz = 3 };
+	*result =
+		(struct result){ .suite = "s", .side = side, .variant = "v", .task = "", .ghz = 3 };
 	fields_add_number(&result->params, "n", report->nr_results);
 	for (int i = 0; i < 5; i++) {
 		struct replica *replica = mem_push(result->replicas, result->nr_replicas);
@@ -37,7 +38,8 @@ static struct report noisy_run(const char *side, double offset, int nr_slow, dou
 	double run = 1 + 0.003 * normal(&state), ns[5];
 
 	for (int n = 0; n < 200; n++) {
-		double centre = 100 * run * (1 + offset * normal(&state)) * (n < nr_slow ? factor : 1);
+		double centre =
+			100 * run * (1 + offset * normal(&state)) * (n < nr_slow ? factor : 1);
 
 		for (int i = 0; i < 5; i++)
 			ns[i] = centre * (1 + 0.003 * normal(&state));
@@ -69,10 +71,13 @@ static int status(struct report before, struct report after)
 TEST(an_outlier_is_no_change_and_a_clean_shift_is_found)
 {
 	EXPECT_EQ(VERDICT_SAME, verdict(ONE(100, 101, 99, 100, 480), ONE(100, 99, 101, 100, 100)));
-	EXPECT_EQ(VERDICT_SLOWER, verdict(ONE(100, 101, 99, 100, 480), ONE(105, 104, 106, 105, 105)));
+	EXPECT_EQ(VERDICT_SLOWER,
+		  verdict(ONE(100, 101, 99, 100, 480), ONE(105, 104, 106, 105, 105)));
 	EXPECT_EQ(VERDICT_FASTER, verdict(ONE(100, 101, 99, 100, 100), ONE(95, 94, 96, 95, 95)));
-	EXPECT_EQ(VERDICT_SAME, verdict(ONE(100, 100, 100, 100, 100), ONE(101, 101, 101, 101, 101)));
-	EXPECT_EQ(VERDICT_INCONCLUSIVE, verdict(ONE(80, 90, 100, 110, 120), ONE(80, 90, 100, 110, 120)));
+	EXPECT_EQ(VERDICT_SAME,
+		  verdict(ONE(100, 100, 100, 100, 100), ONE(101, 101, 101, 101, 101)));
+	EXPECT_EQ(VERDICT_INCONCLUSIVE,
+		  verdict(ONE(80, 90, 100, 110, 120), ONE(80, 90, 100, 110, 120)));
 }
 
 TEST(the_same_build_twice_passes_95_times_in_100)
@@ -81,7 +86,8 @@ TEST(the_same_build_twice_passes_95_times_in_100)
 		int passed = 0;
 
 		for (int i = 0; i < 100; i++)
-			passed += !status(noisy_run("user", offset, 0, 1), noisy_run("user", offset, 0, 1));
+			passed += !status(noisy_run("user", offset, 0, 1),
+					  noisy_run("user", offset, 0, 1));
 		EXPECT_GE(passed, 95);
 	}
 }
@@ -184,7 +190,8 @@ TEST(huge_pages_on_in_one_run_are_pointed_out)
 	fields_add_text(&before.machine, "huge_pages", "always");
 	fields_add_text(&after.machine, "huge_pages", "never");
 	comparison = judge_by("ns", before, after);
-	EXPECT_STREQ("huge pages: always -> never", fields_text(&comparison.differences, "huge_pages"));
+	EXPECT_STREQ("huge pages: always -> never",
+		     fields_text(&comparison.differences, "huge_pages"));
 }
 
 TEST_HARNESS_MAIN

@@ -97,7 +97,8 @@ TEST(names_are_perfs)
 		  events.at[0].id.config);
 	EXPECT_EQ(0x1a8, events.at[1].id.config);
 	EXPECT_STREQ("context-switches", events.at[2].name);
-	EXPECT_EQ(PERF_COUNT_HW_CACHE_LL | PERF_COUNT_HW_CACHE_OP_WRITE << 8, events.at[3].id.config);
+	EXPECT_EQ(PERF_COUNT_HW_CACHE_LL | PERF_COUNT_HW_CACHE_OP_WRITE << 8,
+		  events.at[3].id.config);
 	EXPECT_NE(0, events_add(&events, "rxyz"));
 }
 
@@ -124,7 +125,8 @@ TEST(stat_scales_and_its_rate_is_by_task_clock)
 {
 	EXPECT_NE(NULL, strstr(stat_text(1, NULL), "2.000 G/sec  (scaled from 25.00%)"));
 	EXPECT_NE(NULL, strstr(stat_text(7, NULL), "2.000 G/sec"));
-	EXPECT_NE(NULL, strstr(stat_text(1, ";"), "2000000000;;cycles;1000000000;25.00;2.000;G/sec\n"));
+	EXPECT_NE(NULL,
+		  strstr(stat_text(1, ";"), "2000000000;;cycles;1000000000;25.00;2.000;G/sec\n"));
 }
 
 TEST_HARNESS_MAIN

@@ -40,14 +40,17 @@ static int setup(struct kb_input *in)
 
 static const struct kb_param size = { .name = "size", .min = 1, .max = 1 << 30 };
 static const struct kb_variant copy = { .run = run }, nothing = { .run = run_nothing };
-static const struct kb_suite suite = { .name = "s", .params = &size, .nr_params = 1, .setup = setup };
+static const struct kb_suite suite = {
+	.name = "s", .params = &size, .nr_params = 1, .setup = setup,
+};
 static struct kb_order order = { .nr_samples = KBENCH_MAX_SAMPLES, .sample_ns = 10000 };
 static struct kb_session session;
 static struct kb_reply reply;
 
 static int request(const struct kb_variant *variant, u64 bytes)
 {
-	return kb_engine_run(&session, &suite, variant, &(struct kb_cell){ { bytes } }, &order, &reply);
+	return kb_engine_run(&session, &suite, variant, &(struct kb_cell){ { bytes } }, &order,
+			     &reply);
 }
 
 TEST(a_coarse_clock_is_batched_until_its_error_is_under_one_per_cent)

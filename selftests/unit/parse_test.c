@@ -125,11 +125,19 @@ TEST(sizes_as_people_save_them)
 TEST(bad_sizes_name_their_line_and_cause)
 {
 	static const char *const cases[][2] = {
-		{ "64,2\n12x,1\n", "line 2" }, { "12x\n64\n", "line 1" }, { "-5\n64\n", "line 1" },
-		{ "64,2\r\n\r\n128\r\n", "line 3" }, { "64\nmany\n", "line 2" },
-		{ "64;1\n1.024;1\n", "line 2" }, { "2G\n", "limit" }, { "64,128\n", "two sizes" },
-		{ "1,024\n2,048\n", "thousands" }, { "1,2,3\n4,5,6\n", "header" },
-		{ "size,count\n", "no sizes" }, { "", "no sizes" }, { "size,count\n64\n", "line 2" },
+		{ "64,2\n12x,1\n", "line 2" },
+		{ "12x\n64\n", "line 1" },
+		{ "-5\n64\n", "line 1" },
+		{ "64,2\r\n\r\n128\r\n", "line 3" },
+		{ "64\nmany\n", "line 2" },
+		{ "64;1\n1.024;1\n", "line 2" },
+		{ "2G\n", "limit" },
+		{ "64,128\n", "two sizes" },
+		{ "1,024\n2,048\n", "thousands" },
+		{ "1,2,3\n4,5,6\n", "header" },
+		{ "size,count\n", "no sizes" },
+		{ "", "no sizes" },
+		{ "size,count\n64\n", "line 2" },
 		{ "1,4294967295\n1,1\n", "limit" },
 	};
 

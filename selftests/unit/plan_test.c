@@ -20,7 +20,9 @@ static int make(struct plan *plan, const char *suite, const char *variants, cons
 		fields_add_text(&wishes.given, name, value);
 	}
 	*plan = (struct plan){};
-	return plan_add(plan, catalog_find(&sides[0]->catalog, suite), &wishes) ? -1 : (int)plan->nr;
+	if (plan_add(plan, catalog_find(&sides[0]->catalog, suite), &wishes))
+		return -1;
+	return plan->nr;
 }
 
 static bool has(const struct plan *plan, const char *params)
@@ -86,7 +88,8 @@ TEST(each_size_and_distance_is_its_own_result)
 	struct plan plan;
 
 	EXPECT_EQ(21, make(&plan, "memcpy", NULL, "size=60-80"));
-	EXPECT_EQ(5, make(&plan, "memcpy", NULL, "size=4K src_offset=4090 distance=0,1,16,32,2048"));
+	EXPECT_EQ(5,
+		  make(&plan, "memcpy", NULL, "size=4K src_offset=4090 distance=0,1,16,32,2048"));
 	EXPECT_TRUE(has(&plan, "size=4096 dst_offset=10 pages=base src_offset=4090 distance=16"));
 }
 

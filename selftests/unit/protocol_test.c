@@ -62,7 +62,8 @@ TEST(a_dump_that_changed_is_asked_for_again)
 TEST(a_cut_message_is_an_error)
 {
 	add_suite("a", 0);
-	EXPECT_EQ(-EPROTO, genl_decode(&genl, buffer, nlh->nlmsg_len - 4, protocol_read_suite, &catalog));
+	EXPECT_EQ(-EPROTO,
+		  genl_decode(&genl, buffer, nlh->nlmsg_len - 4, protocol_read_suite, &catalog));
 }
 
 TEST(an_older_module_says_what_it_lacks)

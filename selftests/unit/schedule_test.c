@@ -34,7 +34,9 @@ TEST(shared_stretches_are_left_out)
 
 TEST(a_cell_is_the_same_alone_and_in_a_sweep)
 {
-	EXPECT_TRUE(near(fake_measure(7, 7).results[0].ns, fake_measure(1, 9).results[12].ns, 1e-4));
+	double alone = fake_measure(7, 7).results[0].ns;
+
+	EXPECT_TRUE(near(alone, fake_measure(1, 9).results[12].ns, 1e-4));
 }
 
 MODEL(always_shared)

@@ -54,7 +54,8 @@ TEST(every_scan_agrees_with_its_reference_and_every_bitmap_has_its_weight)
 		ASSERT_GE(try_all(&kb_suite_bitops, cell), 15);
 		ASSERT_GE(try_all(&kb_suite_find_bit, cell), 6);
 		pool = session.in.data;
-		for (const unsigned long *map = pool->first; map != pool->end; map += pool->stride) {
+		for (const unsigned long *map = pool->first; map != pool->end;
+		     map += pool->stride) {
 			u32 weight = 0;
 
 			for (u32 bit = 0; bit < bits; bit++)
@@ -158,7 +159,8 @@ TEST(both_buffers_are_written_before_any_timing)
 	order = (struct kb_order){ .nr_samples = 1 };
 	fault = IDLE;
 	for (order.nr_events = 0; order.nr_events < 2; order.nr_events++, order.replica++) {
-		ASSERT_EQ(0, try(&kb_suite_memcpy, &(struct kb_variant){ .run = faulty_copy }, cell));
+		ASSERT_EQ(0,
+			  try(&kb_suite_memcpy, &(struct kb_variant){ .run = faulty_copy }, cell));
 		c = session.in.data;
 		for (size_t at = 0; at < 4 << 20; at += 4096) {
 			ASSERT_NE(0, *(u64 *)(c->src + at));

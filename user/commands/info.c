@@ -25,7 +25,7 @@ static const struct {
 	{ "smt", "on", false,
 	  "Keep the sibling thread idle, or write off to /sys/devices/system/cpu/smt/control." },
 	{ "hypervisor", "none,unknown,TCG", true,
-	  "Other guests may share this core. kbench waits for them; dedicated cores spare it that." },
+	  "Other guests may share this core. Dedicated cores spare kbench the wait for them." },
 	{ "kernel_slow_options", "none", true,
 	  "This kernel has debugging options that slow the code under test. Build it without." },
 	{ "cache_line_source", "assumed", false,
@@ -38,7 +38,8 @@ static void print_fact(const char *name, const char *text)
 
 	for (c = label; (c = strchr(c, '_'));)
 		*c = ' ';
-	text_wrap(stdout, 80, mem_printf("%*s", NAME_WIDTH, ""), "%-*s %s", NAME_WIDTH - 1, label, text);
+	text_wrap(stdout, 80, mem_printf("%*s", NAME_WIDTH, ""), "%-*s %s", NAME_WIDTH - 1, label,
+		  text);
 }
 
 /* Try one, since what is permitted is more than perf_event_paranoid. */
@@ -58,11 +59,12 @@ static void print_facts(const struct fields *facts)
 {
 	for_each_field(field, facts) {
 		if (!strcmp(field->name, "cache_line"))
-			print_fact(field->name, mem_printf("%s (%s); the kernel's is %s", field->text,
-							   fields_text(facts, "cache_line_source"),
-							   fields_find(facts, "kernel_cache_line") ?
-							   fields_text(facts, "kernel_cache_line") :
-							   "known with the module"));
+			print_fact(field->name,
+				   mem_printf("%s (%s); the kernel's is %s", field->text,
+					      fields_text(facts, "cache_line_source"),
+					      fields_find(facts, "kernel_cache_line") ?
+						      fields_text(facts, "kernel_cache_line") :
+						      "known with the module"));
 		else if (!strstr(field->name, "cache_line"))
 			print_fact(field->name, field->type == FIELD_NUMBER && !field->number ?
 						"unknown" : text_param(field));
@@ -93,7 +95,7 @@ int command_info(int argc, char **argv)
 	};
 	struct options options = {
 		.usage = "info [OPTION]...",
-		.summary = "Describe this machine for a bug report, and say how to make it quieter.",
+		.summary = "Describe this machine for a bug report, and how to quieten it.",
 	};
 	struct machine machine;
 	struct side *kernel;

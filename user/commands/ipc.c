@@ -79,7 +79,8 @@ int command_ipc(int argc, char **argv)
 	setting_add_options(&options);
 	options_parse(&options, argc, argv);
 	variants = variants_read(option_text(&options, "function"), &(struct catalog){ &suite, 1 });
-	if (parse_list(option_text(&options, "size") ?: "8,1K,8K", &size_param, &(struct fields){}, &sizes))
+	if (parse_list(option_text(&options, "size") ?: "8,1K,8K", &size_param, &(struct fields){},
+		       &sizes))
 		option_reject(&options, "size");
 	drop_repeats(&sizes);
 	setting_read(&setting, &options);
@@ -102,7 +103,8 @@ int command_ipc(int argc, char **argv)
 		for_each_in(size, sizes.at, sizes.nr)
 			for_each_in(variant, suite.variants, suite.nr_variants)
 				if (plan_selects(variants, &suite, variant))
-					latency_add(&plan, &transports[variant - suite.variants], *size, *peer);
+					latency_add(&plan, &transports[variant - suite.variants],
+						    *size, *peer);
 
 	latency_run(&plan, &report);
 	events_explain(&setting.events, plan.errs, "");

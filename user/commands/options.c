@@ -103,7 +103,8 @@ void options_parse(struct options *options, int argc, char **argv)
 	options->operands = argv + optind;
 	options->nr_operands = argc - optind;
 	if (options->nr_operands && !options->takes_operands)
-		die(EXIT_USAGE, "unexpected argument '%s' (kbench %s --help)", argv[optind], argv[0]);
+		die(EXIT_USAGE, "unexpected argument '%s' (kbench %s --help)", argv[optind],
+		    argv[0]);
 }
 
 const char *option_text(const struct options *options, const char *name)

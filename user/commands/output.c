@@ -140,11 +140,12 @@ static void note_omissions(const struct report *report, bool skips_too)
 	for_each_omitted(result, report) {
 		bool failed = result->omission <= OMITTED_FAILED;
 		bool late = result->omission == OMITTED_NO_TIME;
+		bool common = result->omission == OMITTED_FAILED || late;
+		const char *whose = common ? "" : result->variant;
 		size_t nr = told.nr;
 
 		if (nr == MOST_NOTES || !(failed || late || skips_too) ||
-		    names_add(&told, mem_printf("%s %s", result->omission == OMITTED_FAILED || late ?
-						"" : result->variant, result->reason)) != nr)
+		    names_add(&told, mem_printf("%s %s", whose, result->reason)) != nr)
 			continue;
 		if (late)
 			note("some results are missing: %s", result->reason);

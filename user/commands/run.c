@@ -63,12 +63,15 @@ static struct option_spec spec_of(const struct kb_param *param)
 	char *help = mem_copy(param->help ?: "");
 
 	if (param->names)
-		mem_join(&help, "", param->kind == KBENCH_KIND_CHOICE ? ": %s" : ", or %s", param->names);
+		mem_join(&help, "", param->kind == KBENCH_KIND_CHOICE ? ": %s" : ", or %s",
+			 param->names);
 	if (param->sweep)
 		mem_join(&help, " ", "(%s)", param->sweep);
 	return (struct option_spec){
-		param_option(param), param->letter,
-		(param->kind < ARRAY_SIZE(arguments) ? arguments[param->kind] : NULL) ?: "LIST", help,
+		param_option(param),
+		param->letter,
+		(param->kind < ARRAY_SIZE(arguments) ? arguments[param->kind] : NULL) ?: "LIST",
+		help,
 	};
 }
 
@@ -78,8 +81,9 @@ static void parse(struct command *command, int argc, char **argv)
 
 	options->usage = mem_printf("%s [OPTION]...", argv[0]);
 	options->summary = mem_printf("%s.", strcmp(argv[0], "all") ? command->suites.at->help :
-				      "Run every suite. An option applies to the suites that have it");
-	options->footer = "A list is 64,100,4K, a range 60-80, or 64..4K, which doubles.\n" LIMITS_HELP;
+				      "Run every suite. An option applies to those that have it");
+	options->footer =
+		"A list is 64,100,4K, a range 60-80, or 64..4K, which doubles.\n" LIMITS_HELP;
 	options_add(options, specs, ARRAY_SIZE(specs));
 	setting_add_options(options);
 	for_each_in(suite, command->suites.at, command->suites.nr) {
@@ -111,7 +115,8 @@ static bool narrow(const struct command *command, struct suite *suite)
 	size_t nr = 0;
 
 	for_each_in(variant, suite->variants, suite->nr_variants) {
-		bool known = suite_find(catalog_find(&command->user->catalog, suite->name), variant->name);
+		bool known = suite_find(catalog_find(&command->user->catalog, suite->name),
+					variant->name);
 
 		if (known || (command->nr_sides && command->sides[0] == command->kernel))
 			suite->variants[nr++] = *variant;
@@ -125,7 +130,8 @@ static size_t make_plan(struct command *command, struct plan *plan)
 {
 	struct side *resolvers[] = { command->user, command->kernel, NULL };
 	struct wishes wishes = {
-		.variants = variants_read(option_text(&command->options, "function"), &command->suites),
+		.variants =
+			variants_read(option_text(&command->options, "function"), &command->suites),
 		.words = &command->setting.machine.words,
 		.sides = resolvers,
 		.nr_measuring = max_t(size_t, command->nr_sides, 1),
@@ -148,7 +154,8 @@ static size_t make_plan(struct command *command, struct plan *plan)
 	return nr;
 }
 
-static void read_counts(const struct options *options, struct settings *settings, struct fields *run)
+static void read_counts(const struct options *options, struct settings *settings,
+			struct fields *run)
 {
 	u64 loops = option_number(options, "nr_loops", 1, MAX_LOOPS, 0);
 	u64 inner = option_number(options, "inner-iterations", 1, MAX_LOOPS, 0);

@@ -62,7 +62,9 @@ static int run_once(char **command, struct stat_report *report)
 	}
 	close(failed[1]);
 
-	*tally = (struct tally){ .events = &report->events, .follows_exec = true, .with_kernel = true };
+	*tally = (struct tally){
+		.events = &report->events, .follows_exec = true, .with_kernel = true,
+	};
 	tally_open(tally, pid, 0, report->events.nr);
 	start = kb_side_ns();
 	if (write(go[1], "", 1) != 1 || read(failed[0], &err, sizeof(err)) < 0)
@@ -142,6 +144,7 @@ int command_stat(int argc, char **argv)
 	/* A script that splits fields wants nothing else, and has the status in the first. */
 	if (!option_text(&options, "field-separator"))
 		events_explain(&report->events, errs, "");
-	print_stat(stderr, report, nr_asked, options.operands, option_text(&options, "field-separator"));
+	print_stat(stderr, report, nr_asked, options.operands,
+		   option_text(&options, "field-separator"));
 	return status;
 }

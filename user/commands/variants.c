@@ -23,11 +23,13 @@ void variants_print(const struct suite *suite, const struct side *kernel, const 
 {
 	text_wrap(stdout, 80, "    ", "%s: %s", suite->name, suite->help);
 	for_each_in(variant, suite->variants, suite->nr_variants) {
-		int sides = can_run(kernel, suite, variant->name) + 2 * can_run(user, suite, variant->name);
+		int sides = can_run(kernel, suite, variant->name) +
+			    2 * can_run(user, suite, variant->name);
 
 		text_wrap(stdout, 80, mem_printf("%*s", user ? 34 : 27, ""), "  %-23s%c %s%s",
 			  variant->name, variant->on_request ? ' ' : '*',
-			  user ? name_at("-      ,kernel ,user   ,both   ", sides) : "", variant->help);
+			  user ? name_at("-      ,kernel ,user   ,both   ", sides) : "",
+			  variant->help);
 	}
 }
 

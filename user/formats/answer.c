@@ -87,8 +87,10 @@ static char *winners(const struct sheet *sheet, const char *suite, int side)
 			 strcmp(least, most) ? " to " : "", strcmp(least, most) ? most : "");
 	}
 	if (contests > wins)
-		mem_join(&text, "; ", contests == 1 ? "the fastest tie: no winner" :
-			 wins ? "the fastest tie in %zu" : "no winner: the fastest tie in all %zu cells",
+		mem_join(&text, "; ",
+			 contests == 1 ? "the fastest tie: no winner" :
+			 wins	       ? "the fastest tie in %zu" :
+					 "no winner: the fastest tie in all %zu cells",
 			 contests - wins);
 	return text;
 }
@@ -118,11 +120,13 @@ static char *stretches(const struct path *path, const char *a, const char *b, in
 		if (outcome == 2)
 			continue;
 		most[outcome + 1] = fmax(most[outcome + 1], ratio);
-		for (; last + 1 < path->nr && duel(path->lines[last + 1], a, b, side, &ratio) == outcome;
+		for (; last + 1 < path->nr &&
+		       duel(path->lines[last + 1], a, b, side, &ratio) == outcome;
 		     last++)
 			most[outcome + 1] = fmax(most[outcome + 1], ratio);
 		if (last - first + 1 == path->nr && path->nr > 1)
-			mem_join(&parts[outcome + 1], "", "every %s", path->is_density ? "density" : "size");
+			mem_join(&parts[outcome + 1], "", "every %s",
+				 path->is_density ? "density" : "size");
 		else
 			mem_join(&parts[outcome + 1], ", ", last == first ? "%s" : "%s to %s",
 				 place(path, first), place(path, last));
@@ -167,7 +171,8 @@ static void print_duels(FILE *out, const struct block *block, int side)
 		char *text = NULL;
 
 		for (own = 0; own < other && !text; own++)
-			text = stretches(&path, block->variants.at[own], block->variants.at[other], side);
+			text = stretches(&path, block->variants.at[own], block->variants.at[other],
+					 side);
 		if (!text)
 			continue;
 		if (shown != block->variants.at[own - 1]) {
@@ -215,8 +220,8 @@ static char *find_cliffs(const struct path *path, const char *variant, int side)
 			continue;
 		ratio = last && last->bytes ? cliff(last, result, result->bytes / last->bytes) : 0;
 		if (ratio)
-			mem_join(&list, ", ", "%s from %s to %s", times(ratio), text_size(last->bytes),
-				 text_size(result->bytes));
+			mem_join(&list, ", ", "%s from %s to %s", times(ratio),
+				 text_size(last->bytes), text_size(result->bytes));
 		last = result;
 	}
 	return list;
@@ -264,7 +269,8 @@ static void print_curve(FILE *out, const struct block *block, const char *varian
 	}
 	if (!peak || !peak->bytes || peak->ns_p99)
 		return;
-	text = mem_printf("  %s%s%s:", variant, name_block ? ", " : "", name_block ? block->label : "");
+	text = mem_printf("  %s%s%s:", variant, name_block ? ", " : "",
+			  name_block ? block->label : "");
 	/* Only a small copy is nearly all fixed cost. */
 	if (smallest->bytes <= 64)
 		mem_join(&text, " ", "fixed cost %s ns (at %s B);", text_figure(smallest->ns),
@@ -318,7 +324,8 @@ static void print_side(FILE *out, const struct sheet *sheet, const char *suite, 
 		say(out, "%s: %s takes %s%s ns.", where, most->variant, all > 1 ? "up to " : "",
 		    text_figure(most->ns));
 	else
-		say(out, "%s: no two do the same job. They range from %s, %s ns, to %s, %s ns, at %s.",
+		say(out,
+		    "%s: no two do the same job. They range from %s, %s ns, to %s, %s ns, at %s.",
 		    where, least->variant, text_figure(least->ns), most->variant,
 		    text_figure(most->ns), result_params(most));
 

@@ -12,7 +12,8 @@ static void add_escaped(char **name, const char *lead, const char *text)
 {
 	mem_join(name, "", "%s", lead);
 	for (; *text; text++)
-		mem_join(name, "", isalnum((u8)*text) || strchr("_.,", *text) ? "%c" : "%%%02X", (u8)*text);
+		mem_join(name, "", isalnum((u8)*text) || strchr("_.,", *text) ? "%c" : "%%%02X",
+			 (u8)*text);
 }
 
 static void print_result(FILE *out, const struct result *result)

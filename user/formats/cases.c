@@ -125,7 +125,8 @@ static struct tests list_tests(const struct view *view)
 	for_each_in(report, view->reports.at, view->reports.nr)
 		for_each_omitted(result, report)
 			if (result->omission <= OMITTED_FAILED)
-				add(&tests, &seen, (struct test){ name_of(result), FAIL, result->reason, 0 });
+				add(&tests, &seen,
+				    (struct test){ name_of(result), FAIL, result->reason, 0 });
 	for (side = 0; comparison && side < (int)comparison->unjudged.nr; side++)
 		add(&tests, &seen, (struct test){
 			mem_printf("baseline-%s-judged", comparison->unjudged.at[side].name), FAIL,
@@ -137,7 +138,8 @@ static struct tests list_tests(const struct view *view)
 		for_each_result(result, report)
 			add(&tests, &seen, measured(result));
 		for_each_omitted(result, report)
-			add(&tests, &seen, (struct test){ name_of(result), SKIP, result->reason, 0 });
+			add(&tests, &seen,
+			    (struct test){ name_of(result), SKIP, result->reason, 0 });
 	}
 	tdestroy(seen, keep);
 	return tests;

@@ -47,8 +47,8 @@ static void end_series(struct series *series, const char *style, const char *rgb
 
 static bool finish(const struct series *series, const char *title, const char *x, const char *y)
 {
-	fprintf(series->script, "set title %s\nset xlabel %s offset 0,0.6\nset ylabel %s\n", plot_string(title),
-		plot_string(x), plot_string(y));
+	fprintf(series->script, "set title %s\nset xlabel %s offset 0,0.6\nset ylabel %s\n",
+		plot_string(title), plot_string(x), plot_string(y));
 	fputs("set key below Left reverse width 2\nset border 3\nset tics nomirror\n"
 	      "set grid linecolor rgb '#cccccc'\n", series->script);
 	if (series->command)
@@ -77,12 +77,14 @@ static bool draw_curves(FILE *script, const struct subject *subject, const struc
 	for (i = 0; i < variants->nr; i++) {
 		begin_series(&series);
 		for_each_in(line, path->lines, path->nr) {
-			const struct result *result = line_find(*line, variants->at[i], subject->side);
+			const struct result *result =
+				line_find(*line, variants->at[i], subject->side);
 
 			if (result && path->is_density && density(*line) > 0)
 				add_point(&series, density(*line), result->ns, 0, 0);
 			else if (result && !path->is_density && result->bytes)
-				add_point(&series, result->bytes, result_rate(result) / (1 << 30), 0, 0);
+				add_point(&series, result->bytes, result_rate(result) / (1 << 30),
+					  0, 0);
 		}
 		end_series(&series, mem_printf("1:2 with linespoints linewidth 2 pointtype %zu %s",
 					       4 + i % 5 * 2, "pointsize 0.6"),
@@ -134,7 +136,8 @@ bool chart_rates(FILE *script, const struct subject *subject)
 			continue;
 		fprintf(script, "set arrow from %g, graph 0 to %g, graph 1 nohead dashtype 2\n",
 			bytes, bytes);
-		fprintf(script, "set label '%s' at %g, graph 0.97 right offset -0.5\n", caches[i][1], bytes);
+		fprintf(script, "set label '%s' at %g, graph 0.97 right offset -0.5\n",
+			caches[i][1], bytes);
 		if (bytes > largest)
 			fprintf(script, "set xrange [*:%g]\n", bytes);
 	}
@@ -207,6 +210,7 @@ bool chart_changes(FILE *script, const struct comparison *comparison, const char
 		end_series(&series, "1:2:3:4 with yerrorbars pointtype 7 pointsize 0.5",
 			   colours[verdict], name_at(VERDICT_NAMES, verdict));
 	}
-	return finish(&series, mem_printf("Before against after, %s side, with 95%% intervals", side),
+	return finish(&series,
+		      mem_printf("Before against after, %s side, with 95%% intervals", side),
 		      mem_printf("%s before", comparison->metric), "change");
 }

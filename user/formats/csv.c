@@ -95,7 +95,8 @@ static void print_results(FILE *out, const struct reports *reports)
 		for_each_result(result, report) {
 			put_identity(out, result, &params);
 			fprintf(out, ",%.7g,%.7g,%.7g,%.7g,%s", result->ns, result->ns_low,
-				result->ns_high, result->ghz, name_at(QUALITY_NAMES, result->quality));
+				result->ns_high, result->ghz,
+				name_at(QUALITY_NAMES, result->quality));
 			put_text(out, ",", result->checksum ?: "");
 			extras = extras_of(result);
 			for_each_in(name, columns.at, columns.nr)

@@ -48,7 +48,8 @@ static int run(struct plot *plot)
 	err = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	if (err)
-		return fail(EXIT_SKIPPED, "--format html needs gnuplot (apt install gnuplot-nox): %s",
+		return fail(EXIT_SKIPPED,
+			    "--format html needs gnuplot (apt install gnuplot-nox): %s",
 			    strerror(err));
 	waitpid(pid, &status, 0);
 	return status ? fail(EXIT_FAILED, "gnuplot could not draw a chart") : 0;

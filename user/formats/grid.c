@@ -48,7 +48,8 @@ static void set_widths(struct grid *grid)
 		column->width = strlen(column->title) + column->is_marked;
 		for (row = 0; row < grid->nr_rows; row++)
 			if (column->entries[row])
-				column->width = max_t(int, column->width, strlen(column->entries[row]));
+				column->width =
+					max_t(int, column->width, strlen(column->entries[row]));
 	}
 	for (i = 0; i < grid->nr_columns; i = end) {
 		struct column *column = &grid->columns[i];
@@ -67,7 +68,8 @@ static void add_entries(char **line, const struct grid *grid, size_t first, size
 		const struct column *column = &grid->columns[i];
 		const char *text = row == GROUP_ROW ? column->group ?: "" :
 				   row == TITLE_ROW ? column->title : column->entries[row];
-		int hang = column->is_marked && (row < 0 || !text), gap = gap_before(grid, i), width;
+		int hang = column->is_marked && (row < 0 || !text);
+		int gap = gap_before(grid, i), width;
 
 		next = row == GROUP_ROW ? group_end(grid, i) : i + 1;
 		width = span(grid, i, next) - gap - hang;
@@ -108,7 +110,8 @@ void grid_print(FILE *out, struct grid *grid, int width)
 	while (keys < grid->nr_columns && grid->columns[keys].is_key)
 		keys++;
 	for (first = keys; first < grid->nr_columns; first = end) {
-		for (end = group_end(grid, first); end < grid->nr_columns; end = group_end(grid, end))
+		for (end = group_end(grid, first); end < grid->nr_columns;
+		     end = group_end(grid, end))
 			if (span(grid, 0, keys) + span(grid, first, group_end(grid, end)) > width)
 				break;
 		if (first != keys)

@@ -107,7 +107,8 @@ static void put_report(struct page *page, struct report *report)
 	struct sheet sheet;
 	FILE *text;
 
-	put_escaped(page->out, "<h2>", report->path ? basename(report->path) : "This run", "</h2>\n");
+	put_escaped(page->out, "<h2>", report->path ? basename(report->path) : "This run",
+		    "</h2>\n");
 	put_escaped(page->out, "<p>Linux ", fields_text(&report->machine, "kernel"), " on ");
 	put_escaped(page->out, "", fields_text(&report->machine, "cpu"), "</p>\n");
 

@@ -54,7 +54,8 @@ static double get_figure(struct reader *reader, const char *key, double least)
 {
 	double value = json_number_value(member(reader, key, least, JSON_REAL, "a number"));
 
-	if (!reader->err && (value < least || value > MOST_FIGURE || (value && value < LEAST_FIGURE)))
+	if (!reader->err &&
+	    (value < least || value > MOST_FIGURE || (value && value < LEAST_FIGURE)))
 		reader->err = fail(-EINVAL, "\"%s\" is out of range", key);
 	return value;
 }
@@ -69,7 +70,8 @@ static int get_choice(struct reader *reader, const char *key, const char *names)
 	return max_t(int, index, 0);
 }
 
-static void get_fields(struct reader *reader, const char *key, bool is_params, struct fields *fields)
+static void get_fields(struct reader *reader, const char *key, bool is_params,
+		       struct fields *fields)
 {
 	json_t *object = member(reader, key, is_params, JSON_OBJECT, "an object"), *value;
 	const char *name;
@@ -82,7 +84,8 @@ static void get_fields(struct reader *reader, const char *key, bool is_params, s
 		else if (json_is_boolean(value))
 			fields_add_bool(fields, own(name), json_is_true(value));
 		else if (is_params)
-			reader->err = fail(-EINVAL, "the parameter \"%s\" is not a number or text", name);
+			reader->err =
+				fail(-EINVAL, "the parameter \"%s\" is not a number or text", name);
 	}
 }
 
@@ -152,9 +155,11 @@ static int read_result(json_t *object, bool omitted, struct result *result)
 	result->ns_p99 = get_figure(r, "ns_p99", 0);
 	result->bytes = get_figure(r, "bytes", 0);
 	if (!result->bytes && fields_find(&result->params, "dst_offset"))
-		result->bytes = clamp_t(double, fields_number(&result->params, "size"), 0, MOST_FIGURE);
+		result->bytes =
+			clamp_t(double, fields_number(&result->params, "size"), 0, MOST_FIGURE);
 	result->operations = get_figure(r, "operations", 0);
-	result->memory_bound = json_is_true(member(r, "memory_bound", false, JSON_TRUE, "a boolean"));
+	result->memory_bound =
+		json_is_true(member(r, "memory_bound", false, JSON_TRUE, "a boolean"));
 	result->interrupts_off =
 		json_is_true(member(r, "interrupts_off", false, JSON_TRUE, "a boolean"));
 	get_samples(r, result);
@@ -204,7 +209,8 @@ static int read_report(json_t *root, struct report *report)
 		return fail(-EINVAL, "it is not a kbench result file");
 	version = get_figure(&reader, "version", 1);
 	if (!reader.err && version > FILE_VERSION)
-		return fail(-EINVAL, "its format version %g is newer than this kbench reads (%d): %s",
+		return fail(-EINVAL,
+			    "its format version %g is newer than this kbench reads (%d): %s",
 			    version, FILE_VERSION, "upgrade kbench");
 	get_fields(&reader, "machine", false, &report->machine);
 	get_fields(&reader, "run", false, &report->run);

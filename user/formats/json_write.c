@@ -10,10 +10,16 @@
 
 static json_t *number(double value)
 {
-	return value == floor(value) && fabs(value) <= 0x1p53 ? json_integer(value) : json_real(value);
+	return value == floor(value) && fabs(value) <= 0x1p53 ? json_integer(value) :
+								json_real(value);
 }
 
-/* Leave out what is 0, false or empty. */
+static void set_real(json_t *object, const char *key, double value)
+{
+	json_object_set_new(object, key, json_real(value));
+}
+
+/* These leave out what is 0, false or empty. */
 static void set_number(json_t *object, const char *key, double value)
 {
 	if (value)
@@ -50,16 +56,21 @@ static json_t *identity_json(const struct result *result)
 			 "variant", result->variant, "params", fields_json(&result->params));
 }
 
+static json_t *counter_json(const struct counter *counter)
+{
+	if (counter->status)
+		return json_pack("{s:s}", "status", counter->status);
+	return json_pack("{s:f, s:f, s:f}", "per_op", counter->per_op, "error", counter->error,
+			 "running", counter->running);
+}
+
 static void add_counters(json_t *object, const struct result *result)
 {
 	json_t *counters = json_object();
 	struct fields derived = {};
 
 	for_each_in(counter, result->counters, result->nr_counters)
-		json_object_set_new(counters, counter->name, counter->status ?
-				    json_pack("{s:s}", "status", counter->status) :
-				    json_pack("{s:f, s:f, s:f}", "per_op", counter->per_op,
-					      "error", counter->error, "running", counter->running));
+		json_object_set_new(counters, counter->name, counter_json(counter));
 	json_object_set_new(object, "counters", counters);
 	result_derive(result, &derived);
 	if (derived.nr)
@@ -71,10 +82,11 @@ static json_t *result_json(const struct result *result)
 	json_t *object = identity_json(result), *samples = json_array();
 
 	set_text(object, "task", result->task);
-	json_object_update_new(object, json_pack("{s:f, s:f, s:f, s:f, s:s}", "ns", result->ns,
-						 "ns_low", result->ns_low, "ns_high", result->ns_high,
-						 "ghz", result->ghz,
-						 "quality", name_at(QUALITY_NAMES, result->quality)));
+	set_real(object, "ns", result->ns);
+	set_real(object, "ns_low", result->ns_low);
+	set_real(object, "ns_high", result->ns_high);
+	set_real(object, "ghz", result->ghz);
+	set_text(object, "quality", name_at(QUALITY_NAMES, result->quality));
 	set_text(object, "checksum", result->checksum);
 	set_number(object, "ns_p99", result->ns_p99);
 	set_number(object, "bytes", result->bytes);
@@ -106,12 +118,13 @@ static json_t *change_json(const struct change *change)
 {
 	json_t *object = identity_json(change->result);
 
-	if (change->ratio)
-		json_object_update_new(object, json_pack("{s:f, s:f, s:f, s:f, s:f}",
-							 "before", change->before, "after", change->after,
-							 "change", 100 * (change->ratio - 1),
-							 "change_low", 100 * (change->low - 1),
-							 "change_high", 100 * (change->high - 1)));
+	if (change->ratio) {
+		set_real(object, "before", change->before);
+		set_real(object, "after", change->after);
+		set_real(object, "change", 100 * (change->ratio - 1));
+		set_real(object, "change_low", 100 * (change->low - 1));
+		set_real(object, "change_high", 100 * (change->high - 1));
+	}
 	set_text(object, "verdict", name_at(VERDICT_NAMES, change->verdict));
 	set_text(object, "reason", change->reason);
 	return object;
@@ -138,13 +151,16 @@ static void put_comparison(FILE *out, const struct comparison *c)
 	put(out, ",\n\"comparison\": {\"metric\": ", json_string(c->metric));
 	put(out, ", \"threshold\": ", json_real(100 * c->threshold));
 	put(out, ", \"scatter\": ", json_real(100 * c->scatter));
-	fprintf(out, ", \"status\": %d, \"judged\": %zu", comparison_status(c), comparison_judged(c));
+	fprintf(out, ", \"status\": %d, \"judged\": %zu", comparison_status(c),
+		comparison_judged(c));
 	for (verdict = 0; verdict < NR_VERDICTS; verdict++)
-		fprintf(out, ", \"%s\": %zu", name_at(VERDICT_NAMES, verdict), c->verdicts[verdict]);
+		fprintf(out, ", \"%s\": %zu", name_at(VERDICT_NAMES, verdict),
+			c->verdicts[verdict]);
 	put(out, ",\n\"differences\": ", fields_json(&c->differences));
 	put(out, ",\n\"unjudged\": ", fields_json(&c->unjudged));
 	put_list(out, "results", each, c->changes, c->nr, change_json(each));
-	put_list(out, "only_before", each, c->only_before.at, c->only_before.nr, identity_json(*each));
+	put_list(out, "only_before", each, c->only_before.at, c->only_before.nr,
+		 identity_json(*each));
 	put_list(out, "only_after", each, c->only_after.at, c->only_after.nr, identity_json(*each));
 	put_list(out, "failed", each, c->failed.at, c->failed.nr, omitted_json(*each));
 	fputs("}", out);
@@ -159,8 +175,10 @@ int print_json(FILE *out, const struct view *view)
 	if (!view->only_comparison) {
 		put(out, ",\n\"machine\": ", fields_json(&report->machine));
 		put(out, ",\n\"run\": ", fields_json(&report->run));
-		put_list(out, "results", each, report->results, report->nr_results, result_json(each));
-		put_list(out, "omitted", each, report->omitted, report->nr_omitted, omitted_json(each));
+		put_list(out, "results", each, report->results, report->nr_results,
+			 result_json(each));
+		put_list(out, "omitted", each, report->omitted, report->nr_omitted,
+			 omitted_json(each));
 	}
 	if (view->comparison)
 		put_comparison(out, view->comparison);

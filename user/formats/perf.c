@@ -25,7 +25,8 @@ static void print_scan(FILE *out, const struct line *line, int side, double ops,
 
 		if (result)
 			fprintf(out, "  Average %s %.3f usec (+- %.3f usec)\n", loop->label,
-				result->ns * ops / 1000, (result->ns_high - result->ns_low) * ops / 2000);
+				result->ns * ops / 1000,
+				(result->ns_high - result->ns_low) * ops / 2000);
 	}
 	if (ends_size)
 		fputc('\n', out);

@@ -112,7 +112,8 @@ void sheet_build(struct sheet *sheet, const struct result *results, size_t nr)
 	*sheet = (struct sheet){};
 	for (i = 0; i < nr; i++) {
 		entries[i] = (struct slot){ &results[i], words_of(&results[i]), i };
-		entries[i].block = (*(struct slot **)tsearch(&entries[i], &firsts, by_words))->block;
+		entries[i].block =
+			(*(struct slot **)tsearch(&entries[i], &firsts, by_words))->block;
 	}
 	tdestroy(firsts, keep);
 	qsort(entries, nr, sizeof(*entries), by_place);
@@ -139,7 +140,8 @@ void sheet_build(struct sheet *sheet, const struct result *results, size_t nr)
 const struct result *line_find(const struct line *line, const char *variant, int side)
 {
 	for_each_in(result, line->results, line->nr)
-		if (!strcmp((*result)->variant, variant) && !strcmp((*result)->side, side_names[side]))
+		if (!strcmp((*result)->variant, variant) &&
+		    !strcmp((*result)->side, side_names[side]))
 			return *result;
 	return NULL;
 }

@@ -21,7 +21,8 @@ static const char *spread(const struct sums *sums)
 {
 	double variance = (sums->squares - sums->sum * mean(sums)) / fmax(sums->nr - 1, 1);
 
-	return mem_printf("%.2f%%", sums->sum ? 100 * sqrt(fmax(variance, 0) / sums->nr) / mean(sums) : 0);
+	return mem_printf("%.2f%%",
+			  sums->sum ? 100 * sqrt(fmax(variance, 0) / sums->nr) / mean(sums) : 0);
 }
 
 static double mean_of(const struct stat_report *report, const char *name)
@@ -123,8 +124,9 @@ void print_stat(FILE *out, const struct stat_report *report, size_t nr, char **c
 	}
 
 	if (separator)
-		print_fields(out, &(struct entry){ mem_printf("%.0f", wall_ns), "ns", "duration_time",
-						   spread(&report->wall), "", "", "", wall_ns, 100 },
+		print_fields(out,
+			     &(struct entry){ mem_printf("%.0f", wall_ns), "ns", "duration_time",
+					      spread(&report->wall), "", "", "", wall_ns, 100 },
 			     separator, repeated);
 	else
 		fprintf(out, "\n%16.6f seconds time elapsed%s\n", wall_ns / 1e9,

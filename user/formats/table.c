@@ -35,7 +35,8 @@ static const char *marked(const char *text, char mark)
 
 static const char *time_entry(const struct line *line, const struct result *result, int metric)
 {
-	char mark = result->quality == QUALITY_NOISY ? '~' : line_is_winner(line, result) ? '*' : ' ';
+	char star = line_is_winner(line, result) ? '*' : ' ';
+	char mark = result->quality == QUALITY_NOISY ? '~' : star;
 
 	if (metric == METRIC_NS)
 		return marked(text_figure(result->ns), mark);
@@ -69,7 +70,8 @@ static void start_grid(struct grid *grid, const struct block *block, const struc
 
 	*grid = (struct grid){ .nr_rows = nr };
 	for_each_in(axis, block->axes.at, block->axes.nr) {
-		entries = grid_add(grid, (struct column){ .title = axis_title(*axis), .is_key = true });
+		entries = grid_add(grid,
+				   (struct column){ .title = axis_title(*axis), .is_key = true });
 		for (i = 0; i < nr; i++)
 			entries[i] = text_param(fields_find(line_params(rows[i].line), *axis));
 	}
@@ -95,7 +97,8 @@ static void add_group(struct grid *grid, const struct block *block, const struct
 		const char **entries = block->has_side[side] ? grid_add(grid, column) : NULL;
 
 		for (i = 0; entries && i < grid->nr_rows; i++) {
-			const struct result *result = line_find(rows[i].line, rows[i].variant ?: group, side);
+			const struct result *result =
+				line_find(rows[i].line, rows[i].variant ?: group, side);
 
 			if (result)
 				entries[i] = metric < NR_TIME_METRICS ?
@@ -124,8 +127,9 @@ static void list_counts(const struct block *block, struct names *names)
 				if (pass)
 					result_derive(*each, &derived);
 				for_each_field(field, &derived)
-					if (block->nr <= FEW_CELLS || (!strstr(field->name, "M/s") &&
-								       !strstr(field->name, "/bit")))
+					if (block->nr <= FEW_CELLS ||
+					    (!strstr(field->name, "M/s") &&
+					     !strstr(field->name, "/bit")))
 						names_add(names, field->name);
 			}
 		}
@@ -155,7 +159,8 @@ static void print_long(FILE *out, const struct block *block, bool times, const s
 
 	for_each_in(line, block->lines, block->nr)
 		for_each_in(variant, block->variants.at, block->variants.nr)
-			if (line_find(line, *variant, SIDE_KERNEL) || line_find(line, *variant, SIDE_USER))
+			if (line_find(line, *variant, SIDE_KERNEL) ||
+			    line_find(line, *variant, SIDE_USER))
 				*mem_push(rows, nr) = (struct row){ line, *variant };
 	start_grid(&grid, block, rows, nr);
 	for (metric = 0; times && metric < NR_TIME_METRICS; metric++)
@@ -209,13 +214,15 @@ static void print_legend(FILE *out, const struct report *report)
 			scaled |= !counter->status && counter->running < 0.999;
 	}
 	if (all > nr[QUALITY_EMULATED])
-		say(out, "* marks a clear winner. 95%% intervals: +-%.1f%% typically, +-%.0f%% at worst.",
+		say(out,
+		    "* marks a clear winner. 95%% intervals: +-%.1f%% typically, +-%.0f%% at worst.",
 		    stats_median(widths, all), ceil(stats_quantile(widths, all, 1)));
 	if (nr[QUALITY_NOISY])
 		say(out, "~ marks the %zu of %zu results that are noisy: the core was shared, %s",
 		    nr[QUALITY_NOISY], all, "so they may be up to 2x too slow.");
 	if (nr[QUALITY_UNGATED])
-		say(out, "Ungated: these are the costs on the machine as it is, neighbours included.");
+		say(out,
+		    "Ungated: these are the costs on the machine as it is, neighbours included.");
 	if (scaled)
 		say(out, "s marks a count that is scaled up from part of the time.");
 }
@@ -226,7 +233,8 @@ static void print_caveats(FILE *out, const struct report *report)
 	struct names skipped = {};
 
 	for_each_result(result, report) {
-		copies |= !strcmp(result->side, "kernel") && (result->bytes || !strcmp(result->task, "copy"));
+		copies |= !strcmp(result->side, "kernel") &&
+			  (result->bytes || !strcmp(result->task, "copy"));
 		outgrows |= result->memory_bound;
 	}
 	if (copies && !strcmp(fields_text(&report->machine, "arch"), "um"))
@@ -236,8 +244,9 @@ static void print_caveats(FILE *out, const struct report *report)
 
 	for_each_omitted(result, report) {
 		if (result->omission <= OMITTED_FAILED)
-			names_add(&skipped, mem_printf("FAILED: %s on the %s side: %s.", result->variant,
-						       result->side, result->reason));
+			names_add(&skipped,
+				  mem_printf("FAILED: %s on the %s side: %s.", result->variant,
+					     result->side, result->reason));
 		else
 			names_add(&skipped, mem_printf("Skipped %s on the %s side: %s.",
 						       result->omission == OMITTED_NO_TIME ?
@@ -259,7 +268,8 @@ static void print_report(FILE *out, const struct report *report)
 	for_each_result(result, report)
 		if (result->ghz > 0 && result->quality != QUALITY_EMULATED)
 			rates[nr++] = result->ghz;
-	say(out, "Linux %s %s on %s%s%s", fields_text(machine, "kernel"), fields_text(machine, "arch"),
+	say(out, "Linux %s %s on %s%s%s", fields_text(machine, "kernel"),
+	    fields_text(machine, "arch"),
 	    *fields_text(machine, "cpu") ? fields_text(machine, "cpu") : "an unknown CPU",
 	    nr ? mem_printf(" at %.2f GHz", stats_median(rates, nr)) : "",
 	    fields_number(machine, "emulated") ? ", emulated" : "");

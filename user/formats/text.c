@@ -19,7 +19,7 @@ const char *text_figure(double value)
 	}
 	for (; value >= 999.5 && prefixes[power + 1]; power++)
 		value /= 1000;
-	return mem_printf("%.*f%c", value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, value, prefixes[power]);
+	return mem_printf("%.*f%c", (value < 99.95) + (value < 9.995), value, prefixes[power]);
 }
 
 const char *text_size(double value)

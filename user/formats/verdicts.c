@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A comparison as a table that fits a commit message. */
+#include <math.h>
 #include <stdlib.h>
 #include <uapi/kbench.h>
 #include "base/memory.h"
@@ -68,7 +69,7 @@ static void print_rows(FILE *out, const struct comparison *comparison, const str
 static int by_size(const void *a, const void *b)
 {
 	const struct change *x = a, *y = b;
-	double p = x->ratio > 1 ? x->ratio : 1 / x->ratio, q = y->ratio > 1 ? y->ratio : 1 / y->ratio;
+	double p = fabs(log(x->ratio)), q = fabs(log(y->ratio));
 
 	return (p < q) - (p > q);
 }
@@ -120,7 +121,8 @@ void print_comparison_summary(FILE *out, const struct comparison *comparison)
 	print_extremes(out, comparison, VERDICT_FASTER, "Most improved:");
 	print_extremes(out, comparison, VERDICT_SLOWER, "Worst:");
 	print_list(out, &comparison->failed, "FAILED");
-	say(out, "Judged %zu of %zu results, at a threshold of %g%%:", comparison_judged(comparison),
+	say(out,
+	    "Judged %zu of %zu results, at a threshold of %g%%:", comparison_judged(comparison),
 	    comparison->nr, 100 * comparison->threshold);
 	say(out, "%zu slower, %zu faster, %zu same, %zu inconclusive.", nr[VERDICT_SLOWER],
 	    nr[VERDICT_FASTER], nr[VERDICT_SAME], nr[VERDICT_INCONCLUSIVE]);

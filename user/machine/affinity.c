@@ -55,7 +55,10 @@ int cpu_next(int cpu)
 static const char *kind_of(int cpu)
 {
 	static const char *const files[] = {
-		"cpu_capacity", "cpufreq/cpuinfo_max_freq", "cache/index2/size", "cache/index3/size",
+		"cpu_capacity",
+		"cpufreq/cpuinfo_max_freq",
+		"cache/index2/size",
+		"cache/index3/size",
 	};
 	static const char *kinds[MAX_CPUS];
 	char *kind;

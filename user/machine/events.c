@@ -53,7 +53,8 @@ static bool look_up(const char *name, struct event *event)
 
 	for (i = 0; i < ARRAY_SIZE(generic); i++) {
 		if (name_index(generic[i].names, name) >= 0) {
-			*event = (struct event){ name_at(generic[i].names, 0), generic[i].id, false };
+			*event = (struct event){ name_at(generic[i].names, 0), generic[i].id,
+						 false };
 			return true;
 		}
 	}
@@ -65,13 +66,17 @@ static bool look_up(const char *name, struct event *event)
 		if (cache < 0 || access < 0)
 			continue;
 		config = cache | access / 2 << 8 | access % 2 << 16;
-		*event = (struct event){ cache_event_name(config), { PERF_TYPE_HW_CACHE, config }, false };
+		*event = (struct event){
+			cache_event_name(config), { PERF_TYPE_HW_CACHE, config }, false,
+		};
 		return true;
 	}
 	if (*name != 'r' || length < 2 || length > 17 ||
 	    strspn(name + 1, "0123456789abcdefABCDEF") != length - 1)
 		return false;
-	*event = (struct event){ mem_copy(name), { PERF_TYPE_RAW, strtoull(name + 1, NULL, 16) }, false };
+	*event = (struct event){
+		mem_copy(name), { PERF_TYPE_RAW, strtoull(name + 1, NULL, 16) }, false,
+	};
 	return true;
 }
 

@@ -110,14 +110,11 @@ void machine_probe(struct machine *machine, int cpu)
 	fields_add_number(facts, "l2_bytes", machine->caches.l2);
 	fields_add_number(facts, "llc_bytes", machine->caches.llc);
 	fields_add_number(facts, "page_bytes", kb_page_size);
-	add(machine, "huge_pages", selected(sys_read("/sys/kernel/mm/transparent_hugepage/enabled")));
+	add(machine, "huge_pages",
+	    selected(sys_read("/sys/kernel/mm/transparent_hugepage/enabled")));
 	add(machine, "pmu", pmu_of(cpu).name ?: "none");
 	add(machine, "perf_event_paranoid", sys_read("/proc/sys/kernel/perf_event_paranoid"));
 	add(machine, "mitigations", mitigations());
 	add(machine, "tool_version", KB_VERSION);
-#ifdef __clang__
-	add(machine, "tool_compiler", __VERSION__);
-#else
-	add(machine, "tool_compiler", "gcc " __VERSION__);
-#endif
+	add(machine, "tool_compiler", KB_COMPILER);
 }

@@ -71,8 +71,8 @@ int event_open(struct perf_event_attr *attr, struct kb_event id, pid_t pid, int 
 	attr->config = id.config;
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	/* These happen in the kernel, so user mode alone would count a plausible 0. */
-	if (id.type == PERF_TYPE_SOFTWARE &&
-	    (id.config == PERF_COUNT_SW_CONTEXT_SWITCHES || id.config == PERF_COUNT_SW_CPU_MIGRATIONS))
+	if (id.type == PERF_TYPE_SOFTWARE && (id.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+					      id.config == PERF_COUNT_SW_CPU_MIGRATIONS))
 		attr->exclude_kernel = 0;
 	attr->exclude_hv = attr->exclude_kernel;
 	fd = syscall(SYS_perf_event_open, attr, pid, -1, group, PERF_FLAG_FD_CLOEXEC);

@@ -234,7 +234,8 @@ static double find_scatter(const struct row *rows, size_t nr_rows)
 	}
 	if (nr < ENOUGH_ROWS)
 		return 0;
-	scale = fmin(quarter_scale(shifts, nr, 0), quarter_scale(shifts, nr, stats_median(shifts, nr)));
+	scale = fmin(quarter_scale(shifts, nr, 0),
+		     quarter_scale(shifts, nr, stats_median(shifts, nr)));
 	own = stats_median(errors, nr);
 	mem_free(shifts);
 	mem_free(errors);

@@ -99,7 +99,8 @@ void counting_finish(struct counting *counting, struct result *result)
 		struct counter *counter = &result->counters[i];
 
 		/* No page faults is an answer. No cycles, in a whole run, is a dead counter. */
-		if (!counting->errs[i] && !counting->moved[i] && event->id.type != PERF_TYPE_SOFTWARE)
+		if (!counting->errs[i] && !counting->moved[i] &&
+		    event->id.type != PERF_TYPE_SOFTWARE)
 			counting->errs[i] = EVENT_STUCK;
 		counter->name = event->name;
 		if (!counter->running || counting->errs[i] == EVENT_STUCK)

@@ -33,7 +33,8 @@ static void compare_field(const struct field *old, const struct fields *fields,
 	name = mem_copy(old->name);
 	for (c = name; (c = strchr(c, '_'));)
 		*c = ' ';
-	fields_add_text(differences, old->name, mem_printf("%s: %s -> %s", name, old->text, new->text));
+	fields_add_text(differences, old->name,
+			mem_printf("%s: %s -> %s", name, old->text, new->text));
 }
 
 void compare_machines(const struct reports *before, const struct reports *after,

@@ -27,7 +27,8 @@ struct latency_case {
 	size_t nr_trips, nr_rates;
 };
 
-void latency_add(struct latency_plan *plan, const struct transport *transport, size_t size, int peer)
+void latency_add(struct latency_plan *plan, const struct transport *transport, size_t size,
+		 int peer)
 {
 	struct latency_case *each = mem_push(plan->cases, plan->nr);
 
@@ -57,7 +58,8 @@ static int take_trips(struct pingpong *link, double *ns, size_t *nr)
 	return err;
 }
 
-static int time_replica(struct latency_case *each, struct pingpong *link, const struct kb_clock *clock)
+static int time_replica(struct latency_case *each, struct pingpong *link,
+			const struct kb_clock *clock)
 {
 	struct result *result = &each->result;
 	double ns[MOST_TRIPS];
@@ -97,13 +99,15 @@ static void add_counter(struct latency_plan *plan, struct result *result, struct
 /* A pass for each ratio, so that none has to share the PMU. */
 static int count(struct latency_plan *plan, struct latency_case *each, struct pingpong *link)
 {
-	struct tally ping = { .events = plan->events, .with_kernel = plan->with_kernel }, pong = ping;
+	struct tally ping = { .events = plan->events, .with_kernel = plan->with_kernel },
+		     pong = ping;
 	size_t first, end, i, nr = 1;
 	double ns[MOST_TRIPS];
 	int err = 0;
 
 	for (first = 0; first < plan->events->nr && !err; first = end) {
-		end = first + 1 + (first + 1 < plan->events->nr && plan->events->at[first + 1].follows);
+		end = first + 1 +
+		      (first + 1 < plan->events->nr && plan->events->at[first + 1].follows);
 		tally_open(&ping, 0, first, end);
 		tally_open(&pong, link->peer, first, end);
 		if (!ping.errs[first] || !ping.errs[end - 1])

@@ -19,7 +19,8 @@ struct latency_plan {
 	int errs[MAX_EVENTS];
 };
 
-void latency_add(struct latency_plan *plan, const struct transport *transport, size_t size, int peer);
+void latency_add(struct latency_plan *plan, const struct transport *transport, size_t size,
+		 int peer);
 void latency_run(struct latency_plan *plan, struct report *report);
 
 #endif /* KBENCH_LATENCY_H */

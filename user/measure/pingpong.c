@@ -61,7 +61,8 @@ static int open_udp(int fds[2], size_t size)
 			.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
 		};
 		fds[i] = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-		if (fds[i] < 0 || bind(fds[i], &ends[i], length) || getsockname(fds[i], &ends[i], &length))
+		if (fds[i] < 0 || bind(fds[i], &ends[i], length) ||
+		    getsockname(fds[i], &ends[i], &length))
 			return -1;
 	}
 	return connect(fds[0], &ends[1], length) ?: connect(fds[1], &ends[0], length);
@@ -82,7 +83,8 @@ static int check_peer(const struct pingpong *link, int *ticks)
 	if (info.si_pid)
 		return fail(-EPIPE, "the other end died");
 	if (++*ticks > PATIENT_TICKS)
-		return fail(-ETIMEDOUT, "no reply came: a message was lost, or the other end is stopped");
+		return fail(-ETIMEDOUT,
+			    "no reply came: a message was lost, or the other end is stopped");
 	return 0;
 }
 
@@ -94,8 +96,9 @@ static int move(const struct pingpong *link, int fd, bool sending)
 	size_t done = 0;
 
 	while (done < link->size && !err) {
-		ssize_t moved = sending ? transport->send(fd, link->message + done, link->size - done) :
-					  transport->receive(fd, link->message + done, link->size - done);
+		ssize_t moved =
+			sending ? transport->send(fd, link->message + done, link->size - done) :
+				  transport->receive(fd, link->message + done, link->size - done);
 
 		if (moved > 0)
 			done += moved;

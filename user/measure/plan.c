@@ -201,7 +201,8 @@ static int add_sweep(struct sweep *sweep, const struct fields *given)
 	for (i = 0; i < KBENCH_MAX_PARAMS && !err; i++) {
 		combinations *= sweep->lists[i].nr;
 		if (combinations > MAX_COMBINATIONS)
-			err = fail(-EINVAL, "the sweep has over %d combinations; %s %d results a run",
+			err = fail(-EINVAL,
+				   "the sweep has over %d combinations; %s %d results a run",
 				   MAX_COMBINATIONS, "the limit is", MAX_RESULTS);
 	}
 	for (n = 0; n < combinations && !err; n++) {

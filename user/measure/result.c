@@ -77,9 +77,12 @@ static void derive_ratio(const struct result *result, const struct counter *coun
 		by = result_counter(result, mem_printf("%.*s%s", prefix, counter->name, divisor));
 	if (!by || by->per_op <= 0)
 		return;
-	fields_add_number(derived, strcmp(event, "instructions") ?
-			  mem_printf("%.*s-ratio", (int)strlen(counter->name) - 2, counter->name) :
-			  mem_printf("%.*sipc", prefix, counter->name), counter->per_op / by->per_op);
+	fields_add_number(derived,
+			  strcmp(event, "instructions") ?
+				  mem_printf("%.*s-ratio", (int)strlen(counter->name) - 2,
+					     counter->name) :
+				  mem_printf("%.*sipc", prefix, counter->name),
+			  counter->per_op / by->per_op);
 }
 
 void result_derive(const struct result *result, struct fields *derived)

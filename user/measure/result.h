@@ -65,7 +65,8 @@ struct reports {
 };
 
 #define for_each_result(result, report)	for_each_in(result, (report)->results, (report)->nr_results)
-#define for_each_omitted(result, report) for_each_in(result, (report)->omitted, (report)->nr_omitted)
+#define for_each_omitted(result, report) \
+	for_each_in(result, (report)->omitted, (report)->nr_omitted)
 
 /* Equal for the same cell, in whatever order a file lists the parameters. */
 char *result_cell_key(const struct result *result);

@@ -221,13 +221,15 @@ static void sample(struct run *run, struct track *track)
 		run->moved_ns = run->now_ns;
 	}
 	if (run->judge && run->round >= run->settings->fixed_replicas)
-		run->summary->gave_up |= has_spent(run, gate_is_set(run->gate) ? WAITING : DISCOVERING);
+		run->summary->gave_up |=
+			has_spent(run, gate_is_set(run->gate) ? WAITING : DISCOVERING);
 }
 
 static void count(struct run *run, struct track *track)
 {
 	struct job job = job_of(track);
-	int err = counting_take(run->counting, run->side, &job, order_for(run, track), &track->result);
+	int err = counting_take(run->counting, run->side, &job, order_for(run, track),
+				&track->result);
 
 	run->now_ns = run->side->now_ns();
 	run->reply.why[0] = '\0';
@@ -252,7 +254,8 @@ static bool is_due(const struct run *run, const struct track *tracks, size_t nr)
 		return true;
 	for_each_in(track, tracks, nr)
 		cost += (double)track->spent_ns * fmax((double)track->visits / LEAST_REPLICAS, 1);
-	return cost <= fmax((double)ALLOWANCE_NS * nr * run->round, (run->now_ns - run->start_ns) / 16.0);
+	return cost <=
+	       fmax((double)ALLOWANCE_NS * nr * run->round, (run->now_ns - run->start_ns) / 16.0);
 }
 
 /* Cell by cell, so that its input is built once. The variants take turns to go first. */
@@ -263,7 +266,8 @@ static void go_round(struct run *run, void (*visit)(struct run *run, struct trac
 	for (first = 0; first < run->nr; first += nr) {
 		const struct plan_cell *cell = run->tracks[first].item->cell;
 
-		for (nr = 1; first + nr < run->nr && run->tracks[first + nr].item->cell == cell; nr++)
+		for (nr = 1; first + nr < run->nr && run->tracks[first + nr].item->cell == cell;
+		     nr++)
 			;
 		if (!is_due(run, &run->tracks[first], nr))
 			continue;

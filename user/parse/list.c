@@ -103,7 +103,8 @@ static int parse_value(char *text, const struct kb_param *param, const struct fi
 		if (strcasecmp(word->name, text))
 			continue;
 		if (!word->number)
-			return fail(-EINVAL, "this machine does not tell its %s: give a size", text);
+			return fail(-EINVAL, "this machine does not tell its %s: give a size",
+				    text);
 		return parse_number(word->text, param->min, param->max, value);
 	}
 	return parse_number(text, param->min, param->max, value);
@@ -120,7 +121,8 @@ static int add(struct values *values, u64 value)
 static int parse_item(char *item, const struct kb_param *param, const struct fields *words,
 		      struct values *values)
 {
-	char *doubling = strstr(item, ".."), *end = doubling ?: *item ? strchr(item + 1, '-') : NULL;
+	char *doubling = strstr(item, "..");
+	char *end = doubling ?: *item ? strchr(item + 1, '-') : NULL;
 	u64 step = param->kind == KBENCH_KIND_PERCENT ? KB_PERCENT : 1, value, last;
 	int index = name_index(param->names, item), err;
 

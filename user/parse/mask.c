@@ -156,10 +156,12 @@ static char *strip_label(char *text, enum form *form)
 
 	text = trim(text);
 	length = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_.");
-	if (!length || !text[length] || !strchr(":=", text[length]) || !strncasecmp(text, "all:", 4))
+	if (!length || !text[length] || !strchr(":=", text[length]) ||
+	    !strncasecmp(text, "all:", 4))
 		return text;
 	if (*form == FORM_UNKNOWN) {
-		if (text[length] == '=' || (length >= 4 && !strncasecmp(text + length - 4, "list", 4)))
+		if (text[length] == '=' ||
+		    (length >= 4 && !strncasecmp(text + length - 4, "list", 4)))
 			*form = FORM_LIST;
 		else if (!strncasecmp(text, "hex:", 4) || strcasestr(text, "_allowed:"))
 			*form = FORM_HEX;

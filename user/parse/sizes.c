@@ -215,7 +215,8 @@ static int merge(struct pairs *mix)
 	for (i = 0; i < mix->nr; i++) {
 		if (!kept || mix->at[kept - 1].a != mix->at[i].a)
 			mix->at[kept++] = mix->at[i];
-		else if (__builtin_add_overflow(mix->at[kept - 1].b, mix->at[i].b, &mix->at[kept - 1].b))
+		else if (__builtin_add_overflow(mix->at[kept - 1].b, mix->at[i].b,
+						&mix->at[kept - 1].b))
 			return fail(-EINVAL, "the limit is a count of %u for one size", U32_MAX);
 	}
 	mix->nr = kept;

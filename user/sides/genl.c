@@ -61,7 +61,7 @@ int genl_decode(struct genl *genl, const void *buffer, size_t size, genl_reply_f
 			return -EPROTO;
 		err = on_reply(mnl_nlmsg_get_payload_offset(nlh, GENL_HDRLEN),
 			       mnl_nlmsg_get_payload_len(nlh) - GENL_HDRLEN, data);
-		/* No acknowledgement is asked for, so a lone reply ends the exchange. */
+		/* No acknowledgment is asked for, so a lone reply ends the exchange. */
 		if (err || !(nlh->nlmsg_flags & NLM_F_MULTI))
 			return err;
 	}
@@ -124,7 +124,8 @@ int genl_open(struct genl *genl, const char *family)
 	mnl_socket_setsockopt(genl->socket, NETLINK_EXT_ACK, &on, sizeof(on));
 	mnl_socket_setsockopt(genl->socket, NETLINK_CAP_ACK, &on, sizeof(on));
 	/* This needs the privilege that a run needs anyway. */
-	setsockopt(mnl_socket_get_fd(genl->socket), SOL_SOCKET, SO_SNDBUFFORCE, &room, sizeof(room));
+	setsockopt(mnl_socket_get_fd(genl->socket), SOL_SOCKET, SO_SNDBUFFORCE, &room,
+		   sizeof(room));
 
 	mnl_attr_put_strz(genl_begin(genl, CTRL_CMD_GETFAMILY, 0), CTRL_ATTR_FAMILY_NAME, family);
 	err = mnl_socket_bind(genl->socket, 0, MNL_SOCKET_AUTOPID) ? -errno :

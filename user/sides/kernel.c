@@ -81,7 +81,8 @@ struct side *kernel_side_open(struct fields *facts)
 	int err = genl_open(&kernel->genl, KBENCH_FAMILY_NAME);
 
 	if (err == -ENOENT) {
-		fail(err, "the module is not loaded (sudo insmod build/kbench.ko, or modprobe kbench)");
+		fail(err,
+		     "the module is not loaded (sudo insmod build/kbench.ko, or modprobe kbench)");
 		return NULL;
 	}
 	if (err) {

@@ -253,7 +253,8 @@ int protocol_read_run(const void *attrs, size_t size, void *data)
 			read_value(attr, run, &ok);
 		else if (mnl_attr_get_type(attr) == KBENCH_A_RUN_SAMPLE)
 			read_sample(attr, reply, &ok);
-		else if (mnl_attr_get_type(attr) == KBENCH_A_RUN_EVENT && nr_events < KBENCH_MAX_EVENTS)
+		else if (mnl_attr_get_type(attr) == KBENCH_A_RUN_EVENT &&
+			 nr_events < KBENCH_MAX_EVENTS)
 			reply->nr_samples = read_count(attr, &reply->counts[nr_events++], &ok);
 	}
 	return ok && (!reply->nr_samples || (reply->ops && reply->clock.khz)) ? 0 : -EPROTO;
