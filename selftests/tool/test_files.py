@@ -21,6 +21,11 @@ def test_unknown_keys_line_ends_and_a_byte_order_mark_change_nothing():
     assert sh("kbench report saved.json").ok() == sh(f"kbench report {SAMPLE}").ok()
 
 
+def test_the_order_of_keys_does_not_part_a_result_from_its_like():
+    Path("sorted.json").write_text(json.dumps(sample(), sort_keys=True))
+    assert sh(f"kbench compare {SAMPLE} sorted.json") == sh(f"kbench compare {SAMPLE} {SAMPLE}")
+
+
 @pytest.mark.parametrize("command", ["report bad.json", f"compare {SAMPLE} bad.json"])
 @pytest.mark.parametrize("damage, cause", [
     (lambda text: "", "empty"),

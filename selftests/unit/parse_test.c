@@ -116,6 +116,7 @@ TEST(sizes_as_people_save_them)
 		"# size count\n64 2 # hot\n4096 1\n", "name,size,calls\nskb,64,2\npage,4096,1\n",
 		"64\n4K\n0x40\n", "64, 64, 4096\n", "size\n64\n64\n4096\n", "64,2\n7,0\n4096,1\n",
 		"size (bytes);count\n64;2\n4 096;1\n", "sep=;\nsize;count\n64;2\n4096;1\n",
+		"6.4E+01,2\n4.096e+3,1\n",
 	};
 
 	for_each_in(text, texts, ARRAY_SIZE(texts))
@@ -132,6 +133,7 @@ TEST(bad_sizes_name_their_line_and_cause)
 		{ "64\nmany\n", "line 2" },
 		{ "64;1\n1.024;1\n", "line 2" },
 		{ "2G\n", "limit" },
+		{ "size,count\n#REF!,2\n64,1\n", "line 2" },
 		{ "64,128\n", "two sizes" },
 		{ "1,024\n2,048\n", "thousands" },
 		{ "1,2,3\n4,5,6\n", "header" },

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A mix of sizes: a list of them, or a table of size and count. */
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
 #include "base/message.h"
@@ -9,6 +10,8 @@
 #define SIZE_WORDS	"size,sizes,bytes,length,len,nbytes"
 #define COUNT_WORDS	"count,counts,cnt,calls,n,number,num,freq,frequency,hits,hitcount," \
 			"weight,times,occurrences,samples"
+/* What a spreadsheet puts in a broken cell. These start no comment. */
+#define ERROR_CELLS	"#N/A,#REF!,#DIV/0!,#VALUE!,#NAME?,#NUM!,#NULL!"
 
 struct row {
 	char **at;
@@ -81,12 +84,16 @@ static void split(char *line, struct row *row)
 		row->nr--;
 }
 
-/* As a spreadsheet may write it: 1,024 or 1 024 or 64.0. Not 1.024: that is either. */
+/* As a spreadsheet writes it: 1,024 or 1 024 or 64.0 or 1.2E+07. Not 1.024, which is either. */
 static int read_number(const char *field, u64 max, u64 *value)
 {
 	char text[64];
 	size_t length = 0, zeros;
+	char *end;
+	double real = strtod(field, &end);
 
+	if (!*end && strcasestr(field, "e+") && real == floor(real))
+		field = mem_printf("%.0f", real);
 	for (; *field && length < sizeof(text) - 1; field++) {
 		bool after_digit = length && isdigit((u8)text[length - 1]);
 		size_t digits = strspn(field + 1, "0123456789");
@@ -249,6 +256,9 @@ int parse_sizes(char *text, struct pairs *mix)
 		char *line = trim(next_line(&text));
 		bool comment = *line == '#', spaced;
 
+		if (comment &&
+		    name_index(ERROR_CELLS, mem_text(line, strcspn(line, "\t;|, "))) >= 0)
+			return fail(-EINVAL, "line %zu: it holds a spreadsheet error", number);
 		if (!comment)
 			*strchrnul(line, '#') = '\0';
 		spaced = !find_unquoted(line, "\t;|,");
