@@ -52,10 +52,11 @@ def test_a_routine_under_test_is_really_called(code):
         assert suite in called(code[f"{suite}.{suite}"])
     assert "memcpy" in called(code["find_bit.memcpy"])
     assert "kb_vector_copy" in called(code["memcpy.vector"])
+    search = {"_find_next_bit", "mirror_next"}
     for variant in ("for_each_set_bit", "find_next_bit"):
-        assert "_find_next_bit" in called(code[f"find_bit.{variant}"])
+        assert search & called(code[f"find_bit.{variant}"])
     for variant in ("word_walk", "test_bit", "const_word"):
-        assert "_find_next_bit" not in called(code[f"find_bit.{variant}"])
+        assert not search & called(code[f"find_bit.{variant}"])
 
 
 def test_no_loop_is_removed_vectorised_or_replaced_by_a_call(code):

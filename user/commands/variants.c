@@ -26,7 +26,7 @@ void variants_print(const struct suite *suite, const struct side *kernel, const 
 		int sides = can_run(kernel, suite, variant->name) +
 			    2 * can_run(user, suite, variant->name);
 
-		text_wrap(stdout, 80, mem_printf("%*s", user ? 34 : 27, ""), "  %-23s%c %s%s",
+		text_wrap(stdout, 80, mem_printf("%*s", user ? 35 : 28, ""), "  %-24s%c %s%s",
 			  variant->name, variant->on_request ? ' ' : '*',
 			  user ? name_at("-      ,kernel ,user   ,both   ", sides) : "",
 			  variant->help);
