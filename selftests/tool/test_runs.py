@@ -50,6 +50,12 @@ def test_a_mix_of_sizes_is_one_result_of_their_mean():
     assert result["bytes"] == (3 * 64 + 1024) / 4
 
 
+def test_every_suite_gets_what_was_read_from_a_pipe():
+    results = measure("all -f default --mask @<(echo 3-9) --sizes-from <(echo 64; echo 128)")
+    assert {each["suite"]: each["params"].get("set") or each["bytes"] for each in results} == {
+        "bitops": 7, "find_bit": 7, "memcpy": 96, "memmove": 96, "memset": 96}
+
+
 def test_working_sets_and_overlaps_are_recorded():
     results = measure("memmove -s 256 --working-set l1,l2 --overlap forward,backward")
     assert len({(each["params"]["working_set"], each["params"]["overlap"], each["params"]["pages"])

@@ -5,7 +5,6 @@
 #include "base/message.h"
 #include "measure/plan.h"
 #include "measure/result.h"
-#include "parse/parse.h"
 
 /* Even a sweep whose cells are nearly all impossible must be refused quickly. */
 #define MAX_COMBINATIONS	(10 * MAX_RESULTS)
@@ -60,11 +59,30 @@ static int read_sizes(const char *path, struct pairs *mix)
 	return err;
 }
 
+static int read_pairs(struct sweep *sweep, u32 kind, const char *text, u64 bits)
+{
+	struct plan *plan = sweep->plan;
+	int err;
+
+	for_each_in(read, plan->read, plan->nr_read) {
+		if (read->kind == kind && !strcmp(read->text, text)) {
+			sweep->pairs = read->pairs;
+			return 0;
+		}
+	}
+	err = kind == KBENCH_KIND_MASK ? parse_mask(text, bits, &sweep->pairs) :
+					 read_sizes(text, &sweep->pairs);
+	if (!err)
+		*mem_push(plan->read, plan->nr_read) =
+			(struct plan_pairs){ kind, text, sweep->pairs };
+	return err;
+}
+
 static int read_mask(struct sweep *sweep, const struct kb_param *param, const char *text)
 {
 	size_t index = param->replaces ? __ffs(param->replaces) : KBENCH_MAX_PARAMS;
 	struct values none = {}, *size = index < KBENCH_MAX_PARAMS ? &sweep->lists[index] : &none;
-	int err = parse_mask(text, size->nr == 1 ? size->at[0] : 0, &sweep->pairs);
+	int err = read_pairs(sweep, param->kind, text, size->nr == 1 ? size->at[0] : 0);
 
 	if (!err && !size->nr && sweep->pairs.width)
 		*mem_push(size->at, size->nr) = sweep->pairs.width;
@@ -79,7 +97,7 @@ static int read_param(struct sweep *sweep, size_t index, const char *text)
 	if (param->kind == KBENCH_KIND_MASK)
 		err = read_mask(sweep, param, text);
 	else if (param->kind == KBENCH_KIND_SIZES)
-		err = read_sizes(text, &sweep->pairs);
+		err = read_pairs(sweep, param->kind, text, 0);
 	else
 		err = parse_list(text, param, sweep->wishes->words, &sweep->lists[index]);
 	return err ? fail(-EINVAL, "--%s %.200s: %s", param_option(param), text, failure()) : 0;

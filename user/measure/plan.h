@@ -3,6 +3,7 @@
 #ifndef KBENCH_PLAN_H
 #define KBENCH_PLAN_H
 
+#include "parse/parse.h"
 #include "sides/side.h"
 
 struct wishes {
@@ -34,6 +35,13 @@ struct plan_item {
 struct plan {
 	struct plan_item *items;
 	size_t nr;
+	/* Masks and mixes so far. Several suites may ask for one, and a pipe is read once. */
+	struct plan_pairs {
+		u32 kind;
+		const char *text;
+		struct pairs pairs;
+	} *read;
+	size_t nr_read;
 };
 
 /* Add a suite's items. An error is bad usage, and leaves a failure(). */
