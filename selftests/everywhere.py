@@ -45,7 +45,7 @@ class Everywhere:
             "uml": {"copy_page", "clear_page"},
             "x86-6.1": {"find_next_or_bit"},
             "arm64": {"rep_movsb", "rep_stosb"},
-            "i386": {"find_next_or_bit", "vector", "vector_nt"},
+            "i386": {"find_next_or_bit", "vector", "vector_nt", "copy_page", "clear_page"},
         }
         assert {each["variant"] for step in ("bitops", "copies")
                 for each in run[step].report()["omitted"]

@@ -65,7 +65,9 @@ def test_a_signal_ends_a_run_and_leaves_nothing(args, number):
     ("pipe", "KILL", "died"), ("mq", "KILL", "died"), ("udp", "KILL", "died"),
     ("udp", "STOP", "lost"),
 ])
-def test_a_dead_or_silent_peer_is_an_error_and_no_hang(transport, number, cause):
+def test_a_dead_or_silent_peer_is_an_error_and_no_hang(transport, number, cause, monkeypatch):
+    # LeakSanitizer's tracer is a child too, and it would wait for ever for a dead one.
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
     with start(f"ipc -f {transport} -s 1-99 -C 0 --peer-cpu 0 --max-time 2") as tool:
         # Each replica has a new peer, so one that has just ended may be missed.
         wait_for(lambda: sh(f"pkill -{number} -P {tool.pid}") and tool.poll() is not None)
