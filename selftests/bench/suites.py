@@ -63,10 +63,14 @@ def copies() -> None:
 
 
 def costs() -> None:
+    masked = []
     for suite in ("find_bit", "bitops", "memcpy", "memmove", "memset"):
         user = kbench(f"{suite} --side user")["run"]["seconds"]
-        kernel = in_guest(f"{suite} --side kernel")["run"]["seconds"]
-        row(f"default {suite} run: user, kernel", f"{user:.1f} s, {kernel:.1f} s")
+        kernel = in_guest(f"{suite} --side kernel")["run"]
+        masked.append(kernel["longest_irqs_off_ns"] / 1000)
+        row(f"default {suite} run: user, kernel", f"{user:.1f} s, {kernel['seconds']:.1f} s")
+    row("longest with interrupts off in a run: median, worst",
+        f"{median(masked):.0f} us, {max(masked):.0f} us")
     row("memory of the default find_bit run",
         f"{peak_mib(f'{KBENCH} find_bit --side user'):.1f} MiB")
     row("memory of a 256 MiB copy, beyond its two buffers",
@@ -90,6 +94,14 @@ def counters() -> None:
     errors = [abs(result["counters"]["instructions"]["per_op"] / result["params"]["length"] - 1)
               for result in json.loads(output.stdout)["results"]]
     row("arm64 kernel: worst error against loops of known length", f"{100 * max(errors):.3f}%")
+
+    # That guest's clock ticks once an instruction, so its least time is the exact count.
+    scanned = in_guest("find_bit --bits 64,2048 --set 1,64 -e instructions", "--guest arm64")
+    for side in ("user", "kernel"):
+        errors = [abs(result["counters"]["instructions"]["per_op"] /
+                      min(map(min, result["samples"])) - 1)
+                  for result in scanned["results"] if result["side"] == side]
+        row(f"arm64 {side}: worst error against the emulator's count", f"{100 * max(errors):.3f}%")
 
     ours, theirs = (median(page_faults(tool) for _ in range(5)) for tool in (KBENCH, "perf"))
     row("page faults: kbench stat, perf stat", f"{ours}, {theirs}: {ours / theirs:.3f}x")
