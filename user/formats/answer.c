@@ -194,9 +194,7 @@ static void print_duels(FILE *out, const struct block *block, int side)
 /* Whether @b takes clearly longer than @a, when it has @more times the work. */
 static double cliff(const struct result *a, const struct result *b, double more)
 {
-	double ratio = result_ratio(a, b) / more;
-
-	return ratio >= CLIFF && ratio * (b->ns_low / b->ns) > a->ns_high / a->ns ? ratio : 0;
+	return result_exceeds(b, a, more, CLIFF) ? result_ratio(a, b) / more : 0;
 }
 
 static void list_item(char **list, size_t *nr, const char *item)
@@ -279,7 +277,8 @@ static void print_curve(FILE *out, const struct block *block, const char *varian
 		 text_size(peak->bytes));
 	list = find_cliffs(&path, variant, side);
 	if (path.nr > 1)
-		mem_join(&text, " ", list ? "Cliffs, in time a byte: %s." : "No cliff.", list);
+		mem_join(&text, " ", list ? "Cliffs, in time a byte: %s." : "No clear cliff.",
+			 list);
 	list = find_penalties(block, variant, side);
 	if (list)
 		mem_join(&text, " ", "Slower by %s.", list);

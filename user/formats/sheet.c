@@ -9,6 +9,8 @@
 #define LEAST_WIN	1.02
 /* A shared core slows some loops and not others. */
 #define LEAST_NOISY_WIN	1.25
+/* The most that a shared core costs. */
+#define SHARED_CORE	2
 
 const char *const side_names[NR_SIDES] = { "kernel", "user" };
 
@@ -179,14 +181,21 @@ double result_ratio(const struct result *a, const struct result *b)
 	return b->ns / a->ns * (by_clock ? b->ghz / a->ghz : 1);
 }
 
+bool result_exceeds(const struct result *b, const struct result *a, double factor, double margin)
+{
+	double ratio = result_ratio(a, b) / factor;
+
+	if (b->quality == QUALITY_NOISY && a->quality != QUALITY_NOISY)
+		ratio /= SHARED_CORE;
+	return a->quality != QUALITY_EMULATED && b->quality != QUALITY_EMULATED &&
+	       ratio >= margin && ratio * (b->ns_low / b->ns) > a->ns_high / a->ns;
+}
+
 bool result_beats(const struct result *a, const struct result *b)
 {
-	double ratio = result_ratio(a, b);
 	bool noisy = a->quality == QUALITY_NOISY || b->quality == QUALITY_NOISY;
 
-	return a->quality != QUALITY_EMULATED && b->quality != QUALITY_EMULATED &&
-	       ratio >= (noisy ? LEAST_NOISY_WIN : LEAST_WIN) &&
-	       ratio * (b->ns_low / b->ns) > a->ns_high / a->ns;
+	return result_exceeds(b, a, 1, noisy ? LEAST_NOISY_WIN : LEAST_WIN);
 }
 
 static bool competes(const struct result *a, const struct result *b)

@@ -61,6 +61,8 @@ struct path block_path(const struct block *block);
 
 /* How many times longer @b takes than @a, at equal clock rate. */
 double result_ratio(const struct result *a, const struct result *b);
+/* Whether @b takes over @factor times as long as @a, beyond doubt and by @margin. */
+bool result_exceeds(const struct result *b, const struct result *a, double factor, double margin);
 /* Whether @a is faster beyond doubt, and by enough to matter. */
 bool result_beats(const struct result *a, const struct result *b);
 /* The fastest of those that compete with @result in its cell; NULL if none does. */
