@@ -69,6 +69,8 @@ struct kb_cell {
 	u32 nr_pairs;
 };
 
+struct kb_variant;
+
 /**
  * struct kb_input - what the variants of one cell work on
  * @cell: the resolved cell
@@ -81,6 +83,8 @@ struct kb_cell {
  * @warm_ops: operations that caches and predictors need to settle
  * @blocks: the engine's record of kbench_alloc()
  * @alloc_err: and of why it failed
+ * @stir: optional, set by setup(); run a variant briefly on other input, so that
+ *	the predictor's state does not depend on which cells came before
  */
 struct kb_input {
 	struct kb_cell cell;
@@ -93,6 +97,7 @@ struct kb_input {
 	u32 warm_ops;
 	struct kb_block *blocks;
 	int alloc_err;
+	void (*stir)(struct kb_input *in, const struct kb_variant *variant);
 };
 
 /**

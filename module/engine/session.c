@@ -129,6 +129,8 @@ static int measure(struct kb_session *session, const struct kb_variant *variant,
 
 	if (err)
 		return err;
+	if (session->in.stir)
+		session->in.stir(&session->in, variant);
 	err = kb_size_sample(session, variant, order);
 	if (!err) {
 		reply->ops = session->ops;

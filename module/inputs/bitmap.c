@@ -11,6 +11,9 @@
 #define CHECKED_BITS	(1UL << 17)
 #define TRIAL_BITS	(1UL << 16)
 #define MEAN_CLUSTER	16
+#define STIR_SCANS	16
+#define STIR_BITS	256
+#define STIR_WORDS	(STIR_BITS / BITS_PER_LONG)
 
 static int resolve_mask(struct kb_cell *cell, const char **why)
 {
@@ -192,6 +195,35 @@ static void fill(unsigned long *map, const struct kb_cell *cell, u64 *state)
 			flip(map, bit);
 }
 
+/*
+ * A branch that has only ever gone one way is cheaper than in real use. These
+ * bitmaps take every branch both ways, and differ from replica to replica.
+ */
+static void stir(struct kb_input *in, const struct kb_variant *variant)
+{
+	struct kb_bitmaps *pool = in->data, saved = *pool;
+	unsigned long *map = pool->scratch + pool->stride;
+	u64 state = kb_hash(kb_hash(in->seed, in->replica), pool->bits + pool->set);
+	int i;
+
+	/* It may rely on the size of its cell. */
+	if (variant->fits)
+		return;
+	*pool = (struct kb_bitmaps){
+		.first = map, .end = map + STIR_WORDS, .next = map, .stride = STIR_WORDS,
+		.body = saved.body, .other = map + STIR_WORDS, .scratch = map + 2 * STIR_WORDS,
+	};
+	fill_random(map + STIR_WORDS, STIR_BITS, STIR_BITS / 2, &state);
+	for (i = 0; i < STIR_SCANS; i++) {
+		pool->bits = 1 + kb_random_below(&state, STIR_BITS);
+		pool->set = pool->bits >> kb_random_below(&state, 10);
+		memset(map, 0, STIR_BITS / 8);
+		fill_random(map, pool->bits, pool->set, &state);
+		variant->run(in, 1);
+	}
+	*pool = saved;
+}
+
 int kb_bitmap_setup(struct kb_input *in)
 {
 	unsigned long bits = in->cell.param[KB_BITS], count = in->cell.param[KB_POOL], i;
@@ -202,7 +234,8 @@ int kb_bitmap_setup(struct kb_input *in)
 	int err;
 
 	maps = kbench_alloc(in, count * bytes, KB_HEAP);
-	other = kbench_alloc(in, 2 * bytes, KB_HEAP);
+	/* The second operand and the scratch, then three bitmaps for stir(). */
+	other = kbench_alloc(in, 2 * bytes + 3 * STIR_BITS / 8, KB_HEAP);
 	if (!pool || !maps || !other)
 		return -ENOMEM;
 
@@ -228,6 +261,7 @@ int kb_bitmap_setup(struct kb_input *in)
 		.scratch = other + stride,
 	};
 	in->data = pool;
+	in->stir = stir;
 	in->footprint = count * bytes;
 	if (count * bytes * 8 <= LEARNABLE_BITS)
 		in->warm_ops = count * LAPS_TO_LEARN;

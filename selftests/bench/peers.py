@@ -85,6 +85,17 @@ def steadiness() -> None:
             f"{100 * mean(held or [0]):.1f}%")
         row(f"{side}: same winner as the corrected table of 2020",
             agreeing_winners(perf_work(side)))
+    row("user: a cell alone against the sweep: median / 90% / worst", alone(perf_work("user")))
+
+
+def alone(runs: list[Json]) -> str:
+    groups = by_key(runs)
+    shares = sorted(100 * abs(clocks(result) / median(map(clocks, groups[key(result)])) - 1)
+                    for bits, weight in {name[1:3] for name in map(key, runs[0]["results"])}
+                    for result in quiet(kbench(f"{PERF_WORK} --side user --max-time 2 "
+                                               f"--bits {bits} --set {weight}"))
+                    if groups.get(key(result))) or [0]
+    return f"{median(shares):.2f}% / {shares[len(shares) * 9 // 10]:.2f}% / {shares[-1]:.0f}%"
 
 
 def busy() -> None:

@@ -78,7 +78,8 @@ def costs() -> None:
 
     # Ungated, so that the neighbours do not decide the ratio.
     sweeps = [f"{KBENCH} find_bit --side user --gate off --max-time 600 -f test_bit --bits 4096 "
-              f"--set 1-{cells} --format json" for cells in (100, 1000)]
+              f"--set {','.join(map(str, range(step, 1001, step)))} --format json"
+              for step in (10, 1)]
     small, large = (median(timed(sweep)[0] for _ in range(3)) for sweep in sweeps)
     row("ten times the cells: time, memory",
         f"{large / small:.1f}x, {peak_mib(sweeps[1]) / peak_mib(sweeps[0]):.1f}x")

@@ -134,13 +134,13 @@ MODEL(two_modes)
 		at->clocks *= 1.22;
 }
 
-TEST(a_doubtful_result_gets_more_replicas_and_a_wide_interval)
+TEST(a_doubtful_result_gets_a_wide_interval_and_the_company_of_tight_ones)
 {
 	struct report report;
 
 	fake.model = two_modes;
 	report = fake_measure(1, 10);
-	EXPECT_GT(report.results[2].nr_replicas, 3 * report.results[0].nr_replicas);
+	EXPECT_EQ(report.results[2].nr_replicas, report.results[0].nr_replicas);
 	EXPECT_FALSE(near(report.results[2].ns_high, report.results[2].ns, 0.03));
 }
 

@@ -65,6 +65,37 @@ TEST(every_scan_agrees_with_its_reference_and_every_bitmap_has_its_weight)
 	}
 }
 
+static unsigned long strange_scans, last_bits;
+
+static void spy(struct kb_input *in, unsigned long ops)
+{
+	last_bits = ((const struct kb_bitmaps *)in->data)->bits;
+	strange_scans += last_bits != in->cell.param[KB_BITS];
+}
+
+static bool fits_any(const struct kb_cell *cell)
+{
+	return true;
+}
+
+TEST(other_bitmaps_come_before_the_timed_ones_unless_the_variant_is_choosy)
+{
+	struct kb_variant choosy = { .name = "choosy", .run = spy, .fits = fits_any };
+	struct kb_variant plain = { .name = "plain", .run = spy };
+	struct kb_cell cell = bitmap(999, 9, KB_PATTERN_EVEN, 1);
+
+	order = (struct kb_order){ .nr_samples = 1, .sample_ns = 1000 };
+	ASSERT_EQ(0, try(&kb_suite_find_bit, &choosy, cell));
+	EXPECT_EQ(0, strange_scans);
+	ASSERT_EQ(0, try(&kb_suite_find_bit, &plain, cell));
+	EXPECT_GT(strange_scans, 8);
+	EXPECT_EQ(999, last_bits);
+
+	order.check = true;
+	EXPECT_GE(try_all(&kb_suite_find_bit, cell), 6);
+	EXPECT_GE(try_all(&kb_suite_bitops, cell), 15);
+}
+
 TEST(even_bits_are_spaced_from_bit_zero_and_hashed_in_order)
 {
 	u64 hash = 0;

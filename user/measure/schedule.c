@@ -8,15 +8,15 @@
 #define SAMPLES_A_REPLICA	3
 /*
  * A predictor settles in a new mode at each visit and then stays in it, so many
- * short replicas tell more than a few long ones.
+ * short replicas tell more than a few long ones. Which mode depends on the cells
+ * that ran just before, so a tight result stays in the rounds with the others.
  */
-#define WANTED_REPLICAS		8
-#define MOST_REPLICAS		48
-/* Half-widths at which a result is finished. */
-#define TIGHT			0.01
+#define WANTED_REPLICAS		20
+/* Beyond L2 the predictor hardly matters and replicas are dear, so fewer may do. */
+#define REPLICAS_IN_MEMORY	8
 #define TIGHT_IN_MEMORY		0.02
 /* Shares of the budget: to narrow intervals, to wait for quiet, and to see any at all. */
-#define REFINING		0.3
+#define REFINING		0.25
 #define WAITING			0.9
 #define DISCOVERING		0.5
 /* What a result may cost a round, so that a dear cell cannot starve the others. */
@@ -191,10 +191,10 @@ static bool is_finished(const struct run *run, const struct track *track)
 		return kept >= LEAST_REPLICAS || track->spent_ns > EMULATED_NS;
 	if (run->summary->gave_up && track->visits >= LEAST_REPLICAS)
 		return true;
-	if (kept >= MOST_REPLICAS || (kept >= LEAST_REPLICAS && has_spent(run, REFINING)))
+	if (kept >= WANTED_REPLICAS || (kept >= LEAST_REPLICAS && has_spent(run, REFINING)))
 		return true;
-	return kept >= WANTED_REPLICAS &&
-	       series_width(series, run->judge) <= (series->memory_bound ? TIGHT_IN_MEMORY : TIGHT);
+	return series->memory_bound && kept >= REPLICAS_IN_MEMORY &&
+	       series_width(series, run->judge) <= TIGHT_IN_MEMORY;
 }
 
 /* A better spike reopens results, since it disowns what they were made of. */
