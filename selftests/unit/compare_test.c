@@ -80,6 +80,12 @@ TEST(an_outlier_is_no_change_and_a_clean_shift_is_found)
 		  verdict(ONE(80, 90, 100, 110, 120), ONE(80, 90, 100, 110, 120)));
 }
 
+TEST(another_draw_of_the_same_two_modes_is_no_change)
+{
+	EXPECT_EQ(VERDICT_INCONCLUSIVE, verdict(ONE(65, 88, 66, 65, 65), ONE(88, 88, 87, 88, 89)));
+	EXPECT_EQ(VERDICT_SLOWER, verdict(ONE(65, 70, 66, 65, 65), ONE(88, 88, 87, 88, 89)));
+}
+
 TEST(the_same_build_twice_passes_95_times_in_100)
 {
 	for (double offset = 0; offset < 0.011; offset += 0.005) {

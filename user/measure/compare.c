@@ -42,6 +42,7 @@ struct row {
 	double raw_shift;
 	/* Why a shared core may have moved it, or NULL. */
 	const char *noisy;
+	bool shares_a_mode;
 	bool measured;
 };
 
@@ -91,7 +92,8 @@ static enum quality best_quality(struct group group)
 struct level {
 	struct estimate estimate;
 	double log_ghz;
-	size_t files;
+	double *replicas;
+	size_t nr, files;
 };
 
 /* In clocks if @use_clock, else in ns. */
@@ -124,9 +126,21 @@ static struct level time_level(struct group group, bool use_clock)
 		level.estimate.error = between.error;
 		level.estimate.freedom = fmin(level.estimate.freedom, 2 * level.files);
 	}
-	mem_free(centres);
 	mem_free(files);
+	level.replicas = centres;
+	level.nr = nr;
 	return level;
+}
+
+/* Trimming can hide a second mode, of which the other run merely drew more. */
+static bool has_mode_at(const struct level *level, const struct level *other)
+{
+	double reach = fabs(level->estimate.centre - other->estimate.centre) / 2;
+	size_t near = 0;
+
+	for_each_in(replica, level->replicas, level->nr)
+		near += fabs(*replica - other->estimate.centre) < reach;
+	return near > level->nr / 10;
 }
 
 static bool has_clock(struct group group)
@@ -153,6 +167,9 @@ static void measure_time(struct row *row, struct group before, struct group afte
 	else if (fabs(row->raw_shift) < fabs(row->shift))
 		row->shift = row->raw_shift;
 
+	row->shares_a_mode = has_mode_at(&old, &new) || has_mode_at(&new, &old);
+	mem_free(old.replicas);
+	mem_free(new.replicas);
 	row->change.before = exp(old.estimate.centre - old.log_ghz);
 	row->error = hypot(old.estimate.error, new.estimate.error);
 	row->freedom = 2 * fmin(old.estimate.freedom, new.estimate.freedom);
@@ -254,7 +271,9 @@ static void judge(struct row *row, double width, double table_width, double thre
 	double size = fabs(row->shift);
 
 	threshold = row->noisy ? log(BEYOND_NOISE) : log1p(threshold);
-	if (size - width > threshold && size > table_width)
+	if (size > threshold && row->shares_a_mode && !row->noisy)
+		change->reason = "two modes";
+	else if (size - width > threshold && size > table_width)
 		change->verdict = row->shift > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 	else if (row->noisy)
 		change->reason = row->noisy;
