@@ -26,4 +26,4 @@ def test_a_hang_a_warning_or_a_death_fails_it(options, command, cause):
 
 def test_make_run_prints_both_sides():
     text = sh(f"make -s -C {TOP} run ARGS='find_bit --bits 64 --max-time 2'").ok()
-    assert "In the kernel:" in text and "In userspace:" in text
+    assert "In the kernel" in text and "In userspace" in text

@@ -140,7 +140,7 @@ static bool has_mode_at(const struct level *level, const struct level *other)
 
 	for_each_in(replica, level->replicas, level->nr)
 		near += fabs(*replica - other->estimate.centre) < reach;
-	return near > level->nr / 10;
+	return near > level->nr / 8;
 }
 
 static bool has_clock(struct group group)
