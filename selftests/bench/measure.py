@@ -49,8 +49,8 @@ def in_guest(args: str, options: str = "") -> Json:
 @functools.cache
 def perf_work(side: str) -> list[Json]:
     """Whole runs: each a process on the user side, and a boot on the kernel's."""
-    run = kbench if side == "user" else in_guest
-    return [run(f"{PERF_WORK} --side {side}") for _ in range(NR_RUNS)]
+    args = f"{PERF_WORK} --side {side}"
+    return [kbench(args) if side == "user" else in_guest(args) for _ in range(NR_RUNS)]
 
 
 def key(result: Json) -> tuple[Any, ...]:

@@ -82,7 +82,7 @@ def steadiness() -> None:
             centre = median(map(clocks, group))
             held += [clocks(each, "ns_low") <= centre <= clocks(each, "ns_high") for each in group]
         row(f"{side}: intervals that hold the median of all runs",
-            f"{100 * mean(held or [0]):.1f}%")
+            f"{100 * mean(held or [False]):.1f}%")
         row(f"{side}: same winner as the corrected table of 2020",
             agreeing_winners(perf_work(side)))
     row("user: a cell alone against the sweep: median / 90% / worst", alone(perf_work("user")))

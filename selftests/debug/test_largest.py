@@ -18,7 +18,7 @@ STEPS = {
 
 @pytest.fixture(scope="module")
 def run():
-    return boot("--guest x86-6.12 --cpus 1 --memory 3072 --timeout 900", STEPS)
+    return boot("--guest x86-6.12 --cpus 1 --memory 3072 --timeout 400", STEPS)
 
 
 def test_they_are_measured_or_refused_and_the_kernel_does_not_stall(run):
