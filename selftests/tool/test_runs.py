@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import KBENCH, QUICK, SANITIZED, SUITES, measure, sh
+from support import KBENCH, QUICK, SUITES, measure, sh
 
 
 def test_without_the_module_the_user_side_runs_and_the_table_ends_with_the_answer():
@@ -80,9 +80,9 @@ def test_perfs_lines_hold_each_cells_own_figure():
 
 
 def test_memory_that_cannot_be_had():
-    # AddressSanitizer cannot start under a cap, so there it is the pages that are short.
-    cap = ("ASAN_OPTIONS=mmap_limit_mb=1 " if SANITIZED else "ulimit -v 500000;")
-    done = sh(f"{cap} kbench memcpy --side user -s 1G")
+    # Above what the tool starts with, which is terabytes under AddressSanitizer.
+    kib = int(sh("kbench stat -- sh -c 'grep VmSize /proc/$PPID/status'").ok().split()[1])
+    done = sh(f"ulimit -v {kib + 500000}; kbench memcpy --side user -s 1G")
     assert (done.status, done.out) == (1, "") and "memory" in done.err
 
 
