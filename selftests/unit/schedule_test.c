@@ -39,6 +39,19 @@ TEST(a_cell_is_the_same_alone_and_in_a_sweep)
 	EXPECT_TRUE(near(alone, fake_measure(1, 9).results[12].ns, 1e-4));
 }
 
+MODEL(seldom_quiet)
+{
+	if (order->replica % 5)
+		share(at);
+}
+
+TEST(a_seldom_quiet_core_gets_time_for_ten_replicas)
+{
+	fake.model = seldom_quiet;
+	EXPECT_EQ(10, fake_measure(1, 10).results[0].nr_replicas);
+	EXPECT_LT(fake.now, 5 * SECOND);
+}
+
 MODEL(always_shared)
 {
 	share(at);

@@ -269,11 +269,13 @@ static void judge(struct row *row, double width, double table_width, double thre
 {
 	struct change *change = &row->change;
 	double size = fabs(row->shift);
+	bool clear;
 
 	threshold = row->noisy ? log(BEYOND_NOISE) : log1p(threshold);
-	if (size > threshold && row->shares_a_mode && !row->noisy)
+	clear = size - width > threshold && size > table_width;
+	if (clear && row->shares_a_mode && !row->noisy)
 		change->reason = "two modes";
-	else if (size - width > threshold && size > table_width)
+	else if (clear)
 		change->verdict = row->shift > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 	else if (row->noisy)
 		change->reason = row->noisy;

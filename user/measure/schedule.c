@@ -180,6 +180,16 @@ static void take_replica(struct run *run, struct track *track)
 		track->spent_ns += run->now_ns - began;
 }
 
+/* Five draws from two modes say too little to compare, so they are the last resort. */
+static size_t wanted_replicas(const struct run *run, const struct series *series)
+{
+	if (!has_spent(run, REFINING))
+		return WANTED_REPLICAS;
+	if (!has_spent(run, 2 * REFINING) && !series->memory_bound)
+		return WANTED_REPLICAS / 2;
+	return LEAST_REPLICAS;
+}
+
 static bool is_finished(const struct run *run, const struct track *track)
 {
 	const struct series *series = &track->series;
@@ -191,7 +201,7 @@ static bool is_finished(const struct run *run, const struct track *track)
 		return kept >= LEAST_REPLICAS || track->spent_ns > EMULATED_NS;
 	if (run->summary->gave_up && track->visits >= LEAST_REPLICAS)
 		return true;
-	if (kept >= WANTED_REPLICAS || (kept >= LEAST_REPLICAS && has_spent(run, REFINING)))
+	if (kept >= wanted_replicas(run, series))
 		return true;
 	return series->memory_bound && kept >= REPLICAS_IN_MEMORY &&
 	       series_width(series, run->judge) <= TIGHT_IN_MEMORY;
