@@ -139,6 +139,8 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 			take_masked(session, sample, reply);
 		else
 			take_open(session, sample);
+		/* A large copy leaves stores queued and our code evicted, as if by a sibling. */
+		kb_probe(loops / 8, order->probe_nops);
 		probe = kb_probe(loops, order->probe_nops);
 		sample->after = probe;
 		/* The trials misled us, so stop trusting them. */
