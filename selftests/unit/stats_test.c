@@ -79,6 +79,18 @@ TEST(a_shared_core_spikes_too_but_is_not_believed)
 	EXPECT_FALSE(gate_admits(&gate, 4.2));
 }
 
+TEST(both_quiet_rates_of_no_ops_are_admitted)
+{
+	struct gate gate = { .probe_nops = true, .floor = 7.3 };
+
+	for (int nr = 50; nr <= 5000; nr *= 100) {
+		feed(&gate, 7.65, 0.003, 2000);
+		feed(&gate, 7.97, 0.003, nr);
+		EXPECT_TRUE(gate_admits(&gate, 7.65) && gate_admits(&gate, 7.97));
+		EXPECT_FALSE(gate_admits(&gate, 7));
+	}
+}
+
 TEST(the_spike_does_not_creep_up_its_own_tail)
 {
 	struct gate gate = { .floor = 7.3 };

@@ -6,6 +6,8 @@
 #define BIN_WIDTH	0.005
 #define SPIKE_READINGS	40
 #define TOLERANCE	0.02
+/* No-ops have two quiet rates 4% apart, by what ran before. A sibling takes 30%. */
+#define NOP_TOLERANCE	0.06
 
 void gate_add(struct gate *gate, double rate)
 {
@@ -44,12 +46,17 @@ bool gate_is_set(const struct gate *gate)
 	return gate->spike && gate->spike >= gate->floor;
 }
 
+static double tolerance(const struct gate *gate)
+{
+	return gate->probe_nops ? NOP_TOLERANCE : TOLERANCE;
+}
+
 bool gate_admits(const struct gate *gate, double rate)
 {
-	return gate_is_set(gate) && fabs(rate / gate->spike - 1) <= TOLERANCE;
+	return gate_is_set(gate) && fabs(rate / gate->spike - 1) <= tolerance(gate);
 }
 
 double gate_least(const struct gate *gate)
 {
-	return gate_is_set(gate) ? gate->spike * (1 - TOLERANCE) : gate->floor;
+	return gate_is_set(gate) ? gate->spike * (1 - tolerance(gate)) : gate->floor;
 }
