@@ -123,7 +123,7 @@ TEST(a_wandering_clock_is_taken_out)
 	fake.model = turbo;
 	result = fake_measure(1, 10).results[0];
 	EXPECT_TRUE(near(result.ns * result.ghz, 30, 0.001));
-	EXPECT_TRUE(near(result.ns_high, result.ns, 0.005));
+	EXPECT_TRUE(near(result.ns_high, result.ns, 0.008));
 }
 
 MODEL(drifting)

@@ -8,8 +8,8 @@
 #define MAX_FREEDOM	200
 /* One replica tells nothing of the next, and a shared core can halve the speed. */
 #define BLIND_FACTOR	2
-/* What all replicas of a run have in common, such as the error of its clock rate. */
-#define LEAST_WIDTH	0.003
+/* What all replicas of a run have in common: its boot, and the error of its clock rate. */
+#define LEAST_WIDTH	0.007
 
 static int ascending(const void *a, const void *b)
 {
