@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Run the named sections of the benchmark, or those that "make bench" runs."""
+"""Run the named sections of the benchmark, or all of them."""
 
 import sys
 from typing import Callable
@@ -18,9 +18,9 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "costs": suites.costs,
     "counters": suites.counters,
     "verdicts": verdicts.alarms,
+    "small": verdicts.small,
     "kernels": verdicts.kernels,
 }
-DEFAULT = ["peers", "steadiness", "busy", "scans", "copies", "costs", "counters", "verdicts"]
 
 
 def main(names: list[str]) -> int:
@@ -33,7 +33,7 @@ def main(names: list[str]) -> int:
         print("this machine is emulated, so it has no figures to give", file=sys.stderr)
         return 4
     print(f"{machine['cpu']}, {machine['cpus']} CPUs, hypervisor {machine['hypervisor']}")
-    for name in names or DEFAULT:
+    for name in names or SECTIONS:
         print(f"\n{name}", flush=True)
         SECTIONS[name]()
     return 0

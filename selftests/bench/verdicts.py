@@ -8,8 +8,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from measure import (KBENCH, PERF_WORK, VM, Json, in_guest, is_quiet, peak_mib, perf_work, row,
-                     shell, timed)
+from measure import (KBENCH, NR_RUNS, PERF_WORK, VM, Json, by_key, clocks, in_guest, is_quiet,
+                     peak_mib, perf_work, row, shell, timed)
 
 
 def save(reports: list[Json], folder: Path) -> Path:
@@ -34,6 +34,11 @@ def slowed(report: Json, rows: list[int]) -> Json:
     return report
 
 
+def outcomes(pairs: list[tuple[list[Json], list[Json]]]) -> str:
+    statuses = Counter(compare(old, new)["status"] for old, new in pairs)
+    return ", ".join(f"{100 * statuses[status] / len(pairs):.1f}%" for status in (0, 1, 4))
+
+
 def alarms() -> None:
     chance = random.Random(1)
     for side in ("user", "kernel"):
@@ -42,9 +47,8 @@ def alarms() -> None:
         if not pairs:
             row(f"{side}: too few quiet runs to compare", "")
             continue
-        statuses = Counter(compare([old], [new])["status"] for old, new in pairs)
         row(f"{side}: pairs of {len(runs)} quiet runs: pass, alarm, unjudged",
-            ", ".join(f"{100 * statuses[status] / len(pairs):.1f}%" for status in (0, 1, 4)))
+            outcomes([([old], [new]) for old, new in pairs]))
 
         caught, named = 0, 0
         for old, new in pairs:
@@ -66,6 +70,19 @@ def alarms() -> None:
             command = f"{KBENCH} compare {folder} {folder}"
             row(f"two files of {nr} results",
                 f"{timed(command + ' || :')[0]:.2f} s, {peak_mib(command):.0f} MiB")
+
+
+def small() -> None:
+    """A table too small to show its own scatter, where a whole boot may keep one mode."""
+    runs = [in_guest("find_bit --side kernel --bits 192 --mask 0-3,96-99") for _ in range(NR_RUNS)]
+    chance = random.Random(1)
+    for boots in (1, 3):
+        picks = [chance.sample(runs, 2 * boots) for _ in range(200)]
+        row(f"kernel: one cell, {boots} a side: pass, alarm, unjudged",
+            outcomes([(pick[:boots], pick[boots:]) for pick in picks]))
+    levels = [[clocks(result) for result in group] for group in by_key(runs).values()]
+    row("  most that one of its results differs between boots",
+        f"{100 * max(max(each) / min(each) - 1 for each in levels):.0f}%")
 
 
 def kernels() -> None:
