@@ -280,6 +280,8 @@ int command_run(int argc, char **argv)
 			   gate_off ? QUALITY_UNGATED : QUALITY_QUIET;
 	if (settings.quality == QUALITY_QUIET && !option_text(options, "cpu"))
 		settings.move_on = cpu_move_on;
+	if (!setting->machine.emulated)
+		settings.forget = cpu_forget_branches;
 	settings.l2_bytes = setting->machine.caches.l2 ?: BIT(18);
 	fields_add_text(&report.run, "gate", settings.quality == QUALITY_QUIET ? "on" : "off");
 	if (option_text(options, "cycles"))

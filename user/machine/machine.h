@@ -50,6 +50,9 @@ int cpu_next(int cpu);
 /* Pin to the next CPU that is just like this one, if there is any. */
 void cpu_move_on(void);
 
+/* predictor.c */
+void cpu_forget_branches(u32 seed);
+
 /* facts.c */
 struct machine {
 	int cpu;

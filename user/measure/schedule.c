@@ -12,6 +12,10 @@
  * that ran just before, so a tight result stays in the rounds with the others.
  */
 #define WANTED_REPLICAS		20
+/* A small table has a second to spare, and shares this many out. */
+#define SPARE_NS		1000000000
+#define SPARE_REPLICAS		3000
+#define MOST_REPLICAS		200
 /* Beyond L2 the predictor hardly matters and replicas are dear, so fewer may do. */
 #define REPLICAS_IN_MEMORY	8
 #define TIGHT_IN_MEMORY		0.02
@@ -180,14 +184,16 @@ static void take_replica(struct run *run, struct track *track)
 		track->spent_ns += run->now_ns - began;
 }
 
-/* Five draws from two modes say too little to compare, so they are the last resort. */
 static size_t wanted_replicas(const struct run *run, const struct series *series)
 {
-	if (!has_spent(run, REFINING))
-		return WANTED_REPLICAS;
-	if (!has_spent(run, 2 * REFINING) && !series->memory_bound)
+	if (has_spent(run, series->memory_bound ? REFINING : 2 * REFINING))
+		return LEAST_REPLICAS;
+	/* Five draws from two modes say too little to compare. */
+	if (has_spent(run, REFINING))
 		return WANTED_REPLICAS / 2;
-	return LEAST_REPLICAS;
+	if (!run->judge || series->memory_bound || run->now_ns - run->start_ns > SPARE_NS)
+		return WANTED_REPLICAS;
+	return clamp_t(size_t, SPARE_REPLICAS / run->nr, WANTED_REPLICAS, MOST_REPLICAS);
 }
 
 static bool is_finished(const struct run *run, const struct track *track)
@@ -366,6 +372,8 @@ void schedule_run(struct side *side, const struct plan *plan, const struct setti
 	while (run.nr_done < run.nr && !is_out_of_time(&run)) {
 		double spike = gate->spike;
 
+		if (settings->forget)
+			settings->forget(run.round);
 		go_round(&run, sample);
 		/* In a round of their own, so that they touch no timed sample. */
 		if (!run.round && counting->events->nr)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Go round a plan on one side, a replica at a time, until each result is tight. */
+/* Go round a plan on one side, a replica at a time, until each result has enough. */
 #ifndef KBENCH_SCHEDULE_H
 #define KBENCH_SCHEDULE_H
 
@@ -19,8 +19,10 @@ struct settings {
 	u64 fixed_ops;
 	/* Data beyond this is in a cache that does not follow the core's clock. */
 	u64 l2_bytes;
-	/* Both optional. The first is called when this core stays shared. */
+	/* All optional. The first is called when this core stays shared. */
 	void (*move_on)(void);
+	/* Before each round, or a few cells would keep one mode from round to round. */
+	void (*forget)(u32 round);
 	void (*progress)(const char *side, u32 round, size_t done, size_t total);
 };
 

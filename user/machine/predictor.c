@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Crowd out what this core's branch predictor has learnt. */
+#include <kbench/suite.h>
+#include "machine/machine.h"
+
+/* Entries are evicted by chance, so it takes several passes: about 1 ms. */
+#define PASSES		16
+#define BRANCHES	"16384"
+
+/* Skip an instruction or not, by the next bit of operand 0. */
+#if defined(__x86_64__) || defined(__i386__)
+#define BRANCH		"rol %0; jc 1f; nop; 1:"
+#elif defined(__aarch64__)
+#define BRANCH		"ror %0, %0, #1; tbz %0, #0, 1f; nop; 1:"
+#else
+#define BRANCH		""
+#endif
+
+void cpu_forget_branches(u32 seed)
+{
+	int pass;
+
+	for (pass = 0; pass < PASSES; pass++) {
+		unsigned long bits = kb_hash(seed, pass);
+
+		asm volatile(".rept " BRANCHES "\n" BRANCH "\n.endr" : "+r" (bits) : : "cc");
+	}
+}
