@@ -80,7 +80,34 @@ TEST(a_run_may_leave_a_shared_core)
 	fake.model = always_shared;
 	fake.settings.move_on = move_on;
 	EXPECT_EQ(QUALITY_QUIET, fake_measure(1, 10).results[0].quality);
-	EXPECT_LT(fake.now, SECOND / 5);
+	EXPECT_LT(fake.now, SECOND);
+}
+
+TEST(a_small_table_spends_up_to_a_second_on_more_replicas)
+{
+	EXPECT_EQ(200, fake_measure(1, 1).results[0].nr_replicas);
+	EXPECT_LE(fake_measure(1, 75).results[0].nr_replicas, 20);
+	EXPECT_GT(fake_measure(300, 300).results[0].nr_replicas, 20);
+	EXPECT_LT(fake.now, SECOND + SECOND / 20);
+}
+
+static bool slow_mode;
+
+static void forget(u32 round)
+{
+	slow_mode = round % 2;
+}
+
+MODEL(keeps_its_mode)
+{
+	at->clocks *= slow_mode ? 1.21 : 1;
+}
+
+TEST(a_lone_cell_does_not_keep_one_mode_for_the_whole_run)
+{
+	fake.model = keeps_its_mode;
+	fake.settings.forget = forget;
+	EXPECT_TRUE(near(fake_measure(1, 1).results[0].ns, 11, 0.005));
 }
 
 TEST(with_the_gate_off_the_cost_is_as_the_machine_is)
@@ -152,7 +179,7 @@ TEST(a_doubtful_result_gets_a_wide_interval_and_the_company_of_tight_ones)
 	struct report report;
 
 	fake.model = two_modes;
-	report = fake_measure(1, 10);
+	report = fake_measure(1, 75);
 	EXPECT_EQ(report.results[2].nr_replicas, report.results[0].nr_replicas);
 	EXPECT_FALSE(near(report.results[2].ns_high, report.results[2].ns, 0.03));
 }
