@@ -238,6 +238,8 @@ static int put_sample(struct sk_buff *skb, const struct kb_sample *sample)
 			nla_put_u32(skb, KBENCH_A_SAMPLE_LATENCY_AFTER, sample->after.latency) ||
 			nla_put_u32(skb, KBENCH_A_SAMPLE_THROUGHPUT_AFTER,
 				    sample->after.throughput) ||
+			nla_put_u32(skb, KBENCH_A_SAMPLE_CALLS_BEFORE, sample->before.calls) ||
+			nla_put_u32(skb, KBENCH_A_SAMPLE_CALLS_AFTER, sample->after.calls) ||
 			put_flag(skb, KBENCH_A_SAMPLE_MASKED, sample->masked) ||
 			put_flag(skb, KBENCH_A_SAMPLE_PREEMPTED, sample->preempted));
 }
@@ -268,6 +270,7 @@ static int put_reply(struct sk_buff *skb, const void *context)
 		  nla_put_u32(skb, KBENCH_A_RUN_CLOCK_COST, reply->clock.cost) ?:
 		  nla_put_u32(skb, KBENCH_A_RUN_PROBE_CLOCKS, reply->probe_clocks) ?:
 		  nla_put_u32(skb, KBENCH_A_RUN_PROBE_SLOTS, reply->probe_slots) ?:
+		  nla_put_u32(skb, KBENCH_A_RUN_PROBE_CALLS, reply->probe_calls) ?:
 		  put_u64(skb, KBENCH_A_RUN_MASKED_TICKS, reply->masked_ticks) ?:
 		  nla_put_u32(skb, KBENCH_A_RUN_OPS, reply->ops);
 	u32 i;

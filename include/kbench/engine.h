@@ -68,10 +68,12 @@ struct kb_clock {
  * struct kb_probe - one look at the core, in ticks
  * @latency: a dependent chain, which follows the clock rate alone
  * @throughput: independent instructions, which a busy sibling thread slows
+ * @calls: calls and returns, which an idle sibling's mitigations can slow
  */
 struct kb_probe {
 	u32 latency;
 	u32 throughput;
+	u32 calls;
 };
 
 /**
@@ -113,6 +115,7 @@ struct kb_count {
  * @clock: what a tick is
  * @probe_clocks: core clocks in a latency probe
  * @probe_slots: instructions in a throughput probe
+ * @probe_calls: calls in a call probe
  * @masked_ticks: the longest stretch with interrupts off
  * @ops: operations in each sample
  * @nr_samples: how many were taken
@@ -128,6 +131,7 @@ struct kb_reply {
 	struct kb_clock clock;
 	u32 probe_clocks;
 	u32 probe_slots;
+	u32 probe_calls;
 	u64 masked_ticks;
 	u32 ops;
 	u32 nr_samples;

@@ -90,6 +90,8 @@ attribute-sets:
       - {name: throughput-after, type: u32}
       - {name: masked, type: flag, doc: Interrupts were off.}
       - {name: preempted, type: flag, doc: Another task ran in between.}
+      - {name: calls-before, type: u32}
+      - {name: calls-after, type: u32}
   -
     name: run
     attributes:
@@ -123,10 +125,11 @@ attribute-sets:
       - {name: clock-step, type: u32}
       - {name: clock-cost, type: u32, doc: Ticks to take off each timing.}
       - {name: probe-clocks, type: u32, doc: Core clocks in a latency probe.}
-      - {name: probe-slots, type: u32, doc: Instructions in the other probe.}
+      - {name: probe-slots, type: u32, doc: Length of a throughput probe.}
       - {name: masked-ticks, type: u64, doc: The longest with interrupts off.}
       - {name: ops, type: u32, doc: Operations in each sample.}
       - {name: sample, type: nest, nested-attributes: sample, multi-attr: true}
+      - {name: probe-calls, type: u32, doc: Calls in a call probe.}
 
 operations:
   list:
@@ -159,4 +162,4 @@ operations:
         reply:
           attributes: [param, event, checksum, bytes, footprint, clock-khz,
                        clock-step, clock-cost, probe-clocks, probe-slots,
-                       masked-ticks, ops, sample]
+                       masked-ticks, ops, sample, probe-calls]

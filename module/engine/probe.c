@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Two short loops that show the clock rate, and whether the core is shared. */
+/* Three short loops that show the clock rate, and whether the core is shared. */
 #include "internal.h"
 
 #define X4(code)	({ code; code; code; code; })
@@ -21,6 +21,7 @@
 #define SLOTS_A_PASS	128
 #define PASSES_A_LOOP	4
 #define SLOTS_A_LOOP	(SLOTS_A_PASS * PASSES_A_LOOP)
+#define CALLS_A_LOOP	4
 
 /* About 2 us at 3 GHz. */
 #define LEAST_LOOPS	64
@@ -58,6 +59,17 @@ static __kb_timed u64 time_nops(bool counter, u32 loops)
 	return kb_ticks_since(counter, start);
 }
 
+/* A halted sibling takes no slots, but with IBRS set it stops return prediction. */
+static __kb_timed u64 time_calls(bool counter, u32 loops)
+{
+	unsigned long sum = kbench_body(0, 0);
+	u64 start = kb_ticks(counter);
+
+	for (; loops; loops--)
+		X4(sum = kbench_body(sum, loops));
+	return kb_ticks_since(counter, start);
+}
+
 /* Return the loops that suit @clock, and say what they amount to. */
 u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
 {
@@ -67,6 +79,7 @@ u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
 
 	reply->probe_clocks = loops * CLOCKS_A_LOOP;
 	reply->probe_slots = loops * SLOTS_A_LOOP;
+	reply->probe_calls = loops * CALLS_A_LOOP;
 	return loops;
 }
 
@@ -78,6 +91,7 @@ struct kb_probe kb_probe(u32 loops, bool with_nops)
 
 	probe.throughput = min_t(u64, ticks, U32_MAX);
 	probe.latency = min_t(u64, time_chain(counter, loops), U32_MAX);
+	probe.calls = min_t(u64, time_calls(counter, loops), U32_MAX);
 	return probe;
 }
 

@@ -87,7 +87,7 @@ static int wait_for_quiet(const struct kb_clock *clock, const struct kb_order *o
 			return err;
 		*probe = kb_probe(loops, order->probe_nops);
 		/* At least a step, in case the clock stands still. */
-		*patience -= clamp_t(u64, (u64)probe->latency + probe->throughput,
+		*patience -= clamp_t(u64, (u64)probe->latency + probe->throughput + probe->calls,
 				     min_t(u64, clock->step, *patience), *patience);
 	}
 	return 0;

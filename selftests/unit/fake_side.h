@@ -12,7 +12,7 @@
 
 /* What one sample meets. A model changes what it likes. */
 struct moment {
-	double clocks, ghz, rate;
+	double clocks, ghz, rate, call;
 	bool preempted;
 	int err;
 };
@@ -62,7 +62,8 @@ static int fake_run(struct side *side, const struct job *job, const struct kb_or
 		    struct kb_reply *reply)
 {
 	*reply = (struct kb_reply){
-		.clock.khz = 1000000, .probe_clocks = 600000, .probe_slots = 2400000, .ops = 1000,
+		.clock.khz = 1000000, .probe_clocks = 600000, .probe_slots = 2400000,
+		.probe_calls = 25000, .ops = 1000,
 	};
 	if (order->nr_events) {
 		fake_count(order, reply);
@@ -70,7 +71,7 @@ static int fake_run(struct side *side, const struct job *job, const struct kb_or
 	}
 	fake.timed_requests++;
 	for (; reply->nr_samples < order->nr_samples; reply->nr_samples++) {
-		struct moment at = { 30.0 * job->cell->param[0], 3, WHOLE_CORE };
+		struct moment at = { 30.0 * job->cell->param[0], 3, WHOLE_CORE, 4.2 };
 		struct kb_sample *sample = &reply->samples[reply->nr_samples];
 
 		if (fake.model)
@@ -82,6 +83,7 @@ static int fake_run(struct side *side, const struct job *job, const struct kb_or
 		sample->ticks = at.clocks / at.ghz * reply->ops;
 		sample->before.latency = reply->probe_clocks / at.ghz;
 		sample->before.throughput = reply->probe_slots / at.rate / at.ghz;
+		sample->before.calls = reply->probe_calls * at.call / at.ghz;
 		sample->after = sample->before;
 		sample->preempted = at.preempted;
 		fake.now += sample->ticks;

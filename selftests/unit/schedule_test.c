@@ -138,6 +138,36 @@ TEST(a_better_spike_disowns_earlier_samples)
 	EXPECT_TRUE(near(report.results[0].ns_high, 10, 0.01));
 }
 
+/* It leaves every slot free, and the run begins beside it. */
+MODEL(sibling_idles_with_ibrs)
+{
+	if (order->replica < 6 || order->replica % 2) {
+		at->call = 11;
+		at->clocks *= 2.3;
+	}
+}
+
+TEST(samples_with_slow_returns_are_left_out)
+{
+	struct report report;
+
+	fake.model = sibling_idles_with_ibrs;
+	report = fake_measure(1, 75);
+	EXPECT_EQ(QUALITY_QUIET, report.results[0].quality);
+	EXPECT_TRUE(near(report.results[0].ns_high, 10, 0.01));
+}
+
+MODEL(return_thunks)
+{
+	at->call = 35 + order->replica % 10;
+}
+
+TEST(a_side_whose_calls_are_always_dear_is_quiet)
+{
+	fake.model = return_thunks;
+	EXPECT_EQ(200, fake_measure(1, 1).results[0].nr_replicas);
+}
+
 MODEL(turbo)
 {
 	at->ghz = 3 + 0.1 * normal(&fake.state);

@@ -8,6 +8,9 @@
 #define TOLERANCE	0.02
 /* No-ops have two quiet rates 4% apart, by what ran before. A sibling takes 30%. */
 #define NOP_TOLERANCE	0.06
+/* On Skylake a call takes 4 clocks, and 11 beside a sibling that idles with IBRS. */
+#define CALL_FACTOR	1.5
+#define CALL_CLOCKS	2
 
 void gate_add(struct gate *gate, double rate)
 {
@@ -15,6 +18,24 @@ void gate_add(struct gate *gate, double rate)
 
 	if (bin >= 1 && bin < GATE_BINS - 1)
 		gate->bins[(int)bin]++;
+}
+
+void gate_add_call(struct gate *gate, double clocks)
+{
+	if (clocks < GATE_CALL_BINS)
+		gate->calls.bins[(int)clocks]++;
+}
+
+static void learn_calls(struct gate_calls *calls)
+{
+	int bin;
+
+	for (bin = 0; bin < GATE_CALL_BINS; bin++) {
+		if (calls->bins[bin] >= SPIKE_READINGS) {
+			calls->most = CALL_FACTOR * (bin + 1) + CALL_CLOCKS;
+			return;
+		}
+	}
 }
 
 /* A clock's steps leave gaps between bins, which their neighbours fill. */
@@ -27,6 +48,7 @@ void gate_learn(struct gate *gate)
 {
 	int reach = 2 * TOLERANCE / BIN_WIDTH, best, bin;
 
+	learn_calls(&gate->calls);
 	for (best = GATE_BINS - 2; best > 0 && gate->bins[best] < SPIKE_READINGS; best--)
 		;
 	if (!best)
@@ -54,6 +76,11 @@ static double tolerance(const struct gate *gate)
 bool gate_admits(const struct gate *gate, double rate)
 {
 	return gate_is_set(gate) && fabs(rate / gate->spike - 1) <= tolerance(gate);
+}
+
+bool gate_admits_call(const struct gate *gate, double clocks)
+{
+	return !gate->calls.most || clocks <= gate->calls.most;
 }
 
 double gate_least(const struct gate *gate)

@@ -213,12 +213,12 @@ static bool is_finished(const struct run *run, const struct track *track)
 	       series_width(series, run->judge) <= TIGHT_IN_MEMORY;
 }
 
-/* A better spike reopens results, since it disowns what they were made of. */
-static void take_stock(struct run *run, bool spike_moved)
+/* A better gate reopens results, since it disowns what they were made of. */
+static void take_stock(struct run *run, bool gate_moved)
 {
 	run->nr_done = 0;
 	for_each_in(track, run->tracks, run->nr) {
-		if (!track->omitted && (!track->done || spike_moved))
+		if (!track->omitted && (!track->done || gate_moved))
 			track->done = is_finished(run, track);
 		run->nr_done += track->done || track->omitted;
 	}
@@ -364,13 +364,14 @@ void schedule_run(struct side *side, const struct plan *plan, const struct setti
 	};
 
 	*summary = (struct side_summary){};
+	gate->calls = (struct gate_calls){};
 	run.now_ns = side->now_ns();
 	run.start_ns = run.now_ns;
 	run.quiet_ns = run.now_ns;
 	start_tracks(&run, plan);
 
 	while (run.nr_done < run.nr && !is_out_of_time(&run)) {
-		double spike = gate->spike;
+		double spike = gate->spike, call = gate->calls.most;
 
 		if (settings->forget)
 			settings->forget(run.round);
@@ -379,7 +380,7 @@ void schedule_run(struct side *side, const struct plan *plan, const struct setti
 		if (!run.round && counting->events->nr)
 			go_round(&run, count);
 		run.round++;
-		take_stock(&run, gate->spike != spike);
+		take_stock(&run, gate->spike != spike || gate->calls.most != call);
 	}
 
 	summary->spent_ns = run.now_ns - run.start_ns;

@@ -41,12 +41,16 @@ static struct point to_point(const struct kb_reply *reply, const struct kb_sampl
 	for (i = 0; i < 2; i++)
 		point.rates[i] = reply->probe_slots / ghz[i] /
 				 net_ns(&reply->clock, probes[i]->throughput);
+	if (reply->probe_calls)
+		point.call = net_ns(&reply->clock, max_t(u32, probes[0]->calls, probes[1]->calls)) *
+			     point.ghz / reply->probe_calls;
 	return point;
 }
 
 static bool is_kept(const struct point *point, const struct gate *gate)
 {
-	return !gate || (gate_admits(gate, point->rates[0]) && gate_admits(gate, point->rates[1]));
+	return !gate || (gate_admits(gate, point->rates[0]) && gate_admits(gate, point->rates[1]) &&
+			 gate_admits_call(gate, point->call));
 }
 
 void series_add(struct series *series, const struct kb_reply *reply, struct gate *gate)
@@ -60,6 +64,8 @@ void series_add(struct series *series, const struct kb_reply *reply, struct gate
 		/* The probe before a sample is mostly the one after the last. */
 		if (point.rates[1])
 			gate_add(gate, point.rates[1]);
+		if (point.call)
+			gate_add_call(gate, point.call);
 		if (take->nr < MAX_POINTS)
 			*mem_push(take->points, take->nr) = point;
 		else if (is_kept(&point, gate))

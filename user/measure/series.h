@@ -14,6 +14,8 @@ struct point {
 	float ns, ghz;
 	/* Instructions a clock just before and after; 0 if the probes cannot vouch for it. */
 	float rates[2];
+	/* Clocks a call, in the slower of the two probes. */
+	float call;
 };
 
 /* One replica. All samples are kept, because the gate may yet move. */

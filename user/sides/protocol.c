@@ -202,8 +202,10 @@ static void read_sample(const struct nlattr *nest, struct kb_reply *reply, bool 
 		.ticks = number(&sample, KBENCH_A_SAMPLE_TICKS),
 		.before.latency = number(&sample, KBENCH_A_SAMPLE_LATENCY_BEFORE),
 		.before.throughput = number(&sample, KBENCH_A_SAMPLE_THROUGHPUT_BEFORE),
+		.before.calls = number(&sample, KBENCH_A_SAMPLE_CALLS_BEFORE),
 		.after.latency = number(&sample, KBENCH_A_SAMPLE_LATENCY_AFTER),
 		.after.throughput = number(&sample, KBENCH_A_SAMPLE_THROUGHPUT_AFTER),
+		.after.calls = number(&sample, KBENCH_A_SAMPLE_CALLS_AFTER),
 		.masked = sample.at[KBENCH_A_SAMPLE_MASKED],
 		.preempted = sample.at[KBENCH_A_SAMPLE_PREEMPTED],
 	};
@@ -245,6 +247,7 @@ int protocol_read_run(const void *attrs, size_t size, void *data)
 		.clock.cost = number(&table, KBENCH_A_RUN_CLOCK_COST),
 		.probe_clocks = number(&table, KBENCH_A_RUN_PROBE_CLOCKS),
 		.probe_slots = number(&table, KBENCH_A_RUN_PROBE_SLOTS),
+		.probe_calls = number(&table, KBENCH_A_RUN_PROBE_CALLS),
 		.masked_ticks = number(&table, KBENCH_A_RUN_MASKED_TICKS),
 		.ops = number(&table, KBENCH_A_RUN_OPS),
 	};
