@@ -188,6 +188,8 @@ extern const struct kb_suite *const kb_builtin_suites[];
 int kb_clock_calibrate(struct kb_clock *clock);
 /* The core's clock rate just now. */
 u32 kb_core_khz(const struct kb_clock *clock);
+/* Fill @reply with samples that have probes, and nothing between them. */
+void kb_probe_alone(const struct kb_clock *clock, bool with_nops, struct kb_reply *reply);
 
 static inline u64 kb_ns_to_ticks(const struct kb_clock *clock, u64 ns)
 {

@@ -103,6 +103,22 @@ bool kb_probe_reaches(const struct kb_probe *probe, const struct kb_clock *clock
 	       (u64)(probe->throughput - clock->cost) * CLOCKS_A_LOOP * rate;
 }
 
+void kb_probe_alone(const struct kb_clock *clock, bool with_nops, struct kb_reply *reply)
+{
+	u32 loops = kb_probe_size(clock, reply);
+	struct kb_probe probe = kb_probe(loops, with_nops);
+
+	for (reply->nr_samples = 0; reply->nr_samples < KBENCH_MAX_SAMPLES; reply->nr_samples++) {
+		struct kb_sample *sample = &reply->samples[reply->nr_samples];
+
+		*sample = (struct kb_sample){ .before = probe };
+		probe = kb_probe(loops, with_nops);
+		sample->after = probe;
+	}
+	reply->clock = *clock;
+	reply->clock.cost = kb_clock_cost(clock->step);
+}
+
 u32 kb_core_khz(const struct kb_clock *clock)
 {
 	u32 loops = 16 * LEAST_LOOPS;

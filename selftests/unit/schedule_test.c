@@ -91,6 +91,21 @@ TEST(a_small_table_spends_up_to_a_second_on_more_replicas)
 	EXPECT_LT(fake.now, SECOND + SECOND / 20);
 }
 
+static void look(bool probe_nops, struct kb_reply *reply)
+{
+	struct kb_order order = { .nr_samples = KBENCH_MAX_SAMPLES };
+	struct job job = { .cell = &(struct kb_cell){} };
+
+	fake_run(NULL, &job, &order, reply);
+}
+
+TEST(a_lone_dear_cell_need_not_find_the_spike_by_itself)
+{
+	EXPECT_EQ(QUALITY_NOISY, fake_measure(20000, 20000).results[0].quality);
+	fake.settings.look = look;
+	EXPECT_EQ(QUALITY_QUIET, fake_measure(20000, 20000).results[0].quality);
+}
+
 static bool slow_mode;
 
 static void forget(u32 round)

@@ -215,6 +215,15 @@ static void explain_counters(const struct command *command, struct counting *cou
 			       mem_printf(" on the %s side", command->sides[side]->name));
 }
 
+static void look_at_core(bool probe_nops, struct kb_reply *reply)
+{
+	static struct kb_clock clock;
+
+	*reply = (struct kb_reply){ .ops = 1 };
+	if (clock.khz || !kb_clock_calibrate(&clock))
+		kb_probe_alone(&clock, probe_nops, reply);
+}
+
 static void measure(struct command *command, const struct plan *plan, struct settings *settings,
 		    struct report *report)
 {
@@ -282,6 +291,7 @@ int command_run(int argc, char **argv)
 		settings.move_on = cpu_move_on;
 	if (!setting->machine.emulated)
 		settings.forget = cpu_forget_branches;
+	settings.look = look_at_core;
 	settings.l2_bytes = setting->machine.caches.l2 ?: BIT(18);
 	fields_add_text(&report.run, "gate", settings.quality == QUALITY_QUIET ? "on" : "off");
 	if (option_text(options, "cycles"))

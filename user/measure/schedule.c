@@ -30,6 +30,8 @@
 #define LATER_WAIT_NS		5000000
 /* With no quiet sample for this long, another CPU may do better. */
 #define STAY_NS			20000000
+/* Each is 32 readings, so about 10 ms a round. */
+#define LOOKS			64
 /* Emulated times mean nothing, so little is spent on them. */
 #define EMULATED_NS		20000000
 #define PROGRESS_NS		100000000
@@ -301,6 +303,25 @@ static void go_round(struct run *run, void (*visit)(struct run *run, struct trac
 	}
 }
 
+/* A few dear cells give too few readings to find the spike by. */
+static void look_for_spike(struct run *run)
+{
+	int i;
+
+	for (i = 0; i < LOOKS && !gate_is_set(run->gate); i++) {
+		run->settings->look(run->gate->probe_nops, &run->reply);
+		series_teach_gate(&run->reply, run->gate);
+	}
+}
+
+static void prepare_round(struct run *run)
+{
+	if (run->round && run->judge && run->settings->look)
+		look_for_spike(run);
+	if (run->settings->forget)
+		run->settings->forget(run->round);
+}
+
 static void start_tracks(struct run *run, const struct plan *plan)
 {
 	mem_new(run->tracks, plan->nr);
@@ -362,6 +383,7 @@ void schedule_run(struct side *side, const struct plan *plan, const struct setti
 		.side = side, .settings = settings, .gate = gate, .counting = counting,
 		.judge = settings->quality == QUALITY_QUIET ? gate : NULL, .summary = summary,
 	};
+	u64 prepared_ns = 0;
 
 	*summary = (struct side_summary){};
 	gate->calls = (struct gate_calls){};
@@ -373,8 +395,11 @@ void schedule_run(struct side *side, const struct plan *plan, const struct setti
 	while (run.nr_done < run.nr && !is_out_of_time(&run)) {
 		double spike = gate->spike, call = gate->calls.most;
 
-		if (settings->forget)
-			settings->forget(run.round);
+		/* The time stands still in a round that every cell sat out. */
+		if (run.now_ns != prepared_ns || !run.round) {
+			prepared_ns = run.now_ns;
+			prepare_round(&run);
+		}
 		go_round(&run, sample);
 		/* In a round of their own, so that they touch no timed sample. */
 		if (!run.round && counting->events->nr)

@@ -23,6 +23,8 @@ struct settings {
 	void (*move_on)(void);
 	/* Before each round, or a few cells would keep one mode from round to round. */
 	void (*forget)(u32 round);
+	/* Probes with no work between them, while no quiet core has been seen. */
+	void (*look)(bool probe_nops, struct kb_reply *reply);
 	void (*progress)(const char *side, u32 round, size_t done, size_t total);
 };
 

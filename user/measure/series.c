@@ -53,6 +53,18 @@ static bool is_kept(const struct point *point, const struct gate *gate)
 			 gate_admits_call(gate, point->call));
 }
 
+void series_teach_gate(const struct kb_reply *reply, struct gate *gate)
+{
+	for_each_in(sample, reply->samples, reply->nr_samples) {
+		/* The probe before a sample is mostly the one after the last. */
+		double rate = to_point(reply, sample).rates[1];
+
+		if (rate)
+			gate_add(gate, rate);
+	}
+	gate_learn(gate);
+}
+
 void series_add(struct series *series, const struct kb_reply *reply, struct gate *gate)
 {
 	struct take *take = &series->takes[series->nr - 1];
@@ -61,9 +73,6 @@ void series_add(struct series *series, const struct kb_reply *reply, struct gate
 	for (i = 0; i < reply->nr_samples; i++) {
 		struct point point = to_point(reply, &reply->samples[i]);
 
-		/* The probe before a sample is mostly the one after the last. */
-		if (point.rates[1])
-			gate_add(gate, point.rates[1]);
 		if (point.call)
 			gate_add_call(gate, point.call);
 		if (take->nr < MAX_POINTS)
@@ -71,7 +80,7 @@ void series_add(struct series *series, const struct kb_reply *reply, struct gate
 		else if (is_kept(&point, gate))
 			take->points[kb_hash(i, reply->samples[i].ticks) % MAX_POINTS] = point;
 	}
-	gate_learn(gate);
+	series_teach_gate(reply, gate);
 }
 
 /* A lone quiet sample among many may be luck. */

@@ -33,6 +33,8 @@ struct series {
 void series_begin_take(struct series *series);
 /* Add a reply's samples to the last take, and its probes to @gate. */
 void series_add(struct series *series, const struct kb_reply *reply, struct gate *gate);
+/* Add only the rates of its probes, which serve either side. */
+void series_teach_gate(const struct kb_reply *reply, struct gate *gate);
 /* Forget the last take if it is not quiet, and there are enough others to fall back on. */
 void series_end_take(struct series *series, const struct gate *gate);
 size_t series_quiet_takes(const struct series *series, const struct gate *gate);
