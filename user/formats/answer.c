@@ -178,7 +178,7 @@ static void print_duels(FILE *out, const struct block *block, int side)
 		if (shown != block->variants.at[own - 1]) {
 			shown = block->variants.at[own - 1];
 			if (path.is_density)
-				say(out, "  Against %s, in %s bits, %s (%s, %s):", shown,
+				say(out, "  Against %s, by density in %s bits, %s (%s, %s):", shown,
 				    text_param(fields_find(line_params(*path.lines), "bits")),
 				    input_kind(*path.lines),
 				    fields_text(line_params(*path.lines), "pattern"),
