@@ -68,9 +68,19 @@ def test_a_side_may_be_a_list_a_folder_or_all_before_two_dashes():
 
 
 def test_a_module_that_failed_to_load_never_passes():
-    done = sh(f"kbench find_bit --bits 64 --set 1 {QUICK} --threshold 1000 --baseline {SAMPLE} "
-              "--format ktap")
+    # So slow that no machine's user side is a regression.
+    save("slow.json", slowed(1e6))
+    done = sh(f"kbench find_bit --bits 64 --set 1 {QUICK} --baseline slow.json --format ktap")
     assert done.status == 4 and "not ok 1 baseline-kernel-judged" in done.out
+
+
+def test_a_threshold_beyond_noise_holds_for_noisy_results_too():
+    report = slowed(4)
+    for result in report["results"]:
+        result["quality"] = "noisy"
+    save("slow.json", report)
+    assert sh(f"kbench compare {SAMPLE} slow.json").status == 1
+    assert "0 slower" in sh(f"kbench compare --threshold 400 {SAMPLE} slow.json").out
 
 
 def test_ungated_runs_are_judged_from_three_files_a_side():

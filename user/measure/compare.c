@@ -271,7 +271,7 @@ static void judge(struct row *row, double width, double table_width, double thre
 	double size = fabs(row->shift);
 	bool clear;
 
-	threshold = row->noisy ? log(BEYOND_NOISE) : log1p(threshold);
+	threshold = fmax(log1p(threshold), row->noisy ? log(BEYOND_NOISE) : 0);
 	clear = size - width > threshold && size > table_width;
 	if (clear && row->shares_a_mode && !row->noisy)
 		change->reason = "two modes";
