@@ -25,13 +25,13 @@ all: user module
 # The tool
 
 kb_root := .
-include module/sources.mk
+include common/sources.mk
 
 sources := $(sort $(wildcard user/*.c user/*/*.c)) $(kb_shared:./%=%)
 objects := $(sources:%.c=$(BUILD)/user/%.o)
 tool_flags := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser $(kb_defines) \
 	-Wall -Wextra -Wno-unused-parameter $(CPPFLAGS) $(CFLAGS)
-tool_libs := -lmnl -ljansson -lm
+tool_libs := -lmnl -ljansson -lz -lm
 
 # Timed code is built as the kernel builds it, whatever CFLAGS says.
 timed_flags := -O2 -fno-builtin -fno-tree-vectorize -fno-strict-aliasing -U_FORTIFY_SOURCE
@@ -76,7 +76,7 @@ $(tree): FORCE
 	@[ "$$(cat $@/.kdir 2>/dev/null)" = "$(realpath $(KDIR))" ] || $(RM) -r $@
 	@mkdir -p $@ && echo "$(realpath $(KDIR))" >$@/.kdir
 	@find $@ -xtype l -delete
-	@cp -rsf $(addprefix $(CURDIR)/,Kbuild include module) $@
+	@cp -rsf $(addprefix $(CURDIR)/,Kbuild common include module) $@
 
 module: $(tree)
 	$(quiet)+$(kbuild) M=$(tree) modules

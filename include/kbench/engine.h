@@ -182,7 +182,7 @@ int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
  */
 void kb_session_drop(struct kb_session *session);
 
-/* One for each file in module/suites, then NULL. */
+/* One for each file in common/suites, then NULL. */
 extern const struct kb_suite *const kb_builtin_suites[];
 
 int kb_clock_calibrate(struct kb_clock *clock);

@@ -238,7 +238,7 @@ static inline const char *kb_kernel_only(void)
 	return KB_IN_KERNEL ? NULL : "only the kernel has it";
 }
 
-/* The build sets KB_SUITES to one KB_SUITE(name) for each file in module/suites. */
+/* The build sets KB_SUITES to one KB_SUITE(name) for each file in common/suites. */
 #ifdef KB_SUITES
 #define KB_SUITE(name)	extern const struct kb_suite kb_suite_##name;
 KB_SUITES

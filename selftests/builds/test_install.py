@@ -33,7 +33,7 @@ def run_installed(tool, module, args):
 def test_install_with_a_new_suite_from_the_guide_and_uninstall(source, tmp_path):
     need("kmod")
     guide = (TOP / "docs/suites.md").read_text()
-    name, code = re.search(r"`(module/suites/\w+\.c)`.*?```c\n(.*?)```", guide, re.S).groups()
+    name, code = re.search(r"`(common/suites/\w+\.c)`.*?```c\n(.*?)```", guide, re.S).groups()
     (source / name).write_text(code)
     where = f"DESTDIR={tmp_path}/root PREFIX=/opt"
     make(source, f"install {where} KDIR=/nowhere")

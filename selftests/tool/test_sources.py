@@ -28,7 +28,7 @@ def test_released_numbers_never_change():
     sh(f"gcc -fsyntax-only -I{TOP}/include numbers.c").ok()
 
 
-@pytest.fixture(scope="module", params=["user/module/suites", "x86-6.12/module/module/suites"])
+@pytest.fixture(scope="module", params=["user/common/suites", "x86-6.12/module/common/suites"])
 def code(request):
     """The disassembly of each variant, as SUITE.VARIANT."""
     if request.param.startswith("x86"):

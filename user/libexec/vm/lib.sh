@@ -2,9 +2,9 @@
 # shellcheck shell=bash
 # Shared by the scripts that set up and boot guests.
 
-vm_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+vm_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 # shellcheck disable=SC2034
-top=${vm_dir%/selftests/vm}
+top=${vm_dir%/user/libexec/vm}
 cache=${KBENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kbench}
 
 # A calling make's flags are meant for kbench, not for guests.

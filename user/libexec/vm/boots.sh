@@ -56,7 +56,7 @@ measure()
 
 judge()
 {
-	need gcc make libc6-dev libmnl-dev libjansson-dev
+	need gcc make libc6-dev libmnl-dev libjansson-dev zlib1g-dev
 	quietly make -C "$top" user || die 125 "the tool does not build"
 	"$top/build/kbench" compare "${verdict_options[@]}" "$@"
 }

@@ -54,7 +54,7 @@ set_tool_flags()
 {
 	local root
 
-	need gcc make libc6-dev libmnl-dev libjansson-dev
+	need gcc make libc6-dev libmnl-dev libjansson-dev zlib1g-dev
 	tool_flags=(BUILD="$tool_out")
 	libraries=()
 	busybox=/bin/busybox
