@@ -6,7 +6,7 @@
 #include "base/message.h"
 #include "commands/commands.h"
 #include "commands/options.h"
-#include "formats/formats.h"
+#include "formats/text.h"
 #include "parse/parse.h"
 
 #define HELP_COLUMN	28
@@ -31,15 +31,30 @@ void options_add(struct options *options, const struct option_spec *specs, size_
 	}
 }
 
+void examples_print(FILE *out, const struct example *examples)
+{
+	for_each_in(example, examples, MAX_EXAMPLES) {
+		if (!example->command)
+			break;
+		text_wrap(out, TEXT_WIDTH, "  # ", "  # %s", example->purpose);
+		fprintf(out, "  kbench %s\n", example->command);
+	}
+}
+
 static __noreturn void help(const struct options *options)
 {
-	printf("usage: kbench %s\n\n%s\n\nOptions:\n", options->usage, options->summary);
+	printf("usage: kbench %s\n\n%s\n\n", options->usage, options->summary);
+	if (options->examples->command) {
+		examples_print(stdout, options->examples);
+		putchar('\n');
+	}
+	puts("Options:");
 	for_each_in(spec, options->specs, options->nr) {
 		const char *names = mem_printf("  %s --%s %s", spec->letter ?
 					       mem_printf("-%c,", spec->letter) : "   ",
 					       spec->name, spec->argument ?: "");
 
-		text_wrap(stdout, 80, mem_printf("%*s", HELP_COLUMN, ""), "%-*s %s",
+		text_wrap(stdout, TEXT_WIDTH, mem_printf("%*s", HELP_COLUMN, ""), "%-*s %s",
 			  HELP_COLUMN - 1, names, spec->help);
 	}
 	if (options->footer)

@@ -13,9 +13,18 @@ struct option_spec {
 	const char *help;
 };
 
+/* A command that people want, without the leading "kbench", and what it is for. */
+struct example {
+	const char *command, *purpose;
+};
+
+#define MAX_EXAMPLES	4
+
 struct options {
 	/* For --help: what follows "usage: kbench", and the text above and below the options. */
 	const char *usage, *summary, *footer;
+	/* They come before the options. */
+	struct example examples[MAX_EXAMPLES];
 	/* Options end at the first operand. */
 	bool in_order;
 	bool takes_operands;
@@ -26,6 +35,8 @@ struct options {
 	char **operands;
 	int nr_operands;
 };
+
+void examples_print(FILE *out, const struct example *examples);
 
 /* A name that is there already is left out, and a letter that is taken. */
 void options_add(struct options *options, const struct option_spec *specs, size_t nr);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/memory.h"
 #include "formats/grid.h"
+#include "formats/text.h"
 
 enum { GROUP_ROW = -2, TITLE_ROW = -1 };
 
@@ -45,15 +46,15 @@ static void set_widths(struct grid *grid)
 	for (i = 0; i < grid->nr_columns; i++) {
 		struct column *column = &grid->columns[i];
 
-		column->width = strlen(column->title) + column->is_marked;
+		column->width = text_width(column->title) + column->is_marked;
 		for (row = 0; row < grid->nr_rows; row++)
 			if (column->entries[row])
 				column->width =
-					max_t(int, column->width, strlen(column->entries[row]));
+					max_t(int, column->width, text_width(column->entries[row]));
 	}
 	for (i = 0; i < grid->nr_columns; i = end) {
 		struct column *column = &grid->columns[i];
-		int needed = column->group ? strlen(column->group) + column->is_marked : 0;
+		int needed = column->group ? text_width(column->group) + column->is_marked : 0;
 
 		end = group_end(grid, i);
 		column->width += max_t(int, needed + gap_before(grid, i) - span(grid, i, end), 0);
@@ -69,12 +70,12 @@ static void add_entries(char **line, const struct grid *grid, size_t first, size
 		const char *text = row == GROUP_ROW ? column->group ?: "" :
 				   row == TITLE_ROW ? column->title : column->entries[row];
 		int hang = column->is_marked && (row < 0 || !text);
-		int gap = gap_before(grid, i), width;
+		int gap = gap_before(grid, i), spare;
 
 		next = row == GROUP_ROW ? group_end(grid, i) : i + 1;
-		width = span(grid, i, next) - gap - hang;
-		mem_join(line, "", "%*s%*s%*s", gap, "", column->to_left ? -width : width,
-			 text ?: "-", hang, "");
+		spare = span(grid, i, next) - gap - hang - text_width(text ?: "-");
+		mem_join(line, "", "%*s%s%*s", gap + (column->to_left ? 0 : spare), "",
+			 text ?: "-", hang + (column->to_left ? spare : 0), "");
 	}
 }
 

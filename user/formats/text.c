@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Numbers and paragraphs, for people. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include "base/memory.h"
-#include "formats/formats.h"
+#include "formats/text.h"
 
 const char *text_figure(double value)
 {
@@ -20,6 +20,28 @@ const char *text_figure(double value)
 	for (; value >= 999.5 && prefixes[power + 1]; power++)
 		value /= 1000;
 	return mem_printf("%.*f%c", (value < 99.95) + (value < 9.995), value, prefixes[power]);
+}
+
+const char *text_time(double ns)
+{
+	static const char *const units[] = { "ns", "µs", "ms", "s" };
+	size_t unit = 0;
+
+	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	return mem_printf("%.*f %s", (ns < 99.95) + (ns < 9.995), ns, units[unit]);
+}
+
+const char *text_factor(double ratio)
+{
+	return mem_printf("%.*fx", (ratio < 9.95) + (ratio < 1.095), ratio);
+}
+
+const char *text_change(double ratio)
+{
+	double percent = 100 * (ratio - 1);
+
+	return mem_printf("%+.*f%%", fabs(percent) < 99.95, percent);
 }
 
 const char *text_size(double value)
@@ -41,9 +63,58 @@ const char *text_param(const struct field *field)
 								      field->text;
 }
 
+const char *text_paint(FILE *out, enum paint paint, const char *text)
+{
+	/* The parameters of ECMA-48's "select graphic rendition". */
+	static const int codes[] = {
+		[PAINT_BOLD] = 1,
+		[PAINT_DIM] = 2,
+		[PAINT_RED] = 31,
+		[PAINT_GREEN] = 32,
+		[PAINT_YELLOW] = 33,
+	};
+
+	if (*(getenv("NO_COLOR") ?: "") || !strcmp(getenv("TERM") ?: "", "dumb") ||
+	    !isatty(fileno(out)))
+		return text;
+	return mem_printf("\033[%dm%s\033[m", codes[paint], text);
+}
+
+/* Step over one character or one change of colour, and add its columns to *@width. */
+static const char *advance(const char *at, int *width)
+{
+	if (*at == '\033' && strchr(at, 'm'))
+		return strchr(at, 'm') + 1;
+	++*width;
+	while ((*++at & 0xc0) == 0x80)
+		;
+	return at;
+}
+
+int text_width(const char *text)
+{
+	int width = 0;
+
+	while (*text)
+		text = advance(text, &width);
+	return width;
+}
+
+/* Where the first line of @text ends: at the last space that fits, if there is one. */
+static const char *line_end(const char *text, int room)
+{
+	const char *at = text, *space = NULL;
+	int width = 0;
+
+	for (; *at && (width < room || *at == '\033'); at = advance(at, &width))
+		if (*at == ' ' && at != text)
+			space = at;
+	return !*at || *at == ' ' ? at : space ?: at;
+}
+
 void text_wrap(FILE *out, int width, const char *indent, const char *format, ...)
 {
-	const char *at, *prefix = "";
+	const char *at, *end, *prefix = "";
 	va_list args;
 	char *text;
 	int length;
@@ -54,18 +125,9 @@ void text_wrap(FILE *out, int width, const char *indent, const char *format, ...
 	if (length < 0)
 		return;
 
-	for (at = text; *at; prefix = indent) {
-		int room = width - strlen(prefix), space;
-
-		length = strnlen(at, room + 1);
-		if (length > room) {
-			for (space = room; space && at[space] != ' '; space--)
-				;
-			length = space ?: room;
-		}
-		fprintf(out, "%s%.*s\n", prefix, length, at);
-		at += length;
-		at += strspn(at, " ");
+	for (at = text; *at; at = end + strspn(end, " "), prefix = indent) {
+		end = line_end(at, width - strlen(prefix));
+		fprintf(out, "%s%.*s\n", prefix, (int)(end - at), at);
 	}
 	free(text);
 }
