@@ -117,3 +117,6 @@ def report_deviations(name: str, runs: list[Json], groups: dict[Hashable, list[J
     wrong = sum(abs(share) > 0.02 for share in off)
     row(f"{name}: within 2% or noisy; median shift",
         f"{100 * (1 - wrong / total):.1f}%; {100 * median(off or [0]):+.2f}%")
+
+
+SECTIONS = {"peers": find_bit, "steadiness": steadiness, "busy": busy}

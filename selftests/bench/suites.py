@@ -115,3 +115,6 @@ def counters() -> None:
     row("pipe round trip on one CPU: kbench, perf bench sched pipe",
         f"{median(trips):.2f}, {median(usecs):.2f} us: {median(trips) / median(usecs):.2f}x")
     row("default ipc run", f"{kbench('ipc')['run']['seconds']:.1f} s")
+
+
+SECTIONS = {"scans": scans, "copies": copies, "costs": costs, "counters": counters}
