@@ -106,3 +106,6 @@ def kernels() -> None:
             row(f"{change} ({moved}): slower for_each_set_bit, test_bit",
                 f"{slower['for_each_set_bit']}, {slower['test_bit']} "
                 f"(worst {worst:+.0f}%; exit {outcome['status']})")
+
+
+SECTIONS = {"verdicts": alarms, "small": small, "kernels": kernels}

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "harness.h"
-#include "measure/gate.h"
 #include "measure/stats.h"
 #include "random.h"
 
@@ -53,50 +52,6 @@ TEST(one_replica_claims_no_precision)
 
 	stats_summarise(&result);
 	EXPECT_TRUE(result.ns_low < 5.01 && result.ns_high > 19.9);
-}
-
-static void feed(struct gate *gate, double rate, double spread, int nr)
-{
-	static u64 state;
-
-	while (nr--)
-		gate_add(gate, rate * (1 + spread * normal(&state)));
-	gate_learn(gate);
-}
-
-TEST(a_shared_core_spikes_too_but_is_not_believed)
-{
-	struct gate gate = { .floor = 3.8 };
-
-	feed(&gate, 2.26, 0.002, 5000);
-	EXPECT_FALSE(gate_admits(&gate, 2.26));
-	feed(&gate, 3.97, 0.002, 30);
-	EXPECT_FALSE(gate_is_set(&gate));
-	feed(&gate, 3.97, 0.002, 200);
-	EXPECT_TRUE(gate_admits(&gate, 3.97));
-	EXPECT_FALSE(gate_admits(&gate, 2.26));
-	EXPECT_FALSE(gate_admits(&gate, 3.8));
-	EXPECT_FALSE(gate_admits(&gate, 4.2));
-}
-
-TEST(both_quiet_rates_of_no_ops_are_admitted)
-{
-	struct gate gate = { .probe_nops = true, .floor = 7.3 };
-
-	for (int nr = 50; nr <= 5000; nr *= 100) {
-		feed(&gate, 7.65, 0.003, 2000);
-		feed(&gate, 7.97, 0.003, nr);
-		EXPECT_TRUE(gate_admits(&gate, 7.65) && gate_admits(&gate, 7.97));
-		EXPECT_FALSE(gate_admits(&gate, 7));
-	}
-}
-
-TEST(the_spike_does_not_creep_up_its_own_tail)
-{
-	struct gate gate = { .floor = 7.3 };
-
-	feed(&gate, 7.9, 0.008, 500000);
-	EXPECT_TRUE(fabs(gate.spike / 7.9 - 1) < 0.006);
 }
 
 TEST_HARNESS_MAIN

@@ -14,11 +14,12 @@
 
 void output_add_format_option(struct options *options)
 {
-	static const struct option_spec spec = {
-		"format", 0, "FORMAT", "table, json, csv, ktap, lava, benchstat, perf or html",
+	const struct option_spec specs[] = {
+		{ "format", 0, "FORMAT", format_names() },
+		{ "verbose", 'v', NULL, "Every row, not only the summary" },
 	};
 
-	options_add(options, &spec, 1);
+	options_add(options, specs, ARRAY_SIZE(specs));
 }
 
 void output_add_verdict_options(struct options *options)
@@ -92,6 +93,7 @@ void output_prepare(struct output *output, const struct options *options)
 	*output = (struct output){
 		.format = format_find(option_text(options, "format") ?: "table"),
 		.path = option_text(options, "output"),
+		.verbose = option_text(options, "verbose"),
 		.comparison.metric = strcasecmp(metric, "ns") ? event_canonical(metric) : "ns",
 	};
 	if (!output->format)
@@ -109,7 +111,7 @@ void output_prepare(struct output *output, const struct options *options)
 
 int output_print(struct output *output, struct reports reports, bool only_comparison)
 {
-	struct view view = { reports, NULL, only_comparison };
+	struct view view = { reports, NULL, only_comparison, output->verbose };
 	struct comparison *comparison = &output->comparison;
 	int status;
 
@@ -123,13 +125,38 @@ int output_print(struct output *output, struct reports reports, bool only_compar
 	if (!view.comparison)
 		return status;
 
-	if (output->format->print != print_table) {
+	if (!output->format->is_table) {
 		note("judged %zu of %zu results: %zu slower", comparison_judged(comparison),
 		     comparison->nr, comparison->verdicts[VERDICT_SLOWER]);
 		for_each_field(field, &comparison->unjudged)
 			note("not a pass: %s", field->text);
 	}
 	return comparison_status(comparison) ?: status;
+}
+
+int output_compare(struct output *output, struct reports after)
+{
+	if (!output->baseline.nr)
+		die(EXIT_USAGE, "compare takes BEFORE AFTER, or BEFORE... -- AFTER...");
+	return output_print(output, after, true);
+}
+
+int output_report(struct output *output, struct reports reports)
+{
+	struct view view = { .reports = reports, .verbose = output->verbose };
+	int status;
+
+	if (reports.nr > 1 && !output->format->takes_several)
+		die(EXIT_USAGE, "--format %s takes one file", output->format->name);
+	if (reports.nr > 1 && output->format->is_page) {
+		compare(&(struct reports){ reports.at, 1 },
+			&(struct reports){ &reports.at[reports.nr - 1], 1 }, &output->comparison);
+		view.comparison = output->comparison.nr ? &output->comparison : NULL;
+	}
+	status = output->format->print(stdout, &view);
+	if (status)
+		note("%s", failure());
+	return status;
 }
 
 /* Each reason once, with the first result that it struck. */
@@ -163,7 +190,7 @@ static void write_file(FILE *out, const void *report)
 
 int output_finish(struct output *output, struct report *report)
 {
-	bool is_table = output->format->print == print_table;
+	bool is_table = output->format->is_table;
 	int status = report_has_failure(report) ? EXIT_FAILED : EXIT_OK, printed = EXIT_OK;
 
 	progress("");
@@ -177,7 +204,7 @@ int output_finish(struct output *output, struct report *report)
 		note("cannot save %s: %s", output->path, failure());
 		status = EXIT_FAILED;
 	}
-	if (report->nr_results || !(is_table || output->format->print == print_perf))
+	if (report->nr_results || !output->format->needs_results)
 		printed = output_print(output, (struct reports){ report, 1 }, false);
 	return status ?: printed;
 }

@@ -9,6 +9,7 @@
 struct output {
 	const struct format *format;
 	const char *path;
+	bool verbose;
 	struct reports baseline;
 	struct comparison comparison;
 };
@@ -24,6 +25,8 @@ void output_prepare(struct output *output, const struct options *options);
 void output_load(struct reports *reports, const char *name);
 /* These return an exit status. */
 int output_print(struct output *output, struct reports reports, bool only_comparison);
+int output_compare(struct output *output, struct reports after);
+int output_report(struct output *output, struct reports reports);
 int output_finish(struct output *output, struct report *report);
 
 #endif /* KBENCH_OUTPUT_H */

@@ -1,26 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/message.h"
 #include "formats/formats.h"
-#include "parse/parse.h"
 
-/* In the order of FORMAT_NAMES. */
 static const struct format formats[] = {
-	{ print_table, true },
-	{ print_json, false },
-	{ print_csv, true },
-	{ print_ktap, false },
-	{ print_lava, false },
-	{ print_benchstat, true },
-	{ print_perf, true },
-	{ print_html, true },
+	{ .name = "table", .print = print_table, .takes_several = true, .is_table = true,
+	  .needs_results = true },
+	{ .name = "json", .print = print_json },
+	{ .name = "csv", .print = print_csv, .takes_several = true },
+	{ .name = "ktap", .print = print_ktap },
+	{ .name = "lava", .print = print_lava },
+	{ .name = "benchstat", .print = print_benchstat, .takes_several = true },
+	{ .name = "perf", .print = print_perf, .takes_several = true, .one_side = true,
+	  .needs_results = true },
+	{ .name = "html", .print = print_html, .takes_several = true, .is_page = true },
 };
+
+const char *format_names(void)
+{
+	char *names = NULL;
+
+	for_each_in(format, formats, ARRAY_SIZE(formats))
+		mem_join(&names, ", ", "%s", format->name);
+	return names;
+}
 
 const struct format *format_find(const char *name)
 {
-	int index = name_index(FORMAT_NAMES, name);
-
-	if (index >= 0)
-		return &formats[index];
-	fail(-EINVAL, "the formats are %s", FORMAT_NAMES);
+	for_each_in(format, formats, ARRAY_SIZE(formats))
+		if (!strcmp(format->name, name))
+			return format;
+	fail(-EINVAL, "the formats are %s", format_names());
 	return NULL;
 }

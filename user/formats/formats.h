@@ -5,7 +5,6 @@
 
 #include "measure/compare.h"
 
-#define FORMAT_NAMES	"table,json,csv,ktap,lava,benchstat,perf,html"
 #define FILE_VERSION	1
 #define MAX_FILE_BYTES	(256 << 20)
 
@@ -16,16 +15,29 @@ struct view {
 	const struct comparison *comparison;
 	/* The verdicts are wanted without the results. */
 	bool only_comparison;
+	/* Every row, and not only the summary. */
+	bool verbose;
 };
 
 struct format {
+	const char *name;
 	/* Returns an exit status, with a failure() if it is not EXIT_OK. */
 	int (*print)(FILE *out, const struct view *view);
 	bool takes_several;
+	/* It shows skipped results and verdicts to a person, so stderr need not. */
+	bool is_table;
+	/* Given several files, it also holds the last against the first. */
+	bool is_page;
+	/* Its lines have no room to name the side. */
+	bool one_side;
+	/* It has no form for a run without results. */
+	bool needs_results;
 };
 
 /* NULL, with a failure(), for an unknown name. */
 const struct format *format_find(const char *name);
+/* "table, json, ..." */
+const char *format_names(void);
 
 int print_table(FILE *out, const struct view *view);
 int print_json(FILE *out, const struct view *view);
