@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
@@ -15,39 +17,44 @@ static int fail_errno(int err)
 	return fail(-err, "%s", strerror(err));
 }
 
-static int read_all(int fd, size_t limit, char **data, size_t *size)
+static int read_all(gzFile in, size_t limit, char **data, size_t *size)
 {
 	size_t room = 0;
-	struct stat status;
-	ssize_t got;
+	int got, code;
 
-	*data = NULL;
-	*size = !fstat(fd, &status) && (u64)status.st_size > limit ? limit + 1 : 0;
-	while (*size <= limit) {
+	do {
 		if (*size == room) {
 			room = min_t(size_t, room ? 2 * room : 4096, limit + 1);
 			*data = mem_resize(*data, room + 1, 1);
 		}
-		got = read(fd, *data + *size, room - *size);
-		if (got < 0)
-			return fail_errno(errno);
-		*size += got;
+		got = gzread(in, *data + *size, room - *size);
+		*size += max_t(int, got, 0);
 		(*data)[*size] = '\0';
-		if (!got)
-			return 0;
-	}
-	return fail(-EFBIG, "it is past the limit of %zu MiB", limit >> 20);
+	} while (got > 0 && *size <= limit);
+
+	gzerror(in, &code);
+	if (code == Z_ERRNO)
+		return fail_errno(errno);
+	return code ? fail(-EINVAL, "its gzip data is cut short or damaged") : 0;
 }
 
 int file_read(const char *path, size_t limit, char **data, size_t *size)
 {
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO), err;
+	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO), err = 0;
+	struct stat status;
+	gzFile in;
 
 	if (fd < 0)
 		return fail_errno(errno);
-	err = read_all(fd, limit, data, size);
-	close(fd);
-	return err;
+	*data = NULL;
+	*size = !fstat(fd, &status) && (u64)status.st_size > limit ? limit + 1 : 0;
+	in = gzdopen(fd, "r");
+	if (!in)
+		die(EXIT_FAILED, "out of memory");
+	if (!*size)
+		err = read_all(in, limit, data, size);
+	gzclose(in);
+	return *size > limit ? fail(-EFBIG, "it is past the limit of %zu MiB", limit >> 20) : err;
 }
 
 int file_read_text(const char *path, size_t limit, char **text)
@@ -64,9 +71,32 @@ int file_read_text(const char *path, size_t limit, char **text)
 	return 0;
 }
 
+/* The descriptor of ours that @path names, or -1. */
+static int descriptor_of(const char *path)
+{
+	struct stat named, held;
+	int fd;
+
+	if (!strcmp(path, "-"))
+		return STDOUT_FILENO;
+	if (sscanf(path, "/dev/fd/%d", &fd) == 1 || sscanf(path, "/proc/self/fd/%d", &fd) == 1)
+		return fd;
+	if (stat(path, &named) || !strcmp(path, "/dev/null"))
+		return -1;
+	for (fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (!fstat(fd, &held) && held.st_dev == named.st_dev && held.st_ino == named.st_ino)
+			return fd;
+	return -1;
+}
+
+bool file_is_stdout(const char *path)
+{
+	return descriptor_of(path) == STDOUT_FILENO;
+}
+
 struct target {
 	char path[PATH_MAX];
-	/* NULL for a device or a pipe, which a rename would destroy. */
+	/* NULL for a device, a pipe or an open file, which a rename would destroy. */
 	char *temporary;
 	int fd;
 };
@@ -78,7 +108,12 @@ static int open_target(const char *path, struct target *target, bool for_real)
 
 	umask(mode);
 	mode = 0666 & ~mode;
-	*target = (struct target){ .fd = -1 };
+	*target = (struct target){ .fd = descriptor_of(path) };
+	if (target->fd >= 0) {
+		fflush(stdout);
+		target->fd = dup(target->fd);
+		return target->fd < 0 ? fail_errno(errno) : 0;
+	}
 	if (!stat(path, &status)) {
 		if (S_ISDIR(status.st_mode))
 			return fail_errno(EISDIR);
@@ -104,21 +139,44 @@ static int open_target(const char *path, struct target *target, bool for_real)
 	return 0;
 }
 
+static ssize_t write_packed(void *packed, const char *data, size_t size)
+{
+	return gzwrite(packed, data, size);
+}
+
+static int close_packed(void *packed)
+{
+	return gzclose(packed) == Z_OK ? 0 : EOF;
+}
+
+/* The stream has a descriptor of its own, so @fd outlives it. */
+static FILE *open_stream(int fd, const char *path)
+{
+	cookie_io_functions_t functions = { .write = write_packed, .close = close_packed };
+	gzFile packed;
+
+	if (fnmatch("*.gz", path, 0))
+		return fdopen(dup(fd), "w");
+	packed = gzdopen(dup(fd), "w");
+	return packed ? fopencookie(packed, "w", functions) : NULL;
+}
+
 /* Returns an errno. */
 static int fill_target(struct target *target, void (*write)(FILE *, const void *),
 		       const void *data)
 {
-	FILE *out = fdopen(target->fd, "w");
+	FILE *out = open_stream(target->fd, target->path);
 	int err = 0;
 
 	if (!out)
 		return errno;
 	write(out, data);
-	if (fflush(out) || ferror(out) || (target->temporary && fsync(target->fd)))
+	if (fflush(out) || ferror(out))
 		err = errno ?: EIO;
 	if (fclose(out) && !err)
-		err = errno;
-	if (!err && target->temporary && rename(target->temporary, target->path))
+		err = errno ?: EIO;
+	if (!err && target->temporary &&
+	    (fsync(target->fd) || rename(target->temporary, target->path)))
 		err = errno;
 	return err;
 }
@@ -132,13 +190,14 @@ int file_save(const char *path, void (*write)(FILE *out, const void *data), cons
 
 	/* A signal waits until the temporary file has been renamed or removed. */
 	sigfillset(&all);
-	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+	if (descriptor_of(path) >= 0 || (!stat(path, &status) && !S_ISREG(status.st_mode)))
 		sigemptyset(&all);
 	sigprocmask(SIG_BLOCK, &all, &old);
 
 	err = open_target(path, &target, write);
 	if (!err) {
-		err = write ? fill_target(&target, write, data) : close(target.fd);
+		err = write ? fill_target(&target, write, data) : 0;
+		close(target.fd);
 		if ((err || !write) && target.temporary)
 			unlink(target.temporary);
 		if (err)

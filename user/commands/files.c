@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "commands/commands.h"
 #include "commands/output.h"
+#include "formats/load.h"
 
 int command_compare(int argc, char **argv)
 {
@@ -35,9 +36,9 @@ int command_compare(int argc, char **argv)
 	if (split == argc ? options.nr_operands != 2 : split == argc - 1)
 		die(EXIT_USAGE, "compare takes BEFORE AFTER, or BEFORE... -- AFTER...");
 	for (i = 0; i < options.nr_operands; i++)
-		output_load(split == argc && i ? &after : &output.baseline, options.operands[i]);
+		load_reports(split == argc && i ? &after : &output.baseline, options.operands[i]);
 	for (i = split + 1; i < argc; i++)
-		output_load(&after, argv[i]);
+		load_reports(&after, argv[i]);
 	return output_print(&output, after, true);
 }
 
@@ -61,7 +62,7 @@ int command_report(int argc, char **argv)
 	if (!options.nr_operands)
 		die(EXIT_USAGE, "report takes a result file, as saved by -o");
 	for (i = 0; i < options.nr_operands; i++)
-		output_load(&reports, options.operands[i]);
+		load_reports(&reports, options.operands[i]);
 	if (reports.nr > 1 && !output.format->takes_several)
 		die(EXIT_USAGE, "--format %s takes one file", option_text(&options, "format"));
 

@@ -19,6 +19,8 @@ struct pairs {
 	struct kb_pair *at;
 	size_t nr;
 	const char *label;
+	/* One line for the user, which says how it was read. */
+	const char *summary;
 	/* The bits that a mask was written with. */
 	u64 width;
 };

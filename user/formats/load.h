@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finding result files, and reading them as they were saved or captured. */
+#ifndef KBENCH_LOAD_H
+#define KBENCH_LOAD_H
+
+#include "measure/result.h"
+
+struct paths {
+	const char **at;
+	size_t nr;
+};
+
+/* @name is a file, a folder, or several with commas between. An empty folder is bad usage. */
+void load_paths(struct paths *paths, const char *name);
+/* The result in @text, which may have other lines around it. This changes @text. */
+int load_text(char *text, size_t size, struct report *report);
+/* An error leaves a failure(), which does not name the file. */
+int load_report(const char *path, struct report *report);
+/* Add every file of @name. A bad one ends the process. */
+void load_reports(struct reports *reports, const char *name);
+
+#endif /* KBENCH_LOAD_H */
