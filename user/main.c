@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "commands/commands.h"
+#include "commands/options.h"
+#include "formats/text.h"
 #include "sides/side.h"
 
 static const struct command {
@@ -18,17 +20,30 @@ static const struct command {
 	{ "info", "What a bug report needs to know of this machine", command_info },
 };
 
+static const struct example examples[MAX_EXAMPLES] = {
+	{ "find_bit", "Which of these routines is faster here?" },
+	{ "try my.c", "What does my code cost in a kernel?" },
+	{ "patch HEAD", "Is my patch faster?" },
+	{ "compare old.json new.json", "Did anything get slower?" },
+};
+
+static void print_command(const char *name, const char *help)
+{
+	text_wrap(stdout, TEXT_WIDTH, "             ", "  %-10s %s", name, help ?: "");
+}
+
 static void print_help(void)
 {
 	const struct kb_suite *const *suite;
-	size_t i;
 
-	puts("usage: kbench COMMAND [OPTION]...\n\n"
-	     "Time the running kernel's routines, and the same code in userspace.\n\nCommands:");
+	puts("usage: kbench COMMAND [OPTION]...\n\nTime kernel code, inside a kernel.\n");
+	examples_print(stdout, examples);
+	puts("\nSuites (kbench list adds those that only the module has):");
 	for (suite = kb_builtin_suites; *suite; suite++)
-		printf("  %-10s %s\n", (*suite)->name, (*suite)->help ?: "");
-	for (i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-10s %s\n", commands[i].name, commands[i].help);
+		print_command((*suite)->name, (*suite)->help);
+	puts("\nCommands:");
+	for_each_in(command, commands, ARRAY_SIZE(commands))
+		print_command(command->name, command->help);
 	puts("\nOptions:\n"
 	     "  -h, --help     This text; after a command, that command's\n"
 	     "      --version  The version\n");
@@ -65,8 +80,11 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	if (argc < 2)
-		die(EXIT_USAGE, "no command: try kbench find_bit, or kbench --help");
+	if (argc < 2) {
+		note("no command: try one of these, or kbench --help");
+		examples_print(stderr, examples);
+		return EXIT_USAGE;
+	}
 	/* A file that grows too large is then an error to report, with nothing left behind. */
 	if (strcmp(argv[1], "stat"))
 		signal(SIGXFSZ, SIG_IGN);

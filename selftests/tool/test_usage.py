@@ -14,7 +14,6 @@ CAPPED = "" if SANITIZED else "ulimit -v 1048576 -t 1;"
 
 
 @pytest.mark.parametrize("args, named", [
-    ("", "no command"),
     ("frob", "frob"),
     ("find_bit --frob", "--frob"),
     ("find_bit -Z", "-Z"),
@@ -71,6 +70,12 @@ def test_a_limit_is_refused_before_any_work(args, limit):
     sh(f"{CAPPED} kbench {args}").refused(2, limit)
 
 
+def test_no_command_is_bad_usage_and_shows_what_to_type():
+    done = sh("kbench")
+    assert (done.status, done.out) == (2, "") and "no command" in done.err
+    assert len(re.findall(r"^  kbench \w", done.err, re.M)) == 4
+
+
 def test_a_bad_row_of_sizes_has_its_line_number():
     Path("sizes.csv").write_text("size,count\n64,2\n\n12x,1\n")
     sh("kbench memcpy --sizes-from sizes.csv").refused(2, "sizes.csv", "line 4")
@@ -87,7 +92,7 @@ def test_the_man_page_has_every_command_and_just_their_options():
     assert options_in("".join(helps)) == options_in(page)
     for letter, name in re.findall(r"^  (-\w), (--[\w-]+)", "".join(helps), re.M):
         assert f"{letter}, {name}" in page
-    assert re.findall(r"^  (\w+) ", helps[0], re.M) == COMMANDS
+    assert re.findall(r"^  (?!kbench )(\w+) ", helps[0], re.M) == COMMANDS
     assert all(re.search(rf"^\.B {command}\b", page, re.M) for command in COMMANDS)
     assert max(len(line) for text in helps for line in text.splitlines()) <= 80
     assert sh("kbench --version").ok().strip() in page
@@ -99,6 +104,12 @@ def test_the_man_page_has_every_command_and_just_their_options():
     ("find_bit -f word", ["word_walk"]),
     ("find_bit --pattern r", ["random"]),
     ("report --format kt", ["ktap"]),
+    ("report --format ht", ["html"]),
+    ("memcpy --working-set l", ["l1", "l2", "llc"]),
+    ("memcpy --gate o", ["on", "off"]),
+    ("memcpy --side k", ["kernel"]),
+    ("memcpy --baseline f", []),
+    ("k", []),
 ])
 def test_completion(line, offered):
     done = sh(f". {TOP}/user/completion.bash; COMP_WORDS=(kbench {line}); "

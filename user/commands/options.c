@@ -62,6 +62,13 @@ static __noreturn void help(const struct options *options)
 	exit(finish_output(EXIT_OK));
 }
 
+/* The last of two would win, and the first input would be dropped in silence. */
+static bool is_input(const struct option_spec *spec)
+{
+	return (!strcmp(spec->argument, "MASK") || !strcmp(spec->argument, "FILE")) &&
+	       strcmp(spec->name, "output");
+}
+
 static void store(struct options *options, const struct option_spec *spec, const char *value)
 {
 	struct field *field = (struct field *)fields_find(&options->given, spec->name);
@@ -70,6 +77,9 @@ static void store(struct options *options, const struct option_spec *spec, const
 		fields_add_text(&options->given, spec->name, value ?: "");
 	else if (value && strstr(spec->argument, "LIST"))
 		field->text = mem_printf("%s,%s", field->text, value);
+	else if (value && strcmp(field->text, value) && is_input(spec))
+		die(EXIT_USAGE, "--%s is given twice: it takes one value, so run once for each",
+		    spec->name);
 	else
 		field->text = value ?: "";
 }
