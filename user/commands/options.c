@@ -73,7 +73,7 @@ static void store(struct options *options, const struct option_spec *spec, const
 {
 	struct field *field = (struct field *)fields_find(&options->given, spec->name);
 
-	if (!field)
+	if (!field || (value && strchr(spec->argument, '=')))
 		fields_add_text(&options->given, spec->name, value ?: "");
 	else if (value && strstr(spec->argument, "LIST"))
 		field->text = mem_printf("%s,%s", field->text, value);

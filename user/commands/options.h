@@ -8,7 +8,10 @@
 struct option_spec {
 	const char *name;
 	char letter;
-	/* NULL for a flag. A "LIST" that is given twice is joined. */
+	/*
+	 * NULL for a flag. A "LIST" that is given twice is joined, and each
+	 * "KEY=VALUE" becomes a field of its own.
+	 */
 	const char *argument;
 	const char *help;
 };
