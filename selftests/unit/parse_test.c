@@ -65,6 +65,9 @@ TEST(masks)
 		{ "3", "error" }, { "", "error" }, { "3-1", "error" }, { "0-7:3/2", "error" },
 		{ "0-7:1", "error" }, { "1-", "error" }, { "xyz", "error" }, { "ff,,ff", "error" },
 		{ "list:16777216", "error" }, { "f,123456789", "error" }, { "@/none", "error" },
+		{ "00000010,0,0", "68" }, { "00080000,,,,0", "error" }, { "10,0,0", "error" },
+		{ "1,2abc,3", "error" }, { "hex:1,a,3", "0-1,33,35,64" }, { "f,0", "32-35" },
+		{ "01,02", "error" }, { "00000010 00000020", "error" }, { "8,0", "0,8" },
 	};
 
 	for_each_in(each, cases, ARRAY_SIZE(cases))
@@ -123,6 +126,106 @@ TEST(sizes_as_people_save_them)
 		EXPECT_STREQ("64x2 4096x1", mix_of(*text));
 }
 
+TEST(sizes_as_programs_print_them)
+{
+	static const char *const texts[] = {
+		/* pandas: to_csv, the same with tabs, print, sorted, value_counts, to_markdown. */
+		",size,count\n0,64,900\n1,1500,90\n2,9000,10\n",
+		"\tsize\tcount\n0\t64\t900\n1\t1500\t90\n2\t9000\t10\n",
+		"   size  count\n0    64    900\n1  1500     90\n2  9000     10\n",
+		"   size  count\n7  9000     10\n1  1500     90\n4    64    900\n\n[3 rows x 2 columns]",
+		"size\n64      900\n1500     90\n9000     10\nName: count, dtype: int64\n",
+		"|    | size | count |\n|---:|--:|--:|\n| 0 | 64 | 900 |\n|1|1500|90|\n|2|9000|10|\n",
+		"   total bytes  size  count\n0  57600  64  900\n1  135000  1500  90\n2  9  9000  10\n",
+		/* R: print, write.csv, write.table and a tibble. */
+		"  size count\n1   64   900\n2 1500    90\n3 9000    10\n",
+		"\"\",\"size\",\"count\"\n\"1\",64,900\n\"2\",1500,90\n\"3\",9000,10\n",
+		"\"size\" \"count\"\n\"1\" 64 900\n\"2\" 1500 90\n\"3\" 9000 10\n",
+		"# A tibble: 3 x 2\n   size count\n  <dbl> <dbl>\n1 64 900\n2 1500 90\n3 9000 10\n",
+		/* Other columns. */
+		"total bytes,size,count\n57600,64,900\n135000,1500,90\n90000,9000,10\nTotal,,1000\n",
+		"cum_count,n_bytes,calls\n900,64,900\n990,1500,90\n1000,9000,10\n",
+		"Anzahl;Size\n900;64\n90;1500\n10;9000\n",
+		/* psql, mysql and uniq -c. */
+		" size | count \n------+-------\n   64 | 900\n 1500 | 90\n 9000 | 10\n(3 rows)\n",
+		"+--+--+\n| len | n |\n+--+--+\n|64|900|\n|1500|90|\n|9000|10|\n+--+--+\n3 rows in set",
+		"    900 64\n     90 1500\n     10 9000\n",
+		"size count\n64 900\n1500 90\n9000 10\n",
+		"size\n64,900\n1500,90\n9000,10\n",
+		/* bpftrace, BCC and ftrace. */
+		"Attaching 1 probe...\n^C\n\n@[9000]: 10\n@[1500]: 90\n@[64]: 900\n\n@total: 1000\n$ ",
+		"{\"type\": \"attached_probes\", \"data\": {\"probes\": 1}}\n"
+		"{\"type\": \"map\", \"data\": {\"@\": {\"9000\": 10, \"1500\": 90, \"64\": 900}}}\n",
+		" bytes : count  distribution\n 64 : 900 |***|\n 1500 : 90 |*|\n 9000 : 10 | |\n",
+		"# event histogram\n#\n\n{ len: 9000 } hitcount: 10\n{ len: 1500 } hitcount: 90\n"
+		"{ len:   64 } hitcount:  900\n\nTotals:\n  Hits: 1000\n  Entries: 3\n  Dropped: 0\n",
+		"# trigger info: hist:keys=cpu,len.hex:vals=hitcount\n{ cpu: 0, len: 40 } hitcount: 800\n"
+		"{ cpu: 1, len: 40 } hitcount: 100\n{ cpu: 0, len: 5dc } hitcount: 90\n"
+		"{ cpu: 0, len: 2328 } hitcount: 10\n",
+	};
+	struct pairs mix;
+
+	for_each_in(text, texts, ARRAY_SIZE(texts)) {
+		EXPECT_STREQ("64x900 1500x90 9000x10", mix_of(*text))
+			TH_LOG("%s", *text);
+		if (!parse_sizes(mem_copy(*text), &mix))
+			EXPECT_NE(NULL, strstr(mix.summary, "1000 operations of 64 to 9000 bytes"));
+	}
+}
+
+TEST(units_and_thousands)
+{
+	static const char *const cases[][2] = {
+		{ "size\n1,500\n9,216\n64\n", "64x1 1500x1 9216x1" },
+		{ "64,900\n128,100\n", "64x900 128x100" },
+		{ ",size\n0,64\n1,1500\n", "64x1 1500x1" },
+		{ "   size\n0    64\n1  1500\n", "64x1 1500x1" },
+		{ "SizeKB,Count\n4,900\n64,90\n", "4096x900 65536x90" },
+		{ "sizekb count\n4 900\n64 90\n", "4096x900 65536x90" },
+		{ "size (KiB) count\n4 900\n1M 90\n", "4096x900 1048576x90" },
+		{ "Sizes in KB\nsize,count\n4,900\n", "4096x900" },
+		{ "size,unit,count\n4,KB,9\n64,B,1\n", "64x1 4096x9" },
+		{ "@kbytes[4]: 9\n", "4096x9" },
+	};
+
+	for_each_in(each, cases, ARRAY_SIZE(cases))
+		EXPECT_STREQ((*each)[1], mix_of((*each)[0]));
+}
+
+TEST(a_bucket_is_spread_from_end_to_end)
+{
+	static const struct {
+		const char *text;
+		u32 low, high;
+		double mean;
+	} cases[] = {
+		{ "@:\n[64, 128)  6 |@@@|\n[128, 256) 0 | |\n[1K, 2K)  2 |@|\n", 64, 2047, 455.5 },
+		{ "bytes : count distribution\n64 -> 127 : 6 |***|\n", 64, 127, 95.5 },
+		{ "Kbytes : count distribution\n4 -> 7 : 6 |***|\n", 4096, 8191, 6143.5 },
+		{ "{ len: ~ 2^7  } hitcount: 6\n", 65, 128, 96.5 },
+		{ "{ len: ~ 100-199 } hitcount: 4000000000\n", 100, 199, 149.5 },
+		{ "{\"type\": \"hist\", \"data\": {\"@\": [{\"max\": -1, \"count\": 0}, "
+		  "{\"min\": 64, \"max\": 127, \"count\": 6}]}}", 64, 127, 95.5 },
+	};
+	struct pairs mix;
+
+	for_each_in(each, cases, ARRAY_SIZE(cases)) {
+		double bytes = 0, count = 0, odd = 0;
+
+		ASSERT_EQ(0, parse_sizes(mem_copy(each->text), &mix));
+		for_each_in(pair, mix.at, mix.nr) {
+			bytes += (double)pair->a * pair->b;
+			count += pair->b;
+			odd += pair->a % 2;
+		}
+		EXPECT_EQ((int)(2 * each->mean), (int)(2 * bytes / count + 0.5));
+		EXPECT_GE(mix.at[0].a, each->low);
+		EXPECT_LE(mix.at[mix.nr - 1].a, each->high);
+		EXPECT_GE(mix.nr, 64);
+		EXPECT_GT(odd, 16);
+	}
+}
+
 TEST(bad_sizes_name_their_line_and_cause)
 {
 	static const char *const cases[][2] = {
@@ -140,6 +243,26 @@ TEST(bad_sizes_name_their_line_and_cause)
 		{ "size,count\n", "no sizes" },
 		{ "", "no sizes" },
 		{ "size,count\n64\n", "line 2" },
+		{ "1,500\n9,216\n", "thousands" },
+		{ "size,count\n1,500,90\n", "3 fields" },
+		{ "0 64\n1 1500\n2 9000\n", "number the rows" },
+		{ "size,total bytes\n64,57600\n", "'total bytes' the count" },
+		{ "bytes_req,bytes_alloc,count\n60,64,1\n", "both be the size" },
+		{ "size (pages),count\n1,2\n", "in pages" },
+		{ "call count size\n900 64\n90 1500\n", "header" },
+		{ "  size count\n1 64 900\n# i 20 more rows\n", "left out" },
+		{ "@a[64]: 1\n@b[128]: 1\n", "line 2: a second" },
+		{ "@[64]: 1\n\n@[64]: 2\n", "line 3: a second" },
+		{ "@[64]: 1\nLost 5 events\n@[128]: 2\n", "line 2" },
+		{ "@[64]: 1\n@[128]: \n@[256]: 1\n", "line 2" },
+		{ "@[sshd, 64]: 1\n", "size alone" },
+		{ "@usecs:\n[2, 4) 1 |@|\n", "in usecs" },
+		{ "@:\n[2, 4) 1 |@|\n[4, ...) 3 |@@@|\n", "line 3: 3 values" },
+		{ "@:\n(..., 0) 2 |@|\n[2, 4) 1 |@|\n", "negative" },
+		{ "@[a]:\n[2, 4) 1 |@|\n\n@[b]:\n[4, 8) 1 |@|\n", "line 4" },
+		{ "{ common_pid: 12 } hitcount: 3  bytes_req: 640\n", "no key is a size" },
+		{ "{ len: 64 } hitcount: 3\nTotals:\n Dropped: 7\n", "dropped 7" },
+		{ "{\"type\": \"map\", \"data\": {\"@\": {\"64\": 9", "cut short" },
 		{ "1,4294967295\n1,1\n", "limit" },
 	};
 

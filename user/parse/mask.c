@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Masks, as /sys and /proc print them and as the kernel's command line takes them. */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include "base/file.h"
 #include "base/memory.h"
@@ -11,6 +12,7 @@
 #define MAX_LABEL	48
 /* Bounds the work that overlapping ranges can ask for. */
 #define MAX_WRITES	(4 * KB_MAX_BITS)
+#define GROUP_DIGITS	8
 #define DIGITS		"0123456789"
 #define HEX_DIGITS	DIGITS "abcdefABCDEF"
 #define SEPARATORS	", \t\r\n"
@@ -51,7 +53,8 @@ static int read_hex(char *text, struct bitset *bits)
 
 		group += strncasecmp(group, "0x", 2) ? 0 : 2;
 		length = strlen(group);
-		if (!length || strspn(group, HEX_DIGITS) != length || (grouped && length > 8))
+		if (!length || strspn(group, HEX_DIGITS) != length ||
+		    (grouped && length > GROUP_DIGITS))
 			return fail(-EINVAL, "'%.40s' is not a group of hex digits", group);
 		if (at + 4 * length > KB_MAX_BITS)
 			return past_limit();
@@ -128,25 +131,98 @@ static int read_list(char *text, u64 size, struct bitset *bits)
 	return err;
 }
 
-/* FORM_UNKNOWN for a lone number that is a fair bit and a fair hex mask. */
-static enum form guess_form(const char *text)
+/* What the items of a mask, between its separators, look like. */
+struct items {
+	size_t nr, zeros;
+	/* Some item has a leading zero; is a whole group of 32 bits; is a plain number. */
+	bool padded, whole, plain;
+	/* All but the first are whole groups, as the kernel prints them. */
+	bool canonical;
+};
+
+static struct items survey(const char *text)
 {
-	size_t length = strlen(text), first = strcspn(text, ",");
-	const char *comma;
+	struct items items = { .canonical = true };
+	size_t length;
+
+	for (; *text; text += length + !!text[length]) {
+		bool decimal;
+
+		length = strcspn(text, SEPARATORS);
+		decimal = length && strspn(text, DIGITS) == length;
+		items.zeros += length == 1 && *text == '0';
+		items.padded |= decimal && length > 1 && *text == '0';
+		items.whole |= length == GROUP_DIGITS && strspn(text, HEX_DIGITS) == length;
+		items.plain |= decimal && *text != '0' && length < GROUP_DIGITS;
+		items.canonical &= !items.nr++ || length == GROUP_DIGITS;
+	}
+	return items;
+}
+
+/* FORM_UNKNOWN for what is a fair list and a fair hex mask, or a slip in either. */
+static enum form find_form(const char *text)
+{
+	size_t length = strlen(text);
+	struct items items = survey(text);
 
 	if (!strncasecmp(text, "0x", 2))
 		return FORM_HEX;
 	if (!length || strspn(text, HEX_DIGITS ",") != length)
-		return FORM_LIST;
+		return items.padded ? FORM_UNKNOWN : FORM_LIST;
+	if (items.nr == 1 && strspn(text, DIGITS) == length)
+		return items.padded || strtoull(text, NULL, 10) >= KB_MAX_BITS ? FORM_HEX :
+										 FORM_UNKNOWN;
 	if (strspn(text, DIGITS ",") != length)
+		return items.canonical || items.whole || !items.plain ? FORM_HEX : FORM_UNKNOWN;
+	if ((items.nr > 1 && items.canonical) || (items.whole && items.padded))
 		return FORM_HEX;
-	if (first == length)
-		return (*text == '0' && length > 1) || strtoull(text, NULL, 10) >= KB_MAX_BITS ?
-		       FORM_HEX : FORM_UNKNOWN;
-	for (comma = text + first; *comma; comma += 9)
-		if (strcspn(comma + 1, ",") != 8)
-			return FORM_LIST;
-	return FORM_HEX;
+	return items.padded || items.whole || items.zeros > 1 ? FORM_UNKNOWN : FORM_LIST;
+}
+
+/* The kernel's files keep to one form each, so a name settles what a lone "0" or "3" is. */
+static enum form form_of_file(const char *path)
+{
+	static const struct {
+		const char *ending;
+		enum form form;
+	} files[] = {
+		{ "/online", FORM_LIST }, { "/offline", FORM_LIST }, { "/possible", FORM_LIST },
+		{ "/present", FORM_LIST }, { "/isolated", FORM_LIST }, { "/nohz_full", FORM_LIST },
+		{ "_list", FORM_LIST }, { "cpulist", FORM_LIST }, { ".cpus", FORM_LIST },
+		{ ".cpus.effective", FORM_LIST }, { ".effective_cpus", FORM_LIST },
+		{ "_affinity", FORM_HEX }, { "ps_cpus", FORM_HEX }, { "/local_cpus", FORM_HEX },
+		{ "/core_cpus", FORM_HEX }, { "_siblings", FORM_HEX }, { "_cpu_map", FORM_HEX },
+		{ "/cpumap", FORM_HEX }, { "/tracing_cpumask", FORM_HEX },
+	};
+
+	path = mem_printf("/%s", path);
+	for_each_in(file, files, ARRAY_SIZE(files))
+		if (!fnmatch(mem_printf("*%s", file->ending), path, 0))
+			return file->form;
+	return FORM_UNKNOWN;
+}
+
+/* Blank out comments, and count the masks. A line that ends in a comma goes on. */
+static size_t count_masks(char *text)
+{
+	bool comment = false;
+	char last = '\n';
+	size_t nr = 0;
+
+	for (; *text; text++) {
+		bool line_end = *text == '\r' || *text == '\n';
+
+		comment = !line_end && (comment || *text == '#');
+		if (comment)
+			*text = ' ';
+		if (line_end && last != ',') {
+			last = '\n';
+		} else if (!isspace((u8)*text)) {
+			nr += last == '\n';
+			last = *text;
+		}
+	}
+	return nr;
 }
 
 /* Take off "hex:", "Cpus_allowed_list:", "isolcpus=" and their like. */
@@ -198,30 +274,59 @@ static int collect_runs(const struct bitset *bits, struct pairs *mask)
 	return 0;
 }
 
+static int read_file(const char *path, enum form *form, char **text)
+{
+	int err = file_read_text(path, MAX_FILE_BYTES, text);
+	size_t nr = err ? 0 : count_masks(*text);
+
+	if (err)
+		return err;
+	if (nr > 1 && *form != FORM_LIST)
+		return fail(-EINVAL, "it has %zu lines: give one mask a run, or join them with %s%s",
+			    nr, "list:@", path);
+	*text = strip_label(*text, form);
+	*form = *form ?: find_form(*text) ?: form_of_file(path);
+	return 0;
+}
+
+static const char *summarise(const struct pairs *mask, enum form form)
+{
+	u64 nr = 0;
+
+	for_each_in(run, mask->at, mask->nr)
+		nr += run->b - run->a + 1;
+	return mem_printf("mask: read as %s, with %llu of %llu bits set (%s)",
+			  form == FORM_HEX ? "hex" : "a list", nr, mask->width, mask->label);
+}
+
 int parse_mask(const char *given, u64 size, struct pairs *mask)
 {
 	enum form form = FORM_UNKNOWN;
 	char *text = strip_label(mem_copy(given), &form), *name = text;
+	bool from_file = *text == '@';
 	struct bitset bits = {};
 	int err;
 
 	*mask = (struct pairs){};
-	if (*text == '@') {
-		err = file_read_text(text + 1, MAX_FILE_BYTES, &text);
-		if (err)
-			return err;
-		text = strip_label(text, &form);
-	} else if (!*text) {
+	if (!*text)
 		return fail(-EINVAL, "it is empty; 0x0 is a mask with no bits set");
-	}
-	form = form ?: guess_form(text);
+	err = from_file ? read_file(name + 1, &form, &text) : 0;
+	if (err)
+		return err;
+	form = (*text ? form : FORM_LIST) ?: find_form(text);
+	if (form == FORM_UNKNOWN && strpbrk(text, "abcdefABCDEF"))
+		return fail(-EINVAL, "'%.40s' looks like a mistyped list; if it is hex, say hex:%s",
+			    text, name);
 	if (form == FORM_UNKNOWN)
-		return fail(-EINVAL, "%s could be a bit or a hex mask: say list:%s or hex:%s",
-			    text, name, name);
+		return fail(-EINVAL, "%.40s could be %s or a hex mask: say list:%s or hex:%s", text,
+			    strpbrk(text, SEPARATORS) ? "a list" : "a bit", name, name);
 
 	mem_new(bits.bytes, KB_MAX_BITS / 8);
 	err = form == FORM_HEX ? read_hex(text, &bits) : read_list(text, size, &bits);
 	err = err ?: collect_runs(&bits, mask);
 	mem_free(bits.bytes);
+	/* A list that was typed is its own summary. */
+	if (!err && (from_file || form == FORM_HEX))
+		mask->summary = summarise(mask, form);
 	return err;
 }

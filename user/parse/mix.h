@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the readers of files of sizes share. */
+#ifndef KBENCH_MIX_H
+#define KBENCH_MIX_H
+
+#include "parse/parse.h"
+
+#define DIGITS	"0123456789"
+
+/* @count operations, of @low to @high bytes. */
+struct bucket {
+	u32 low, high, count;
+};
+
+struct mix {
+	struct bucket *at;
+	size_t nr;
+	/* How the file was read, for the summary. */
+	const char *source;
+	/* The line that is being read, for an error. */
+	size_t line;
+};
+
+/* sizes.c */
+int mix_add(struct mix *mix, u64 low, u64 high, u64 count);
+/* Cut the next line off *@text, which is NULL after the last. */
+char *mix_next_line(struct mix *mix, char **text);
+
+/* columns.c */
+
+/* How well a column's name fits a meaning: 0 is not at all, and more is better. */
+struct meaning {
+	int size, count;
+	/* It names a total, a time or the like, so it is no count for want of a better. */
+	bool other;
+	/* The unit that it names, in bytes, or 0. */
+	u64 unit;
+	/* A unit that it names, and that is no number of bytes; or NULL. */
+	const char *bad_unit;
+};
+
+struct meaning column_meaning(const char *name);
+/* Set *@unit for sizes that are called @name, if that says so. */
+int column_unit(const char *name, u64 *unit);
+/* The indices of the size and the count among @names, or -1. A tie is an error. */
+int columns_choose(char *const *names, size_t nr, int *size, int *count);
+
+/* table.c, tracers.c */
+int read_table(char *text, struct mix *mix);
+bool is_from_tracer(const char *text);
+int read_tracer(char *text, struct mix *mix);
+
+#endif /* KBENCH_MIX_H */
