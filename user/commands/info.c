@@ -90,7 +90,7 @@ static void print_advice(const struct fields *facts)
 int command_info(int argc, char **argv)
 {
 	static const struct option_spec specs[] = {
-		{ "cpu", 'C', "N", "The CPU to describe (the current one)" },
+		{ "cpu", 'C', "N", "The CPU to describe (the one that a run would take)" },
 		{ "format", 0, "FORMAT", "table or json" },
 	};
 	struct options options = {

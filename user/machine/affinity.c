@@ -2,15 +2,24 @@
 /* Which CPU this process runs on, and with it the module's requests. */
 #include <sched.h>
 #include "base/message.h"
-#include "machine/events.h"
 #include "machine/machine.h"
 
-#define CPU_FILE	"/sys/devices/system/cpu/cpu%d/%s"
 #define NR_SETS		(MAX_CPUS / CPU_SETSIZE)
 
 /* From before the first pinning. */
 static cpu_set_t allowed[NR_SETS];
 static int pinned = -1;
+
+/* Where the process is, unless it is allowed on a faster kind of core. */
+static int choose_cpu(void)
+{
+	int best = max_t(int, sched_getcpu(), 0), cpu;
+
+	for (cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) && core_rank(cpu) < core_rank(best))
+			best = cpu;
+	return best;
+}
 
 int cpu_pin(int cpu)
 {
@@ -19,7 +28,7 @@ int cpu_pin(int cpu)
 	if (pinned < 0)
 		sched_getaffinity(0, sizeof(allowed), allowed);
 	if (cpu < 0)
-		cpu = max_t(int, sched_getcpu(), 0);
+		cpu = choose_cpu();
 	CPU_SET_S(cpu, sizeof(set), set);
 	if (sched_setaffinity(0, sizeof(set), set))
 		return fail(-EINVAL, "there is no CPU %d to run on; online here: %s", cpu,
@@ -52,31 +61,11 @@ int cpu_next(int cpu)
 	return cpu;
 }
 
-static const char *kind_of(int cpu)
-{
-	static const char *const files[] = {
-		"cpu_capacity",
-		"cpufreq/cpuinfo_max_freq",
-		"cache/index2/size",
-		"cache/index3/size",
-	};
-	static const char *kinds[MAX_CPUS];
-	char *kind;
-
-	if (kinds[cpu])
-		return kinds[cpu];
-	kind = mem_copy(pmu_of(cpu).name ?: "");
-	for_each_in(file, files, ARRAY_SIZE(files))
-		mem_join(&kind, ",", "%s", sys_read(CPU_FILE, cpu, *file) ?: "");
-	kinds[cpu] = kind;
-	return kind;
-}
-
 void cpu_move_on(void)
 {
 	int from = pinned, cpu;
 
 	for (cpu = cpu_next(from); cpu != from && cpu_still_pinned(); cpu = cpu_next(cpu))
-		if (!strcmp(kind_of(cpu), kind_of(from)) && cpu_pin(cpu) >= 0)
+		if (!strcmp(core_name(cpu), core_name(from)) && cpu_pin(cpu) >= 0)
 			return;
 }

@@ -4,7 +4,7 @@
 #include "machine/machine.h"
 #include "parse/parse.h"
 
-#define CACHE_FILE	"/sys/devices/system/cpu/cpu%d/cache/index%d/%s"
+#define CACHE_FILE	CPU_DIR "/cpu%d/cache/index%d/%s"
 #define ASSUMED_LINE	64
 
 /* musl has none of these names. */
@@ -53,6 +53,13 @@ void caches_find(struct caches *caches, int cpu)
 		if (strcmp(type, "Instruction") && level < ARRAY_SIZE(size))
 			size[level] = read_number(cpu, index, "size");
 	}
+	caches->source = "sysfs";
+	if (!size[1]) {
+		caches->source = "CPUID";
+		cpu_caches(size, ARRAY_SIZE(size));
+	}
+	if (!size[1])
+		caches->source = "sysconf";
 	caches->l1 = size[1] ?: (u64)ask(_SC_LEVEL1_DCACHE_SIZE);
 	caches->l2 = size[2] ?: (u64)ask(_SC_LEVEL2_CACHE_SIZE);
 	caches->llc = size[3] ?: size[2] ?: (u64)ask(_SC_LEVEL3_CACHE_SIZE) ?: caches->l2;

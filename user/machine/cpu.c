@@ -8,6 +8,14 @@
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
 
+#define CPUID_CACHES		4
+#define CPUID_CACHES_AMD	0x8000001d
+#define CACHE_TYPE_INSTRUCTION	2
+#define MAX_CACHES		16
+#define CPUID_HYBRID		BIT(15)
+#define CPUID_CORE_TYPE		0x1a
+#define CORE_TYPE_ATOM		0x20
+
 struct identity {
 	unsigned int family, model;
 	bool amd, guest;
@@ -28,7 +36,7 @@ static struct identity identify(void)
 	return id;
 }
 
-const char *cpu_name(void)
+const char *cpu_name(int cpu)
 {
 	struct identity id = identify();
 	unsigned int brand[13] = {}, *at, leaf = 0x80000002;
@@ -36,6 +44,41 @@ const char *cpu_name(void)
 	for (at = brand; at < brand + 12; at += 4)
 		__get_cpuid(leaf++, at, at + 1, at + 2, at + 3);
 	return mem_printf("%s (family %u model %u)", trim((char *)brand), id.family, id.model);
+}
+
+/* A guest may have no other way to tell which kind of core it has been given. */
+const char *cpu_hybrid_kind(void)
+{
+	unsigned int a, b, c, d;
+
+	if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(d & CPUID_HYBRID) ||
+	    !__get_cpuid_count(CPUID_CORE_TYPE, 0, &a, &b, &c, &d) || !a)
+		return NULL;
+	return a >> 24 == CORE_TYPE_ATOM ? "efficiency" : "performance";
+}
+
+/*
+ * From the leaf that the kernel makes sysfs from. sysconf() may use an older
+ * one, which on AMD adds up every L3 of the package.
+ */
+void cpu_caches(u64 *sizes, size_t nr_levels)
+{
+	unsigned int leaf = identify().amd ? CPUID_CACHES_AMD : CPUID_CACHES, index, a, b, c, d;
+
+	for (index = 0; index < MAX_CACHES; index++) {
+		unsigned int type, level;
+
+		if (!__get_cpuid_count(leaf, index, &a, &b, &c, &d))
+			return;
+		type = a & 0x1f;
+		level = a >> 5 & 7;
+		if (!type)
+			return;
+		/* Ways, partitions, bytes a line and sets, each less one. */
+		if (type != CACHE_TYPE_INSTRUCTION && level < nr_levels)
+			sizes[level] = ((b >> 22) + 1ULL) * ((b >> 12 & 0x3ff) + 1) *
+				       ((b & 0xfff) + 1) * (c + 1ULL);
+	}
 }
 
 const char *cpu_hypervisor(void)
@@ -70,14 +113,18 @@ struct core_kind cpu_core_kind(void)
 	return kind;
 }
 #else
-const char *cpu_name(void)
+const char *cpu_name(int cpu)
 {
-	const char *maker = sys_read_key("/proc/cpuinfo", "CPU implementer");
-	const char *part = sys_read_key("/proc/cpuinfo", "CPU part");
+	return cpu_name_by_kernel(cpu);
+}
 
-	if (maker && part)
-		return mem_printf("implementer %s part %s", maker, part);
-	return sys_read_key("/proc/cpuinfo", "model name") ?: "unknown";
+const char *cpu_hybrid_kind(void)
+{
+	return NULL;
+}
+
+void cpu_caches(u64 *sizes, size_t nr_levels)
+{
 }
 
 const char *cpu_hypervisor(void)
@@ -91,6 +138,20 @@ struct core_kind cpu_core_kind(void)
 	return (struct core_kind){};
 }
 #endif
+
+const char *cpu_name_by_kernel(int cpu)
+{
+	/* Most architectures, then POWER, RISC-V and s390. */
+	static const char *const keys[] = { "model name", "cpu", "uarch", "machine" };
+	const char *maker = sys_read_cpuinfo(cpu, "CPU implementer");
+	const char *part = sys_read_cpuinfo(cpu, "CPU part"), *name = NULL;
+
+	if (maker && part)
+		return mem_printf("implementer %s part %s", maker, part);
+	for_each_in(key, keys, ARRAY_SIZE(keys))
+		name = name ?: sys_read_cpuinfo(cpu, *key);
+	return name ?: "unknown";
+}
 
 /* Only x86's emulator names itself. Elsewhere whoever starts it must say so. */
 bool cpu_is_emulated(void)

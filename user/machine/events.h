@@ -26,6 +26,8 @@ struct pmu {
 	const char *name;
 	/* What to open its events with on a hybrid CPU; otherwise 0. */
 	u32 type;
+	/* Its driver takes no type beside a generic event, so those go by their raw codes. */
+	bool raw_only;
 };
 
 struct reading {
@@ -43,6 +45,7 @@ const char *event_divisor(const char *name);
 size_t pmus_list(struct pmu pmus[MAX_PMUS]);
 /* The PMU of @cpu; its name is NULL if there is none. */
 struct pmu pmu_of(int cpu);
+struct pmu pmu_among(const struct pmu *pmus, size_t nr, int cpu);
 struct kb_event event_on(struct kb_event id, const struct pmu *pmu);
 
 /* Fills in the event of @attr. Returns a descriptor or a negative errno. */

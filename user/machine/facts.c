@@ -10,7 +10,6 @@
 #include "machine/machine.h"
 #include "parse/parse.h"
 
-#define CPU_DIR		"/sys/devices/system/cpu"
 /* DRAM is reached only by several times what the last level holds. */
 #define DRAM_FACTOR	8
 
@@ -64,6 +63,15 @@ static unsigned long possible_cpus(void)
 	return strtoul(last, NULL, 10) + 1;
 }
 
+static void add_cache_word(struct machine *machine, const char *word, u64 bytes, const char *share,
+			   u64 cache_bytes)
+{
+	fields_add_number(&machine->words, word, bytes);
+	fields_add_text(&machine->words, mem_printf(WORD_NOTE, word),
+			mem_printf("%s is %llu KiB: %s of the %llu KiB cache that %s reports", word,
+				   bytes >> 10, share, cache_bytes >> 10, machine->caches.source));
+}
+
 /* Half of a cache stays in it beside everything else. */
 static void add_words(struct machine *machine)
 {
@@ -71,11 +79,25 @@ static void add_words(struct machine *machine)
 
 	fields_add_number(&machine->words, "cpus", nr_cpu_ids);
 	fields_add_number(&machine->words, "page", kb_page_size);
-	fields_add_number(&machine->words, "l1", caches->l1 / 2);
-	fields_add_number(&machine->words, "l2", caches->l2 / 2);
-	fields_add_number(&machine->words, "llc", caches->llc / 2);
-	fields_add_number(&machine->words, "dram",
-			  min_t(u64, DRAM_FACTOR * caches->llc, KB_MAX_BUFFER));
+	add_cache_word(machine, "l1", caches->l1 / 2, "half", caches->l1);
+	add_cache_word(machine, "l2", caches->l2 / 2, "half", caches->l2);
+	add_cache_word(machine, "llc", caches->llc / 2, "half", caches->llc);
+	add_cache_word(machine, "dram", min_t(u64, DRAM_FACTOR * caches->llc, KB_MAX_BUFFER),
+		       "a multiple", caches->llc);
+}
+
+static const char *core_kind(int cpu)
+{
+	return strcmp(core_name(cpu), UNIFORM_CORES) ? core_name(cpu) :
+						       cpu_hybrid_kind() ?: UNIFORM_CORES;
+}
+
+/* Arm has no microcode, but a register that tells which errata a core has had mended. */
+static const char *microcode(int cpu)
+{
+	return sys_read(CPU_DIR "/cpu%d/microcode/version", cpu) ?:
+	       sys_read_cpuinfo(cpu, "microcode") ?:
+	       sys_read(CPU_DIR "/cpu%d/regs/identification/revidr_el1", cpu);
 }
 
 void machine_probe(struct machine *machine, int cpu)
@@ -96,7 +118,9 @@ void machine_probe(struct machine *machine, int cpu)
 	add(machine, "kernel_build", system.version);
 	/* User-Mode Linux claims its host's architecture. */
 	add(machine, "arch", vendor && !strcmp(vendor, "User Mode Linux") ? "um" : system.machine);
-	add(machine, "cpu", cpu_name());
+	add(machine, "cpu", cpu_name(cpu));
+	add(machine, "core_kind", core_kind(cpu));
+	add(machine, "microcode", microcode(cpu));
 	fields_add_number(facts, "cpus", nr_cpu_ids);
 	add(machine, "hypervisor", cpu_hypervisor());
 	fields_add_bool(facts, "emulated", machine->emulated);
@@ -109,6 +133,7 @@ void machine_probe(struct machine *machine, int cpu)
 	fields_add_number(facts, "l1_bytes", machine->caches.l1);
 	fields_add_number(facts, "l2_bytes", machine->caches.l2);
 	fields_add_number(facts, "llc_bytes", machine->caches.llc);
+	add(machine, "cache_size_source", machine->caches.source);
 	fields_add_number(facts, "page_bytes", kb_page_size);
 	add(machine, "huge_pages",
 	    selected(sys_read("/sys/kernel/mm/transparent_hugepage/enabled")));

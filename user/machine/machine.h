@@ -5,6 +5,8 @@
 
 #include "base/fields.h"
 
+#define CPU_DIR		"/sys/devices/system/cpu"
+
 /* Stands in front of /sys and /proc, for tests. */
 extern const char *sys_root;
 
@@ -12,12 +14,15 @@ extern const char *sys_root;
 __printf(1, 2) char *sys_read(const char *format, ...);
 /* The text after "@key:" in a file such as /proc/meminfo, or NULL. */
 char *sys_read_key(const char *path, const char *key);
+/* The same in the part of /proc/cpuinfo that is about @cpu, or else in any part. */
+char *sys_read_cpuinfo(int cpu, const char *key);
 
 /* caches.c */
 struct caches {
 	u64 l1, l2, llc;
 	unsigned long line;
-	const char *line_source;
+	/* Who told the sizes, and the size of a line. */
+	const char *source, *line_source;
 };
 
 /* @reported is sysconf()'s line size, which may be 0 or -1. */
@@ -33,15 +38,30 @@ struct core_kind {
 	double floor;
 };
 
-const char *cpu_name(void);
+/* The process must be pinned to @cpu. */
+const char *cpu_name(int cpu);
+/* What the kernel says that @cpu is, for processors that cannot be asked. */
+const char *cpu_name_by_kernel(int cpu);
+/* What this core says that it is, on a hybrid processor; otherwise NULL. */
+const char *cpu_hybrid_kind(void);
+/* Fill in the sizes of the data caches by level, if the processor tells them. */
+void cpu_caches(u64 *sizes, size_t nr_levels);
 const char *cpu_hypervisor(void);
 bool cpu_is_emulated(void);
 struct core_kind cpu_core_kind(void);
 
+/* cores.c */
+#define UNIFORM_CORES	"uniform"
+
+/* The kind of core that @cpu is, which is UNIFORM_CORES if there is only one. */
+const char *core_name(int cpu);
+/* The place of that kind among the machine's, from 0 for the fastest. */
+int core_rank(int cpu);
+
 /* affinity.c */
 #define MAX_CPUS	8192
 
-/* Pin this process to @cpu, or to where it is if that is negative. Return the CPU. */
+/* Pin this process to @cpu, or to a fastest core if that is negative. Return the CPU. */
 int cpu_pin(int cpu);
 int cpu_pinned(void);
 bool cpu_still_pinned(void);

@@ -13,7 +13,14 @@
 /* PERF_PMU_TYPE_SHIFT, which older headers lack. */
 #define PMU_TYPE_SHIFT	32
 
-/* A core PMU is called "cpu", or lists its "cpus"; others have a "cpumask". */
+/* Arm's driver has taken a PMU's type in the top of an event's config since Linux 6.6. */
+static bool is_raw_only(const char *name)
+{
+	return !strncmp(name, "armv", strlen("armv")) &&
+	       strverscmp(sys_read("/proc/sys/kernel/osrelease") ?: "6.6", "6.6") < 0;
+}
+
+/* A core PMU is called "cpu" ("cpum_cf" on s390), or lists its "cpus". Others have a "cpumask". */
 size_t pmus_list(struct pmu pmus[MAX_PMUS])
 {
 	glob_t files = {};
@@ -24,20 +31,20 @@ size_t pmus_list(struct pmu pmus[MAX_PMUS])
 		const char *name = basename(files.gl_pathv[i]);
 		const char *type = sys_read(DEVICES "/%s/type", name);
 
-		if (type && (!strcmp(name, "cpu") || sys_read(DEVICES "/%s/cpus", name)))
-			pmus[nr++] = (struct pmu){ mem_copy(name), strtoul(type, NULL, 10) };
+		if (type && (!strcmp(name, "cpu") || !strcmp(name, "cpum_cf") ||
+			     sys_read(DEVICES "/%s/cpus", name)))
+			pmus[nr++] = (struct pmu){ mem_copy(name), atoi(type), is_raw_only(name) };
 	}
 	globfree(&files);
 	if (nr == 1)
-		pmus[0].type = 0;
+		pmus[0] = (struct pmu){ .name = pmus[0].name };
 	return nr;
 }
 
-struct pmu pmu_of(int cpu)
+struct pmu pmu_among(const struct pmu *pmus, size_t nr, int cpu)
 {
-	struct pmu pmus[MAX_PMUS];
-	size_t nr = pmus_list(pmus), i, run;
 	struct pairs cpus;
+	size_t i, run;
 
 	for (i = 0; i < nr; i++) {
 		const char *list = sys_read(DEVICES "/%s/cpus", pmus[i].name);
@@ -53,8 +60,43 @@ struct pmu pmu_of(int cpu)
 	return (struct pmu){};
 }
 
+struct pmu pmu_of(int cpu)
+{
+	struct pmu pmus[MAX_PMUS];
+	size_t nr = pmus_list(pmus);
+
+	return pmu_among(pmus, nr, cpu);
+}
+
+static bool find_raw_code(struct kb_event *id, const struct pmu *pmu)
+{
+	static const char *const names[] = {
+		[PERF_COUNT_HW_CPU_CYCLES] = "cpu_cycles",
+		[PERF_COUNT_HW_INSTRUCTIONS] = "inst_retired",
+		[PERF_COUNT_HW_CACHE_REFERENCES] = "l1d_cache",
+		[PERF_COUNT_HW_CACHE_MISSES] = "l1d_cache_refill",
+		[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "br_retired",
+		[PERF_COUNT_HW_BRANCH_MISSES] = "br_mis_pred",
+		[PERF_COUNT_HW_BUS_CYCLES] = "bus_cycles",
+		[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = "stall_frontend",
+		[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = "stall_backend",
+	};
+	const char *text;
+	u64 code;
+
+	if (id->type != PERF_TYPE_HARDWARE || id->config >= ARRAY_SIZE(names))
+		return false;
+	text = sys_read(DEVICES "/%s/events/%s", pmu->name, names[id->config]);
+	if (!text || sscanf(text, "event=%llx", &code) != 1)
+		return false;
+	*id = (struct kb_event){ pmu->type, code };
+	return true;
+}
+
 struct kb_event event_on(struct kb_event id, const struct pmu *pmu)
 {
+	if (pmu->raw_only && find_raw_code(&id, pmu))
+		return id;
 	if (id.type == PERF_TYPE_HARDWARE || id.type == PERF_TYPE_HW_CACHE)
 		id.config |= (u64)pmu->type << PMU_TYPE_SHIFT;
 	else if (id.type == PERF_TYPE_RAW && pmu->type)
@@ -76,6 +118,11 @@ int event_open(struct perf_event_attr *attr, struct kb_event id, pid_t pid, int 
 		attr->exclude_kernel = 0;
 	attr->exclude_hv = attr->exclude_kernel;
 	fd = syscall(SYS_perf_event_open, attr, pid, -1, group, PERF_FLAG_FD_CLOEXEC);
+	/* Apple's PMU cannot count in guests, and refuses unless it is told not to. */
+	if (fd < 0 && errno == EOPNOTSUPP && !attr->exclude_guest) {
+		attr->exclude_guest = 1;
+		fd = syscall(SYS_perf_event_open, attr, pid, -1, group, PERF_FLAG_FD_CLOEXEC);
+	}
 	return fd < 0 ? -errno : fd;
 }
 

@@ -2,6 +2,7 @@
 /* Small files in /sys and /proc, any of which may be missing. */
 #include <limits.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include "base/file.h"
 #include "base/memory.h"
 #include "machine/machine.h"
@@ -21,15 +22,31 @@ char *sys_read(const char *format, ...)
 	return file_read_text(path, 16 << 20, &text) ? NULL : trim(text);
 }
 
-char *sys_read_key(const char *path, const char *key)
+static char *find_key(char *rest, const char *key, int cpu)
 {
-	char *rest = sys_read("%s", path), *line;
+	char *line, *first = NULL;
+	int current = -1;
 
 	while ((line = strsep(&rest, "\n"))) {
 		const char *name = trim(strsep(&line, ":"));
 
-		if (line && !strcmp(name, key))
+		if (line && !strcmp(name, "processor"))
+			current = atoi(line);
+		if (!line || strcmp(name, key))
+			continue;
+		if (current == cpu)
 			return trim(line);
+		first = first ?: trim(line);
 	}
-	return NULL;
+	return first;
+}
+
+char *sys_read_key(const char *path, const char *key)
+{
+	return find_key(sys_read("%s", path), key, -1);
+}
+
+char *sys_read_cpuinfo(int cpu, const char *key)
+{
+	return find_key(sys_read("/proc/cpuinfo"), key, cpu);
 }

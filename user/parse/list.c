@@ -86,6 +86,16 @@ int parse_real(const char *text, const char *suffix, double min, double max, dou
 	return 0;
 }
 
+static void explain_word(const struct fields *words, const char *word)
+{
+	struct field *about = (struct field *)fields_find(words, mem_printf(WORD_NOTE, word));
+
+	if (about && *about->text) {
+		note("%s", about->text);
+		about->text = "";
+	}
+}
+
 static int parse_value(char *text, const struct kb_param *param, const struct fields *words,
 		       u64 *value)
 {
@@ -105,6 +115,7 @@ static int parse_value(char *text, const struct kb_param *param, const struct fi
 		if (!word->number)
 			return fail(-EINVAL, "this machine does not tell its %s: give a size",
 				    text);
+		explain_word(words, word->name);
 		return parse_number(word->text, param->min, param->max, value);
 	}
 	return parse_number(text, param->min, param->max, value);

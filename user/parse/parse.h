@@ -29,6 +29,8 @@ struct pairs {
 int parse_number(const char *text, u64 min, u64 max, u64 *value);
 /* A decimal fraction, with @suffix allowed after it. */
 int parse_real(const char *text, const char *suffix, double min, double max, double *value);
+/* Among @words, the name of a sentence to print when that word is first used. */
+#define WORD_NOTE	"note on %s"
 /* @words are the numbers that have names here, such as "l2". */
 int parse_list(const char *text, const struct kb_param *param, const struct fields *words,
 	       struct values *values);
