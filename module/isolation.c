@@ -25,6 +25,11 @@ unsigned long kb_side_switches(void)
 	return READ_ONCE(current->nvcsw) + READ_ONCE(current->nivcsw);
 }
 
+unsigned long kb_side_sleeps(void)
+{
+	return READ_ONCE(current->nvcsw);
+}
+
 bool kb_side_can_mask(void)
 {
 	return !IS_ENABLED(CONFIG_PREEMPT_RT);
@@ -40,10 +45,3 @@ void kb_side_unmask(void)
 {
 	local_irq_enable();
 }
-
-int kbench_yield(void)
-{
-	cond_resched();
-	return signal_pending(current) ? -EINTR : 0;
-}
-EXPORT_SYMBOL_GPL(kbench_yield);

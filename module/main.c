@@ -5,7 +5,11 @@
 
 static int __init kbench_init(void)
 {
-	return kb_registry_init() ?: kb_netlink_init();
+	int err = kb_registry_init() ?: kb_netlink_init();
+
+	if (err)
+		kb_registry_exit();
+	return err;
 }
 
 static void __exit kbench_exit(void)
@@ -13,12 +17,13 @@ static void __exit kbench_exit(void)
 	/* This waits for a running request, so no new input can follow. */
 	kb_netlink_exit();
 	kb_runner_exit();
+	kb_registry_exit();
 }
 
 module_init(kbench_init);
 module_exit(kbench_exit);
 
 /* No MODULE_ALIAS_GENL_FAMILY: with it any user could have the module loaded. */
-MODULE_DESCRIPTION("Time bitmap searches and memory copies in the running kernel");
+MODULE_DESCRIPTION("Time the running kernel's routines");
 MODULE_VERSION(KB_VERSION);
 MODULE_LICENSE("GPL");

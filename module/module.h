@@ -2,8 +2,11 @@
 #ifndef KBENCH_MODULE_H
 #define KBENCH_MODULE_H
 
+#include <linux/list.h>
 #include <linux/mutex.h>
 #include <kbench/engine.h>
+
+struct sk_buff;
 
 /* netlink.c */
 int kb_netlink_init(void);
@@ -17,21 +20,48 @@ void kb_runner_pause(void);
 void kb_runner_resume(void);
 void kb_runner_exit(void);
 
+/* threads.c */
+int kb_threads_sample(struct kb_session *session, const struct kb_order *order,
+		      struct kb_reply *reply);
+void kb_threads_stop(void);
+
 /*
  * registry.c. It changes only under both kb_registry_lock and a paused runner,
- * so either of them keeps an entry alive.
+ * so either of them keeps a record alive.
  */
-struct kb_entry {
-	const struct kb_suite *suite;
-	/* NULL for the suite itself, which comes before its variants. */
-	const struct kb_variant *variant;
+struct kb_record {
+	struct list_head link;
+	/* As it was registered. */
+	const struct kb_suite *origin;
+	bool built_in;
+	u32 nr_arms, nr_placements;
+	/* The variants that other modules have added. */
+	const struct kb_variant **added;
+	unsigned int nr_added;
+	/* Each copy of its code, with its tables counted. */
+	struct kb_suite copies[];
 };
 
 extern struct mutex kb_registry_lock;
 int kb_registry_init(void);
-const struct kb_entry *kb_registry_at(unsigned long index);
-const struct kb_entry *kb_registry_find(const char *suite, const char *variant);
+void kb_registry_exit(void);
+/* These leave out a built-in suite while a second module has one of its name. */
+const struct kb_record *kb_registry_at(unsigned long index);
+const struct kb_record *kb_registry_find(const char *name);
+/* NULL past the last. */
+const struct kb_variant *kb_record_variant(const struct kb_record *record, u32 copy,
+					   unsigned long index);
+const struct kb_variant *kb_record_find(const struct kb_record *record, u32 copy, const char *name);
 unsigned int kb_registry_generation(void);
+
+/* encode.c: the attributes of replies. Each returns 0 or -EMSGSIZE. */
+int kb_put_facts(struct sk_buff *skb);
+int kb_put_suite(struct sk_buff *skb, const struct kb_record *record);
+int kb_put_variant(struct sk_buff *skb, const struct kb_suite *suite,
+		   const struct kb_variant *variant);
+int kb_put_reply(struct sk_buff *skb, const struct kb_suite *suite, const struct kb_order *order,
+		 const struct kb_reply *reply);
+int kb_put_failure(struct sk_buff *skb, int err, const char *why);
 
 /* facts.c: @text is NULL for a number */
 typedef int (*kb_fact_fn)(void *context, const char *name, const char *text, u32 number);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The generic netlink family. No other file of the module knows an attribute. */
+/* The generic netlink family: its policies, requests and handlers. */
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <net/genetlink.h>
+#include <net/sock.h>
 #include "module.h"
 
 #define NAME_POLICY	{ .type = NLA_NUL_STRING, .len = KBENCH_MAX_NAME }
@@ -21,7 +22,7 @@ static const struct nla_policy event_policy[KBENCH_A_EVENT_CONFIG + 1] = {
 	[KBENCH_A_EVENT_CONFIG] = { .type = NLA_U64 },
 };
 
-static const struct nla_policy run_policy[KBENCH_A_RUN_EVENT + 1] = {
+static const struct nla_policy run_policy[KBENCH_A_RUN_PROBE_ONLY + 1] = {
 	[KBENCH_A_RUN_SUITE] = NAME_POLICY,
 	[KBENCH_A_RUN_VARIANT] = NAME_POLICY,
 	[KBENCH_A_RUN_PARAM] = NLA_POLICY_NESTED(param_policy),
@@ -36,13 +37,21 @@ static const struct nla_policy run_policy[KBENCH_A_RUN_EVENT + 1] = {
 	[KBENCH_A_RUN_MASK_IRQS] = { .type = NLA_FLAG },
 	[KBENCH_A_RUN_PROBE_NOPS] = { .type = NLA_FLAG },
 	[KBENCH_A_RUN_EVENT] = NLA_POLICY_NESTED(event_policy),
+	[KBENCH_A_RUN_CORNER] = { .type = NLA_FLAG },
+	[KBENCH_A_RUN_COPY] = { .type = NLA_U32 },
+	[KBENCH_A_RUN_EXPLAIN] = { .type = NLA_FLAG },
+	[KBENCH_A_RUN_PROBE_ONLY] = { .type = NLA_FLAG },
 };
 
 /* Holds the largest reply, with every sample or with every count. */
 #define REPLY_BYTES	6000
+#define THREAD_BYTES	(NLA_HDRLEN + 2 * nla_total_size(sizeof(u32)))
+/* Room for the message that ends a dump. */
+#define DONE_BYTES	256
 
 struct request {
-	struct kb_entry entry;
+	const struct kb_suite *suite;
+	const struct kb_variant *variant;
 	struct kb_cell cell;
 	struct kb_order order;
 	struct kb_reply reply;
@@ -50,36 +59,14 @@ struct request {
 
 static struct genl_family family;
 
-static int fail(struct genl_info *info, int err, const char *why)
-{
-	if (*why)
-		info->extack->_msg = why;
-	return err;
-}
-
-/*
- * The core would read an error's text after the request that holds it is freed,
- * so send the error from here. -EINTR tells the core to send none of its own,
- * which is also why a real interruption must go out as something else.
- */
-static int send_error(struct sk_buff *skb, struct genl_info *info, int err)
-{
-	netlink_ack(skb, (struct nlmsghdr *)info->nlhdr, err == -EINTR ? -EAGAIN : err,
-		    info->extack);
-	return -EINTR;
-}
-
-static int refuse(struct genl_info *info, const struct nlattr *attr, int err, const char *why)
-{
-	NL_SET_BAD_ATTR(info->extack, attr);
-	return fail(info, err, why);
-}
+/* A macro, since an extended ack takes only a literal. */
+#define refuse(info, attr, err, why) ({ NL_SET_ERR_MSG_ATTR((info)->extack, attr, why); err; })
 
 static int parse_param(struct genl_info *info, const struct nlattr *attr, struct request *req)
 {
 	const struct nlattr *name = nla_find_nested(attr, KBENCH_A_PARAM_NAME);
 	const struct nlattr *value = nla_find_nested(attr, KBENCH_A_PARAM_VALUE);
-	const struct kb_suite *suite = req->entry.suite;
+	const struct kb_suite *suite = req->suite;
 	unsigned int i;
 
 	if (!name || !value)
@@ -89,7 +76,8 @@ static int parse_param(struct genl_info *info, const struct nlattr *attr, struct
 	if (i == suite->nr_params) {
 		snprintf(req->reply.why, sizeof(req->reply.why),
 			 "this module lacks the parameter %s", (const char *)nla_data(name));
-		return refuse(info, name, -EOPNOTSUPP, req->reply.why);
+		NL_SET_BAD_ATTR(info->extack, name);
+		return -EOPNOTSUPP;
 	}
 	if (req->cell.param[i] != KB_UNSET)
 		return refuse(info, attr, -EINVAL, "a parameter is given twice");
@@ -155,15 +143,18 @@ static int parse_run(struct genl_info *info, struct request *req)
 	const struct nlattr *suite = info->attrs[KBENCH_A_RUN_SUITE];
 	const struct nlattr *variant = info->attrs[KBENCH_A_RUN_VARIANT];
 	const struct nlattr *seed = info->attrs[KBENCH_A_RUN_SEED], *attr;
-	const struct kb_entry *entry;
+	u32 copy = get_u32(info, KBENCH_A_RUN_COPY);
+	const struct kb_record *record;
 	int left, i, err = 0;
 
 	if (!suite || !variant)
-		return fail(info, -EINVAL, "a run needs a suite and a variant");
-	entry = kb_registry_find(nla_data(suite), nla_data(variant));
-	if (!entry)
+		return refuse(info, NULL, -EINVAL, "a run needs a suite and a variant");
+	record = kb_registry_find(nla_data(suite));
+	if (record && copy < record->nr_arms * record->nr_placements)
+		req->variant = kb_record_find(record, copy, nla_data(variant));
+	if (!req->variant)
 		return refuse(info, variant, -ENOENT, "it is not registered, or no longer");
-	req->entry = *entry;
+	req->suite = &record->copies[copy];
 
 	req->order = (struct kb_order){
 		.seed = seed ? nla_get_u64(seed) : 0,
@@ -173,6 +164,9 @@ static int parse_run(struct genl_info *info, struct request *req)
 		.min_rate = get_u32(info, KBENCH_A_RUN_MIN_RATE),
 		.wait_ns = get_u32(info, KBENCH_A_RUN_WAIT_NS),
 		.check = nla_get_flag(info->attrs[KBENCH_A_RUN_CHECK]),
+		.corner = nla_get_flag(info->attrs[KBENCH_A_RUN_CORNER]),
+		.copy = copy,
+		.probe_only = nla_get_flag(info->attrs[KBENCH_A_RUN_PROBE_ONLY]),
 		.mask_irqs = nla_get_flag(info->attrs[KBENCH_A_RUN_MASK_IRQS]),
 		.probe_nops = nla_get_flag(info->attrs[KBENCH_A_RUN_PROBE_NOPS]),
 	};
@@ -189,206 +183,173 @@ static int parse_run(struct genl_info *info, struct request *req)
 	return parse_pairs(info, &req->cell);
 }
 
-/* Every set that holds a u64 has its pad first. */
-static int put_u64(struct sk_buff *skb, int type, u64 value)
+static struct sk_buff *begin_reply(struct genl_info *info, size_t bytes, void **header)
 {
-	return nla_put_u64_64bit(skb, type, value, KBENCH_A_RUN_PAD);
+	struct sk_buff *skb = genlmsg_new(bytes, GFP_KERNEL | __GFP_NOWARN);
+
+	/* A new message always has room for its header. */
+	if (skb)
+		*header = genlmsg_put_reply(skb, info, &family, 0, info->genlhdr->cmd);
+	return skb;
 }
 
-static int put_text(struct sk_buff *skb, int type, const char *text)
+/* @err is from filling the message in. */
+static int send_reply(struct genl_info *info, struct sk_buff *skb, void *header, int err)
 {
-	if (!text)
-		return 0;
-	/* An attribute's length would wrap unchecked. */
-	return strlen(text) > S16_MAX ? -EMSGSIZE : nla_put_string(skb, type, text);
-}
-
-static int put_flag(struct sk_buff *skb, int type, bool on)
-{
-	return on ? nla_put_flag(skb, type) : 0;
-}
-
-/* A message that fails is dropped whole, so a nest needs no cancelling. */
-static int end_nest(struct sk_buff *skb, struct nlattr *nest, bool failed)
-{
-	if (failed)
-		return -EMSGSIZE;
-	nla_nest_end(skb, nest);
-	return 0;
-}
-
-static int put_value(struct sk_buff *skb, const char *name, u64 value)
-{
-	struct nlattr *nest = nla_nest_start(skb, KBENCH_A_RUN_PARAM);
-
-	return end_nest(skb, nest, !nest ||
-			put_text(skb, KBENCH_A_PARAM_NAME, name) ||
-			put_u64(skb, KBENCH_A_PARAM_VALUE, value));
-}
-
-static int put_sample(struct sk_buff *skb, const struct kb_sample *sample)
-{
-	struct nlattr *nest = nla_nest_start(skb, KBENCH_A_RUN_SAMPLE);
-
-	return end_nest(skb, nest, !nest ||
-			put_u64(skb, KBENCH_A_SAMPLE_TICKS, sample->ticks) ||
-			nla_put_u32(skb, KBENCH_A_SAMPLE_LATENCY_BEFORE, sample->before.latency) ||
-			nla_put_u32(skb, KBENCH_A_SAMPLE_THROUGHPUT_BEFORE,
-				    sample->before.throughput) ||
-			nla_put_u32(skb, KBENCH_A_SAMPLE_LATENCY_AFTER, sample->after.latency) ||
-			nla_put_u32(skb, KBENCH_A_SAMPLE_THROUGHPUT_AFTER,
-				    sample->after.throughput) ||
-			nla_put_u32(skb, KBENCH_A_SAMPLE_CALLS_BEFORE, sample->before.calls) ||
-			nla_put_u32(skb, KBENCH_A_SAMPLE_CALLS_AFTER, sample->after.calls) ||
-			put_flag(skb, KBENCH_A_SAMPLE_MASKED, sample->masked) ||
-			put_flag(skb, KBENCH_A_SAMPLE_PREEMPTED, sample->preempted));
-}
-
-static int put_count(struct sk_buff *skb, const struct kb_count *count, u32 nr_samples)
-{
-	struct nlattr *nest = nla_nest_start(skb, KBENCH_A_RUN_EVENT);
-	bool failed = !nest || nla_put_u32(skb, KBENCH_A_EVENT_ERROR, count->error) ||
-		      put_u64(skb, KBENCH_A_EVENT_TOTAL, count->total);
-	u32 i;
-
-	for (i = 0; i < nr_samples && !failed; i++)
-		failed = put_u64(skb, KBENCH_A_EVENT_FULL, count->full[i]) ||
-			 put_u64(skb, KBENCH_A_EVENT_EMPTY, count->empty[i]);
-	return end_nest(skb, nest, failed);
-}
-
-static int put_reply(struct sk_buff *skb, const void *context)
-{
-	const struct request *req = context;
-	const struct kb_reply *reply = &req->reply;
-	const struct kb_suite *suite = req->entry.suite;
-	int err = put_u64(skb, KBENCH_A_RUN_CHECKSUM, reply->checksum) ?:
-		  put_u64(skb, KBENCH_A_RUN_BYTES, reply->bytes) ?:
-		  put_u64(skb, KBENCH_A_RUN_FOOTPRINT, reply->footprint) ?:
-		  nla_put_u32(skb, KBENCH_A_RUN_CLOCK_KHZ, reply->clock.khz) ?:
-		  nla_put_u32(skb, KBENCH_A_RUN_CLOCK_STEP, reply->clock.step) ?:
-		  nla_put_u32(skb, KBENCH_A_RUN_CLOCK_COST, reply->clock.cost) ?:
-		  nla_put_u32(skb, KBENCH_A_RUN_PROBE_CLOCKS, reply->probe_clocks) ?:
-		  nla_put_u32(skb, KBENCH_A_RUN_PROBE_SLOTS, reply->probe_slots) ?:
-		  nla_put_u32(skb, KBENCH_A_RUN_PROBE_CALLS, reply->probe_calls) ?:
-		  put_u64(skb, KBENCH_A_RUN_MASKED_TICKS, reply->masked_ticks) ?:
-		  nla_put_u32(skb, KBENCH_A_RUN_OPS, reply->ops);
-	u32 i;
-
-	for (i = 0; !err && i < suite->nr_params; i++)
-		if (reply->param[i] != KB_UNSET)
-			err = put_value(skb, suite->params[i].name, reply->param[i]);
-	for (i = 0; !err && i < req->order.nr_events; i++)
-		err = put_count(skb, &reply->counts[i], reply->nr_samples);
-	for (i = 0; !err && !req->order.nr_events && i < reply->nr_samples; i++)
-		err = put_sample(skb, &reply->samples[i]);
-	return err;
-}
-
-static int put_fact(void *skb, const char *name, const char *text, u32 number)
-{
-	struct nlattr *nest = nla_nest_start(skb, KBENCH_A_DESCRIBE_FACT);
-
-	return end_nest(skb, nest, !nest ||
-			put_text(skb, KBENCH_A_FACT_NAME, name) ||
-			(text ? put_text(skb, KBENCH_A_FACT_TEXT, text) :
-				nla_put_u32(skb, KBENCH_A_FACT_NUMBER, number)));
-}
-
-static int put_facts(struct sk_buff *skb, const void *context)
-{
-	return kb_facts_each(put_fact, skb);
-}
-
-static int put_param(struct sk_buff *skb, const struct kb_param *param)
-{
-	struct nlattr *nest = nla_nest_start(skb, KBENCH_A_SUITE_PARAM);
-
-	return end_nest(skb, nest, !nest ||
-			put_text(skb, KBENCH_A_PARAM_NAME, param->name) ||
-			put_text(skb, KBENCH_A_PARAM_HELP, param->help) ||
-			nla_put_u32(skb, KBENCH_A_PARAM_KIND, param->kind) ||
-			nla_put_u32(skb, KBENCH_A_PARAM_LETTER, (u8)param->letter) ||
-			put_u64(skb, KBENCH_A_PARAM_LEAST, param->min) ||
-			put_u64(skb, KBENCH_A_PARAM_MOST, param->max) ||
-			put_text(skb, KBENCH_A_PARAM_NAMES, param->names) ||
-			put_text(skb, KBENCH_A_PARAM_SWEEP, param->sweep) ||
-			nla_put_u32(skb, KBENCH_A_PARAM_REPLACES, param->replaces));
-}
-
-static int put_variant(struct sk_buff *skb, const struct kb_variant *variant)
-{
-	struct nlattr *nest = nla_nest_start(skb, KBENCH_A_SUITE_VARIANT);
-
-	return end_nest(skb, nest, !nest ||
-			put_text(skb, KBENCH_A_VARIANT_NAME, variant->name) ||
-			put_text(skb, KBENCH_A_VARIANT_HELP, variant->help) ||
-			put_text(skb, KBENCH_A_VARIANT_TASK, variant->task) ||
-			put_flag(skb, KBENCH_A_VARIANT_ON_REQUEST, variant->on_request) ||
-			put_text(skb, KBENCH_A_VARIANT_MISSING,
-				 variant->missing ? variant->missing() : NULL));
-}
-
-static int put_entry(struct sk_buff *skb, const struct kb_entry *entry)
-{
-	const struct kb_suite *suite = entry->suite;
-	int err = put_text(skb, KBENCH_A_SUITE_NAME, suite->name);
-	unsigned int i;
-
-	if (entry->variant)
-		return err ?: put_variant(skb, entry->variant);
-	err = err ?: put_text(skb, KBENCH_A_SUITE_HELP, suite->help) ?:
-	      put_text(skb, KBENCH_A_SUITE_EXTRAS, suite->extras);
-	for (i = 0; !err && i < suite->nr_params; i++)
-		err = put_param(skb, &suite->params[i]);
-	return err;
-}
-
-static int send_reply(struct genl_info *info, int (*put)(struct sk_buff *, const void *),
-		      const void *context)
-{
-	struct sk_buff *skb = genlmsg_new(REPLY_BYTES, GFP_KERNEL | __GFP_NOWARN);
-	void *header;
-
-	if (!skb)
-		return -ENOMEM;
-	header = genlmsg_put_reply(skb, info, &family, 0, info->genlhdr->cmd);
-	if (!header || put(skb, context)) {
+	if (err) {
 		nlmsg_free(skb);
-		return -EMSGSIZE;
+		return err;
 	}
 	genlmsg_end(skb, header);
 	return genlmsg_reply(skb, info);
 }
 
-static int describe_doit(struct sk_buff *skb, struct genl_info *info)
+static int describe_doit(struct sk_buff *request, struct genl_info *info)
 {
-	return send_reply(info, put_facts, NULL);
+	void *header;
+	struct sk_buff *skb = begin_reply(info, REPLY_BYTES, &header);
+
+	return skb ? send_reply(info, skb, header, kb_put_facts(skb)) : -ENOMEM;
 }
 
-/* Only an index is kept between calls, so an idle dump pins no candidate. */
+/* Only indices are kept between calls, so an idle dump pins no second module. */
+struct cursor {
+	unsigned long record;
+	/* 0 is the suite itself, and its variants follow. */
+	unsigned long item;
+	bool at_once;
+};
+
+/* Add messages until the last one is in, or one does not fit. */
+static int put_records(struct sk_buff *skb, struct netlink_callback *cb, struct cursor *at)
+{
+	const struct kb_variant *variant = NULL;
+	const struct kb_record *record;
+	void *header;
+	int err;
+
+	for (; (record = kb_registry_at(at->record)); at->record++, at->item = 0) {
+		for (; !at->item || (variant = kb_record_variant(record, 0, at->item - 1));
+		     at->item++) {
+			header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
+					     &family, NLM_F_MULTI, KBENCH_CMD_SUITE_GET);
+			if (!header)
+				return -EMSGSIZE;
+			err = at->item ? kb_put_variant(skb, record->copies, variant) :
+					 kb_put_suite(skb, record);
+			if (err) {
+				genlmsg_cancel(skb, header);
+				return err;
+			}
+			genl_dump_check_consistent(cb, header);
+			genlmsg_end(skb, header);
+		}
+	}
+	return 0;
+}
+
+static int measure_dump(struct netlink_callback *cb)
+{
+	struct sk_buff *skb = nlmsg_new(NLMSG_GOODSIZE, GFP_KERNEL | __GFP_NOWARN);
+	struct cursor at = {};
+	int bytes = 0, err;
+
+	if (!skb)
+		return -ENOMEM;
+	mutex_lock(&kb_registry_lock);
+	do {
+		skb_trim(skb, 0);
+		err = put_records(skb, cb, &at);
+		bytes += skb->len;
+	} while (err && skb->len);
+	mutex_unlock(&kb_registry_lock);
+	nlmsg_free(skb);
+	return err ?: bytes;
+}
+
+/*
+ * A dump keeps this module loaded until it has been read to its end. So one for an
+ * unprivileged reader is made to end at once, in one buffer, for which its socket
+ * must have room.
+ */
+static int suite_get_start(struct netlink_callback *cb)
+{
+	struct cursor *at = (struct cursor *)cb->ctx;
+	int bytes;
+
+	BUILD_BUG_ON(sizeof(*at) > sizeof(cb->ctx));
+	if (ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN))
+		return 0;
+	bytes = measure_dump(cb);
+	if (bytes < 0)
+		return bytes;
+	if (sk_rmem_alloc_get(NETLINK_CB(cb->skb).sk))
+		return -ENOBUFS;
+	at->at_once = true;
+	cb->min_dump_alloc = bytes + DONE_BYTES;
+	return 0;
+}
+
 static int suite_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	const struct kb_entry *entry;
-	void *header;
-	int err = 0;
+	struct cursor *at = (struct cursor *)cb->ctx;
+	int err;
 
 	mutex_lock(&kb_registry_lock);
 	cb->seq = kb_registry_generation();
-	for (; (entry = kb_registry_at(cb->args[0])); cb->args[0]++) {
-		header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
-				     &family, NLM_F_MULTI, KBENCH_CMD_SUITE_GET);
-		err = header ? put_entry(skb, entry) : -EMSGSIZE;
-		if (err) {
-			genlmsg_cancel(skb, header);
-			break;
-		}
-		genl_dump_check_consistent(cb, header);
-		genlmsg_end(skb, header);
-	}
+	err = put_records(skb, cb, at);
 	mutex_unlock(&kb_registry_lock);
-	/* A record that does not fit an empty message never will. */
-	return skb->len ?: err;
+
+	/* A suite was added since the dump was measured. */
+	if (at->at_once && (err || skb_tailroom(skb) < DONE_BYTES)) {
+		skb_trim(skb, 0);
+		return -EAGAIN;
+	}
+	/* A record that does not fit an empty buffer never will. */
+	return err && skb->len ? skb->len : err;
+}
+
+static int report_failure(struct genl_info *info, int err, const char *why)
+{
+	struct sk_buff *skb;
+	void *header;
+
+	/* Netlink sends no answer for -EINTR. Both ask the client to send the request again. */
+	if (err == -EINTR || err == -EAGAIN)
+		return -EAGAIN;
+	if (info->attrs[KBENCH_A_RUN_EXPLAIN]) {
+		skb = begin_reply(info, 2 * KB_WHY_BYTES, &header);
+		return skb ? send_reply(info, skb, header, kb_put_failure(skb, err, why)) : err;
+	}
+#ifdef NL_SET_ERR_MSG_FMT
+	if (*why)
+		NL_SET_ERR_MSG_FMT(info->extack, "%.*s", NETLINK_MAX_FMTMSG_LEN - 1, why);
+#else
+	if (*why)
+		GENL_SET_ERR_MSG(info, "the run was refused; the explain flag gets the reason");
+#endif
+	return err;
+}
+
+static int serve(struct genl_info *info, struct request *req)
+{
+	struct sk_buff *skb;
+	void *header;
+	int err = parse_run(info, req);
+
+	if (!err)
+		err = kb_engine_run(kb_runner_session(), req->suite, req->variant, &req->cell,
+				    &req->order, &req->reply);
+	else if (!*req->reply.why)
+		return err;
+	if (err)
+		return report_failure(info, err, req->reply.why);
+
+	skb = begin_reply(info, REPLY_BYTES + req->reply.nr_threads * THREAD_BYTES, &header);
+	if (!skb)
+		return -ENOMEM;
+	return send_reply(info, skb, header,
+			  kb_put_reply(skb, req->suite, &req->order, &req->reply));
 }
 
 static int run_doit(struct sk_buff *skb, struct genl_info *info)
@@ -399,28 +360,15 @@ static int run_doit(struct sk_buff *skb, struct genl_info *info)
 	/* A run masks interrupts and opens counters: CAP_NET_ADMIN is too little. */
 	if (!netlink_capable(skb, CAP_SYS_ADMIN))
 		return -EPERM;
-	/* A waiter would hold cb_lock, and with it every family's registration. */
+	/* A waiter would hold up every family's registration. */
 	err = kb_runner_enter();
 	if (err)
 		return err;
 	req = kzalloc(sizeof(*req), GFP_KERNEL | __GFP_NOWARN);
-	if (!req) {
-		err = -ENOMEM;
-		goto leave;
-	}
-
-	err = parse_run(info, req);
-	if (err)
-		goto free;
-	err = kb_engine_run(kb_runner_session(), req->entry.suite, req->entry.variant,
-			    &req->cell, &req->order, &req->reply);
-	err = err ? fail(info, err, req->reply.why) : send_reply(info, put_reply, req);
-free:
-	if (err)
-		err = send_error(skb, info, err);
-	kvfree(req->cell.pairs);
+	err = req ? serve(info, req) : -ENOMEM;
+	if (req)
+		kvfree(req->cell.pairs);
 	kfree(req);
-leave:
 	kb_runner_leave();
 	return err;
 }
@@ -431,6 +379,7 @@ static const struct genl_ops ops[] = {
 		.doit = describe_doit,
 	}, {
 		.cmd = KBENCH_CMD_SUITE_GET,
+		.start = suite_get_start,
 		.dumpit = suite_get_dumpit,
 	}, {
 		.cmd = KBENCH_CMD_RUN,

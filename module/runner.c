@@ -1,30 +1,141 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who may run now, and how long the input of the last request is kept. */
+/*
+ * Who may run now, and how long the input of the last request is kept.
+ *
+ * While a request is served, no generic netlink family can come or go. So a set-up
+ * that proves slow is started again in a work item, and its client sends the request
+ * until the input is there. The work item owns the session for that time.
+ */
+#include <linux/completion.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
 #include <linux/workqueue.h>
 #include "module.h"
 
 /* Long enough for a live client's next request. A dead one then holds nothing. */
 #define IDLE_JIFFIES	(HZ / 4)
+#define QUICK_JIFFIES	DIV_ROUND_UP(HZ, 20)
+/* One allocation cannot be interrupted, and a larger one is not quick. */
+#define QUICK_BYTES	SZ_32M
+
+static int set_up(struct kb_session *session);
 
 static DEFINE_MUTEX(run_lock);
-static struct kb_session session;
+static struct kb_session session = { .set_up = set_up, .contend = kb_threads_sample };
 /* Those who wait for the lock; a stream of requests must not starve them. */
 static atomic_t nr_waiting;
+
+/* A set-up within a request has until this time. */
+static unsigned long deadline;
+static bool has_deadline;
+
+static struct {
+	/* The client that the input is for, or 0. Others must not replace it. */
+	pid_t client;
+	bool cancelled;
+	/* The last cell that was slow, which need not prove so again. */
+	const struct kb_suite *suite;
+	u64 param[KBENCH_MAX_PARAMS];
+} slow;
+static DECLARE_COMPLETION(slow_done);
+
+int kbench_yield(void)
+{
+	cond_resched();
+	if (READ_ONCE(slow.cancelled) || (has_deadline && time_after(jiffies, deadline)))
+		return -EINTR;
+	return signal_pending(current) ? -EINTR : 0;
+}
+EXPORT_SYMBOL_GPL(kbench_yield);
+
+static void drop_idle(struct work_struct *work);
+static DECLARE_DELAYED_WORK(idle_work, drop_idle);
+
+static void set_up_slowly(struct work_struct *work)
+{
+	/* Kept in the input, so that it goes if another cell is asked for. */
+	session.in.err = kb_session_set_up(&session);
+	complete_all(&slow_done);
+}
+
+static DECLARE_WORK(slow_work, set_up_slowly);
+
+static int set_up_quickly(void)
+{
+	int err;
+
+	deadline = jiffies + QUICK_JIFFIES;
+	has_deadline = true;
+	session.in.most_bytes = QUICK_BYTES;
+	err = kb_session_set_up(&session);
+	session.in.most_bytes = SIZE_MAX;
+	has_deadline = false;
+	return err;
+}
+
+static int set_up(struct kb_session *unused)
+{
+	const struct kb_input *in = &session.in;
+	int err;
+
+	/* The work item failed, and this is the request that it failed for. */
+	if (in->err)
+		return in->err;
+	if (slow.suite != in->suite || memcmp(slow.param, in->cell.param, sizeof(slow.param))) {
+		err = set_up_quickly();
+		if (err != -EINTR || signal_pending(current))
+			return err;
+	}
+	slow.suite = in->suite;
+	memcpy(slow.param, in->cell.param, sizeof(slow.param));
+	slow.client = current->tgid;
+	reinit_completion(&slow_done);
+	/* On this CPU, so that the memory is near it. */
+	queue_work_on(raw_smp_processor_id(), system_long_wq, &slow_work);
+	return -EAGAIN;
+}
+
+static void drop_all(void)
+{
+	WRITE_ONCE(slow.cancelled, true);
+	flush_work(&slow_work);
+	memset(&slow, 0, sizeof(slow));
+	kb_threads_stop();
+	kb_session_drop(&session);
+}
 
 static void drop_idle(struct work_struct *work)
 {
 	/* A holder either drops the input or sets the timer again. */
 	if (!mutex_trylock(&run_lock))
 		return;
-	kb_session_drop(&session);
+	drop_all();
 	mutex_unlock(&run_lock);
 }
 
-static DECLARE_DELAYED_WORK(idle_work, drop_idle);
+void kb_runner_leave(void)
+{
+	mutex_unlock(&run_lock);
+	mod_delayed_work(system_long_wq, &idle_work, IDLE_JIFFIES);
+}
 
 int kb_runner_enter(void)
 {
-	return !atomic_read(&nr_waiting) && mutex_trylock(&run_lock) ? 0 : -EBUSY;
+	if (atomic_read(&nr_waiting) || !mutex_trylock(&run_lock))
+		return -EBUSY;
+	if (slow.client && slow.client != current->tgid) {
+		mutex_unlock(&run_lock);
+		/* This does not put the timer off, so a dead client's claim ends. */
+		queue_delayed_work(system_long_wq, &idle_work, IDLE_JIFFIES);
+		return -EBUSY;
+	}
+	if (slow.client &&
+	    wait_for_completion_interruptible_timeout(&slow_done, QUICK_JIFFIES) <= 0) {
+		kb_runner_leave();
+		return -EAGAIN;
+	}
+	slow.client = 0;
+	return 0;
 }
 
 struct kb_session *kb_runner_session(void)
@@ -33,19 +144,13 @@ struct kb_session *kb_runner_session(void)
 	return &session;
 }
 
-void kb_runner_leave(void)
-{
-	mutex_unlock(&run_lock);
-	mod_delayed_work(system_unbound_wq, &idle_work, IDLE_JIFFIES);
-}
-
 /* Wait for the running request, and forget all that points into a suite. */
 void kb_runner_pause(void)
 {
 	atomic_inc(&nr_waiting);
 	mutex_lock(&run_lock);
 	atomic_dec(&nr_waiting);
-	kb_session_drop(&session);
+	drop_all();
 }
 
 void kb_runner_resume(void)
@@ -56,5 +161,5 @@ void kb_runner_resume(void)
 void kb_runner_exit(void)
 {
 	cancel_delayed_work_sync(&idle_work);
-	kb_session_drop(&session);
+	drop_all();
 }

@@ -5,6 +5,7 @@
  */
 #include <linux/mman.h>
 #include <linux/sizes.h>
+#include <kbench/copy.h>
 #include "module.h"
 
 struct window {
@@ -77,6 +78,7 @@ int kb_user_dst_enter(struct kb_input *in)
 
 	return enter(c, &c->dst);
 }
+EXPORT_SYMBOL_GPL(kb_user_dst_enter);
 
 int kb_user_src_enter(struct kb_input *in)
 {
@@ -84,6 +86,7 @@ int kb_user_src_enter(struct kb_input *in)
 
 	return enter(c, &c->src);
 }
+EXPORT_SYMBOL_GPL(kb_user_src_enter);
 
 int kb_user_leave(struct kb_input *in)
 {
@@ -92,3 +95,4 @@ int kb_user_leave(struct kb_input *in)
 	give_back(in->data);
 	return err;
 }
+EXPORT_SYMBOL_GPL(kb_user_leave);

@@ -1,22 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The life of an input, and of the memory that it owns. */
+/* The life of an input: set-up, what it owns, a variant's use of it, and tear-down. */
 #include "internal.h"
 
-struct kb_block {
-	struct kb_block *next;
-	void *memory;
+#define MAX_CHECK_NS	(4ULL * KB_MAX_OP_NS)
+
+/* Something to undo: a call of @undo, or else memory to free. */
+struct kb_action {
+	struct kb_action *next;
+	void (*undo)(void *what);
+	void *what;
 	size_t bytes;
 	enum kb_backing backing;
 };
 
+static void carry_out(const struct kb_action *action)
+{
+	if (action->undo)
+		action->undo(action->what);
+	else
+		kb_side_free(action->what, action->bytes, action->backing);
+}
+
+static int remember(struct kb_input *in, struct kb_action action)
+{
+	struct kb_action *kept = kb_side_alloc(sizeof(*kept), KB_HEAP, &in->alloc_err);
+
+	if (!kept) {
+		carry_out(&action);
+		return -ENOMEM;
+	}
+	*kept = action;
+	kept->next = in->actions;
+	in->actions = kept;
+	return 0;
+}
+
+int kbench_defer(struct kb_input *in, void (*undo)(void *what), void *what)
+{
+	return remember(in, (struct kb_action){ .undo = undo, .what = what });
+}
+EXPORT_SYMBOL_GPL(kbench_defer);
+
 void *kbench_alloc(struct kb_input *in, size_t bytes, enum kb_backing backing)
 {
+	struct kb_action block = { .backing = backing };
 	size_t shift = 0, slack = 0;
-	struct kb_block *block;
 
 	/* The largest buffer, with room for its margins. */
 	if (bytes > KB_MAX_BUFFER + BIT(20)) {
 		in->alloc_err = -ENOMEM;
+		return NULL;
+	}
+	if (bytes > in->most_bytes) {
+		in->alloc_err = -EINTR;
 		return NULL;
 	}
 	/* An allocator hands the same address back, and a replica wants another. */
@@ -25,69 +61,137 @@ void *kbench_alloc(struct kb_input *in, size_t bytes, enum kb_backing backing)
 		slack = shift + KB_CACHE_LINE;
 	}
 
-	block = kb_side_alloc(sizeof(*block), KB_HEAP, &in->alloc_err);
-	if (!block)
+	block.bytes = max_t(size_t, bytes + slack, 1);
+	block.what = kb_side_alloc(block.bytes, backing, &in->alloc_err);
+	if (!block.what || remember(in, block))
 		return NULL;
-	block->bytes = max_t(size_t, bytes + slack, 1);
-	block->backing = backing;
-	block->memory = kb_side_alloc(block->bytes, backing, &in->alloc_err);
-	if (!block->memory) {
-		kb_side_free(block, sizeof(*block), KB_HEAP);
-		return NULL;
-	}
-	block->next = in->blocks;
-	in->blocks = block;
-	return PTR_ALIGN((u8 *)block->memory + shift, KB_CACHE_LINE);
+	return PTR_ALIGN((u8 *)block.what + shift, KB_CACHE_LINE);
 }
 EXPORT_SYMBOL_GPL(kbench_alloc);
 
-void kb_input_free(struct kb_input *in)
+int kbench_fail(struct kb_input *in, int err, const char *format, ...)
 {
-	struct kb_block *block;
+	va_list args;
 
-	while ((block = in->blocks)) {
-		in->blocks = block->next;
-		kb_side_free(block->memory, block->bytes, block->backing);
-		kb_side_free(block, sizeof(*block), KB_HEAP);
+	if (in->err)
+		return err;
+	/* These would tell the client to send the request again, for ever. */
+	in->err = err >= 0 || err == -EAGAIN || err == -EBUSY ? -EIO : err;
+	va_start(args, format);
+	vsnprintf(in->why, sizeof(in->why), format, args);
+	va_end(args);
+	return err;
+}
+EXPORT_SYMBOL_GPL(kbench_fail);
+
+u32 kb_cell_cpus(const struct kb_suite *suite, const struct kb_cell *cell, u64 *cpus)
+{
+	u32 i, nr = 0;
+
+	for (i = 0; i < suite->nr_params; i++)
+		if (suite->params[i].role == KBENCH_ROLE_CPU && cell->param[i] != KB_UNSET)
+			cpus[nr++] = cell->param[i];
+	return nr;
+}
+
+void kb_input_init(struct kb_input *in, const struct kb_suite *suite, const struct kb_cell *cell,
+		   const struct kb_order *order)
+{
+	u64 cpus[KBENCH_MAX_PARAMS];
+	unsigned int i;
+
+	*in = (struct kb_input){
+		.suite = suite, .cell = *cell, .seed = order->seed, .replica = order->replica,
+		.corner = order->corner, .nr_threads = kb_cell_cpus(suite, cell, cpus) ?: 1,
+		.most_bytes = SIZE_MAX,
+	};
+	for (i = 0; i < suite->nr_params; i++)
+		if (suite->params[i].role == KBENCH_ROLE_THREADS && cell->param[i] != KB_UNSET)
+			in->nr_threads = clamp_t(u64, cell->param[i], in->nr_threads,
+						 KBENCH_MAX_THREADS);
+}
+
+void kb_input_tear_down(struct kb_input *in)
+{
+	struct kb_action *action;
+
+	if (in->suite->teardown)
+		in->suite->teardown(in);
+	while ((action = in->actions)) {
+		in->actions = action->next;
+		carry_out(action);
+		kb_side_free(action, sizeof(*action), KB_HEAP);
 	}
+	in->data = NULL;
 }
 
-static int keep_pairs(struct kb_input *in)
+/* A callback's own error, or the one that it gave to kbench_fail(). */
+static int outcome(struct kb_input *in, int err)
 {
-	size_t bytes = in->cell.nr_pairs * sizeof(struct kb_pair);
-	void *copy;
-
-	if (!bytes)
-		return 0;
-	copy = kbench_alloc(in, bytes, KB_HEAP);
-	if (!copy)
-		return -ENOMEM;
-	in->cell.pairs = memcpy(copy, in->cell.pairs, bytes);
-	return 0;
+	if (err == -EAGAIN || err == -EBUSY || err > 0)
+		kbench_fail(in, err, "the suite returned %d", err);
+	return in->err ?: err;
 }
 
-int kb_input_build(struct kb_input *in, const struct kb_suite *suite,
-		   const struct kb_cell *cell, const struct kb_order *order)
+/* The suite's part if @whole, then the variant's. After an error nothing of either is left. */
+int kb_input_set_up(struct kb_input *in, bool whole, const struct kb_variant *variant)
 {
 	int err;
 
-	*in = (struct kb_input){ .cell = *cell, .seed = order->seed, .replica = order->replica };
-	err = keep_pairs(in) ?: suite->setup(in);
+	in->err = 0;
+	in->alloc_err = 0;
+	in->why[0] = '\0';
+	err = outcome(in, whole && in->suite->setup ? in->suite->setup(in) : 0);
+	if (!err && variant->setup)
+		err = outcome(in, variant->setup(in));
 	if (err) {
-		kb_input_free(in);
+		kb_input_tear_down(in);
 		return in->alloc_err ?: err;
 	}
 	in->lap = in->lap ?: 1;
+	in->max_ops = in->max_ops ?: 1;
 	return 0;
+}
+
+int kb_input_enter(struct kb_input *in, const struct kb_variant *variant)
+{
+	return variant->enter ? outcome(in, variant->enter(in)) : 0;
+}
+
+/* Returns the first error: the input's, @err, or that of leaving. */
+int kb_input_leave(struct kb_input *in, const struct kb_variant *variant, int err)
+{
+	int left = variant->leave ? variant->leave(in) : 0;
+
+	return outcome(in, err ?: left);
+}
+
+/* Prepare the next call of run(). Returns how many of @ops it may do; 0 after an error. */
+unsigned long kb_input_reset(struct kb_input *in, const struct kb_variant *variant,
+			     unsigned long ops)
+{
+	if (ops && variant->reset && !in->err) {
+		int err;
+
+		ops = min_t(unsigned long, ops, in->max_ops);
+		err = variant->reset(in, ops);
+		in->err = outcome(in, err);
+	}
+	return in->err ? 0 : ops;
 }
 
 int kbench_run(struct kb_input *in, const struct kb_variant *variant, unsigned long ops)
 {
-	int err = variant->enter ? variant->enter(in) : 0;
+	unsigned long part;
+	int err;
 
+	if (in->op_ns * ops > MAX_CHECK_NS)
+		return kbench_fail(in, -E2BIG, "checking it would hold the CPU for many seconds");
+	err = kb_input_enter(in, variant);
 	if (err)
 		return err;
-	variant->run(in, ops);
-	return variant->leave ? variant->leave(in) : 0;
+	for (; (part = kb_input_reset(in, variant, ops)); ops -= part)
+		variant->run(in, part);
+	return kb_input_leave(in, variant, 0);
 }
 EXPORT_SYMBOL_GPL(kbench_run);

@@ -6,17 +6,47 @@
 #define MAX_OPS		(1U << 24)
 /* A trial this long is not much changed by an interrupt. */
 #define TRUSTED_NS	2000000
+/* Resets are not timed, but they take time too. */
+#define MAX_RESETS	64
 #define WARM_NS		10000000
 /* Only a sample this long is likely to be preempted every time. */
 #define LONG_NS		100000
 
-u64 kb_time_ops(struct kb_input *in, const struct kb_variant *variant, unsigned long ops)
+static noinline u64 time_call(struct kb_input *in, void (*run)(struct kb_input *, unsigned long),
+			      unsigned long ops)
 {
 	bool counter = kb_side_has_counter();
 	u64 start = kb_ticks(counter);
 
-	variant->run(in, ops);
+	run(in, ops);
 	return kb_ticks_since(counter, start);
+}
+
+/* The ticks include one reading of the clock, however many resets part them. */
+u64 kb_time_ops(struct kb_input *in, const struct kb_variant *variant, unsigned long ops,
+		const struct kb_clock *clock, bool mask)
+{
+	unsigned long part;
+	u64 sum = 0, ticks;
+
+	for (; (part = kb_input_reset(in, variant, ops)); ops -= part) {
+		if (mask)
+			kb_side_mask();
+		ticks = time_call(in, variant->run, part);
+		if (mask)
+			kb_side_unmask();
+		sum += ticks;
+		if (part < ops)
+			sum -= min_t(u64, sum, clock->cost);
+	}
+	return sum;
+}
+
+static u32 most_ops(const struct kb_session *session)
+{
+	if (!session->variant->reset)
+		return MAX_OPS;
+	return min_t(u64, (u64)MAX_RESETS * session->in.max_ops, MAX_OPS);
 }
 
 /*
@@ -26,18 +56,22 @@ u64 kb_time_ops(struct kb_input *in, const struct kb_variant *variant, unsigned 
 static int ramp(struct kb_session *session, u64 target, u64 *done)
 {
 	u64 trusted = kb_ns_to_ticks(&session->clock, TRUSTED_NS), ticks, last = 0, ops;
-	u32 lap = session->in.lap;
+	u32 lap = session->in.lap, most = most_ops(session);
+	bool counter = kb_side_has_counter();
+	u64 start = kb_ticks(counter);
 	int err;
 
 	for (;;) {
-		err = kbench_yield();
+		ticks = kb_time_ops(&session->in, session->variant, session->ops, &session->clock,
+				    false);
+		err = session->in.err ?: kbench_yield();
 		if (err)
 			return err;
-		ticks = kb_time_ops(&session->in, session->variant, session->ops);
 		*done += session->ops;
 		session->ticks = last ? min_t(u64, ticks, last) : ticks;
 
-		if (session->ops >= MAX_OPS)
+		if (session->ops >= most ||
+		    (session->variant->reset && kb_ticks_since(counter, start) > trusted))
 			return 0;
 		if (ticks >= target - target / 4) {
 			if (last || (ticks >= trusted && session->in.footprint >= BIT(20)))
@@ -48,7 +82,7 @@ static int ramp(struct kb_session *session, u64 target, u64 *done)
 		last = 0;
 		ops = ticks > target / 16 ? div64_u64(session->ops * target, ticks) + 1 :
 					    session->ops * 16ULL;
-		session->ops = DIV_ROUND_UP((u32)min_t(u64, ops, MAX_OPS), lap) * lap;
+		session->ops = DIV_ROUND_UP((u32)min_t(u64, ops, most), lap) * lap;
 	}
 }
 
@@ -59,6 +93,7 @@ int kb_size_sample(struct kb_session *session, const struct kb_variant *variant,
 	u64 target = clamp_t(u64, kb_ns_to_ticks(clock, order->sample_ns), kb_clock_floor(clock),
 			     kb_ns_to_ticks(clock, KBENCH_MAX_SAMPLE_NS));
 	u64 done = 0, spent = 0, limit = kb_ns_to_ticks(clock, WARM_NS);
+	u64 start_ns = variant->reset ? kb_side_ns() : 0;
 	int err;
 
 	/* The same long operation again: it is warm, and its cost is known. */
@@ -72,7 +107,8 @@ int kb_size_sample(struct kb_session *session, const struct kb_variant *variant,
 	do {
 		err = ramp(session, target ?: 1, &done);
 		spent += 2 * session->ticks + 1;
-	} while (!err && done < session->in.warm_ops && spent < limit);
+	} while (!err && done < session->in.warm_ops && spent < limit &&
+		 (!session->variant->reset || kb_side_ns() - start_ns < WARM_NS));
 	return err;
 }
 
@@ -96,9 +132,8 @@ static int wait_for_quiet(const struct kb_clock *clock, const struct kb_order *o
 static void take_masked(struct kb_session *session, struct kb_sample *sample,
 			struct kb_reply *reply)
 {
-	kb_side_mask();
-	sample->ticks = kb_time_ops(&session->in, session->variant, session->ops);
-	kb_side_unmask();
+	sample->ticks =
+		kb_time_ops(&session->in, session->variant, session->ops, &session->clock, true);
 	sample->masked = true;
 	reply->masked_ticks = max_t(u64, reply->masked_ticks, sample->ticks);
 }
@@ -108,8 +143,29 @@ static void take_open(struct kb_session *session, struct kb_sample *sample)
 	bool watch = session->ticks > kb_ns_to_ticks(&session->clock, LONG_NS);
 	unsigned long switches = watch ? kb_side_switches() : 0;
 
-	sample->ticks = kb_time_ops(&session->in, session->variant, session->ops);
+	sample->ticks =
+		kb_time_ops(&session->in, session->variant, session->ops, &session->clock, false);
 	sample->preempted = watch && kb_side_switches() != switches;
+}
+
+static u64 time_empty_loop(struct kb_session *session)
+{
+	struct kb_input *in = &session->in;
+
+	if (!in->suite->empty)
+		return 0;
+	return min_t(u64, time_call(in, in->suite->empty, session->ops),
+		     time_call(in, in->suite->empty, session->ops));
+}
+
+void kb_probe_beside(const struct kb_clock *clock, bool with_nops, struct kb_reply *reply)
+{
+	u32 loops = kb_probe_size(clock, reply), i;
+
+	for (i = 0; i < reply->nr_samples; i++) {
+		reply->samples[i].before = kb_probe(loops, with_nops);
+		reply->samples[i].after = kb_probe(loops, with_nops);
+	}
 }
 
 int kb_take_samples(struct kb_session *session, const struct kb_order *order,
@@ -120,7 +176,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 	u64 patience = kb_ns_to_ticks(clock, order->wait_ns);
 	bool counter = kb_side_has_counter();
 	/* The size comes from our own trials, never from the request. */
-	bool mask = order->mask_irqs && kb_side_can_mask() && !session->variant->needs_irqs &&
+	bool mask = order->mask_irqs && kb_side_can_mask() && !session->needs_irqs &&
 		    session->ticks && session->ticks < mask_limit;
 	u32 loops = kb_probe_size(clock, reply);
 	struct kb_probe probe = kb_probe(loops, order->probe_nops);
@@ -139,6 +195,8 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 			take_masked(session, sample, reply);
 		else
 			take_open(session, sample);
+		if (session->in.err)
+			return session->in.err;
 		/* A large copy leaves stores queued and our code evicted, as if by a sibling. */
 		kb_probe(loops / 8, order->probe_nops);
 		probe = kb_probe(loops, order->probe_nops);
@@ -149,7 +207,8 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 	} while (++reply->nr_samples < order->nr_samples &&
 		 kb_ticks_since(counter, start) + session->ticks <
 		 kb_ns_to_ticks(clock, KB_REQUEST_NS));
-	/* It too follows the clock rate and the sibling, and is 1% of a probe. */
+	reply->empty_ticks = time_empty_loop(session);
+	/* The cost of a reading follows the clock rate and the sibling, so take it afresh. */
 	reply->clock.cost = kb_clock_cost(clock->step);
 	return 0;
 }

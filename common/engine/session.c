@@ -2,6 +2,9 @@
 /* One request from end to end: vet it, find or build its input, check, sample. */
 #include "internal.h"
 
+/* What the branch predictor held before makes no difference to an operation this long. */
+#define UNPREDICTED_NS	20000000
+
 static int explain(struct kb_reply *reply, int err, const char *subject, const char *why)
 {
 	snprintf(reply->why, sizeof(reply->why), "%s%s", subject, why);
@@ -50,125 +53,106 @@ static int resolve(const struct kb_suite *suite, struct kb_cell *cell, struct kb
 	return err ? explain(reply, err, "", why) : 0;
 }
 
-static bool holds(const struct kb_session *session, const struct kb_suite *suite,
-		  const struct kb_cell *cell, const struct kb_order *order)
+static int check(struct kb_session *session, const struct kb_variant *variant,
+		 struct kb_reply *reply)
 {
-	const struct kb_input *in = &session->in;
+	struct kb_input *in = &session->in;
+	int err = kb_refuse_by_trial(session, variant);
 
-	return session->suite == suite && in->seed == order->seed &&
-	       in->replica == order->replica && in->cell.nr_pairs == cell->nr_pairs &&
-	       !memcmp(in->cell.param, cell->param, sizeof(cell->param)) &&
-	       (!cell->nr_pairs ||
-		!memcmp(in->cell.pairs, cell->pairs, cell->nr_pairs * sizeof(*cell->pairs)));
+	in->counted = 0;
+	in->counted_ops = 0;
+	if (!err && in->suite->check)
+		err = in->suite->check(in, variant, &reply->checksum);
+	reply->counted = in->counted;
+	reply->counted_ops = in->counted_ops;
+	return in->err ?: err;
 }
 
-void kb_session_drop(struct kb_session *session)
+static bool wants_threads(const struct kb_input *in)
 {
-	kb_input_free(&session->in);
-	session->suite = NULL;
-	session->variant = NULL;
-}
+	unsigned int i;
 
-/* Nothing can cut an operation short, so try a small one before a large one. */
-static int refuse_if_slow(const struct kb_clock *clock, const struct kb_suite *suite,
-			  const struct kb_variant *variant, const struct kb_cell *cell,
-			  const struct kb_order *order)
-{
-	struct kb_cell small = *cell;
-	u64 factor = suite->shrink ? suite->shrink(&small) : 1, ticks = U64_MAX;
-	struct kb_input in;
-	int try, err;
-
-	if (factor <= 1 || (variant->fits && !variant->fits(&small)))
-		return 0;
-	err = kb_input_build(&in, suite, &small, order);
-	if (err)
-		return err;
-
-	err = variant->enter ? variant->enter(&in) : 0;
-	if (err)
-		goto out;
-	for (try = 0; try < 3; try++)
-		ticks = min_t(u64, ticks, kb_time_ops(&in, variant, in.lap));
-	err = variant->leave ? variant->leave(&in) : 0;
-	if (!err && ticks > div64_u64(kb_ns_to_ticks(clock, KB_MAX_OP_NS), factor))
-		err = -E2BIG;
-out:
-	kb_input_free(&in);
-	return err;
-}
-
-static int prepare(struct kb_session *session, const struct kb_suite *suite,
-		   const struct kb_variant *variant, const struct kb_cell *cell,
-		   const struct kb_order *order)
-{
-	int err = session->clock.khz ? 0 : kb_clock_calibrate(&session->clock);
-
-	if (err)
-		return err;
-	if (!holds(session, suite, cell, order))
-		kb_session_drop(session);
-	/* The tool's own operations end with its process. */
-	if (KB_IN_KERNEL && session->variant != variant) {
-		err = refuse_if_slow(&session->clock, suite, variant, cell, order);
-		if (err)
-			return err;
-	}
-	if (session->suite)
-		return 0;
-	err = kb_input_build(&session->in, suite, cell, order);
-	if (!err)
-		session->suite = suite;
-	return err;
+	for (i = 0; i < in->suite->nr_params; i++)
+		if (in->suite->params[i].role == KBENCH_ROLE_CPU && in->cell.param[i] != KB_UNSET)
+			return true;
+	return in->nr_threads > 1;
 }
 
 static int measure(struct kb_session *session, const struct kb_variant *variant,
 		   const struct kb_order *order, struct kb_reply *reply)
 {
-	int err = variant->enter ? variant->enter(&session->in) : 0, left;
+	struct kb_input *in = &session->in;
+	u64 start = kb_ticks(kb_side_has_counter());
+	unsigned long sleeps;
+	int err;
 
+	if (wants_threads(in) && (!session->contend || variant->reset))
+		return kbench_fail(in, -EOPNOTSUPP, "threads need the kernel side, and no reset");
+	err = kb_input_enter(in, variant);
 	if (err)
 		return err;
-	if (session->in.stir)
-		session->in.stir(&session->in, variant);
+	if (in->stir && in->op_ns < UNPREDICTED_NS)
+		in->stir(in, variant);
+
+	sleeps = kb_side_sleeps();
 	err = kb_size_sample(session, variant, order);
-	if (!err) {
-		reply->ops = session->ops;
-		err = order->nr_events ? kb_take_counts(session, order, reply) :
-					 kb_take_samples(session, order, reply);
-	}
-	left = variant->leave ? variant->leave(&session->in) : 0;
-	return err ?: left;
+	/* A variant that sleeps without having said so must not do it with interrupts off. */
+	session->needs_irqs = in->suite->needs_irqs || variant->needs_irqs ||
+			      (!variant->reset && kb_side_sleeps() != sleeps);
+	if (!err && order->check)
+		err = kb_refuse_if_constant(session);
+	reply->warm_ticks = kb_ticks_since(kb_side_has_counter(), start);
+	reply->ops = session->ops;
+	if (!err && wants_threads(in))
+		err = session->contend(session, order, reply);
+	else if (!err && order->nr_events)
+		err = kb_take_counts(session, order, reply);
+	else if (!err)
+		err = kb_take_samples(session, order, reply);
+	return kb_input_leave(in, variant, err);
 }
 
-static int explain_errno(struct kb_reply *reply, int err)
+static const char *reason_for(const struct kb_input *in, int err)
 {
-	static const struct {
-		int err;
-		const char *why;
-	} reasons[] = {
-		{ -EBADMSG, "its answer differs from the reference" },
-		{ -E2BIG, "one operation would hold the CPU for over a second" },
-		{ -ENOMEM, "not enough free memory for its buffers" },
-		{ -EOPNOTSUPP, "no huge pages can be had" },
-	};
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(reasons); i++)
-		if (reasons[i].err == err)
-			explain(reply, err, "", reasons[i].why);
-	return err;
+	if (*in->why)
+		return in->why;
+	switch (err) {
+	case -EBADMSG:
+		return "its answer differs from the reference";
+	case -E2BIG:
+		return "one operation would hold the CPU for over a second";
+	case -ENOMEM:
+		return "not enough free memory for its buffers";
+	case -EOPNOTSUPP:
+		return in->alloc_err == err ? "no huge pages can be had" : "";
+	default:
+		return "";
+	}
 }
 
 int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
 		  const struct kb_variant *variant, const struct kb_cell *asked,
 		  const struct kb_order *order, struct kb_reply *reply)
 {
+	struct kb_input *in = &session->in;
 	struct kb_cell cell = *asked;
+	bool counter = kb_side_has_counter();
 	const char *missing;
+	u64 start;
 	int err;
 
 	memset(reply, 0, sizeof(*reply));
+	if (order->probe_only || order->nr_samples || order->check) {
+		err = session->clock.khz ? 0 : kb_clock_calibrate(&session->clock);
+		if (err)
+			return err;
+		reply->clock = session->clock;
+	}
+	if (order->probe_only) {
+		reply->ops = 1;
+		kb_probe_alone(&session->clock, order->probe_nops, reply);
+		return 0;
+	}
 	err = resolve(suite, &cell, reply);
 	if (err)
 		return err;
@@ -176,21 +160,32 @@ int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
 		return explain(reply, -ENOEXEC, variant->name, " does not apply to these values");
 	if (!order->nr_samples && !order->check)
 		return 0;
+	if (order->corner && order->nr_samples)
+		return explain(reply, -EINVAL, "", "a corner is only checked, never timed");
 	missing = variant->missing ? variant->missing() : NULL;
 	if (missing)
 		return explain(reply, -EOPNOTSUPP, "", missing);
 
-	err = prepare(session, suite, variant, &cell, order);
-	reply->clock = session->clock;
-	if (!err && order->check)
-		err = suite->check(&session->in, variant, &reply->checksum);
+	start = kb_ticks(counter);
+	err = kb_session_prepare(session, suite, variant, &cell, order);
+	if (err == -EAGAIN)
+		return err;
+	reply->setup_ticks = kb_ticks_since(counter, start);
+	in->op_ns = 0;
+	if (!err && order->check) {
+		err = check(session, variant, reply);
+		reply->check_ticks = kb_ticks_since(counter, start + reply->setup_ticks);
+	}
 	if (!err && order->nr_samples)
 		err = measure(session, variant, order, reply);
 
-	reply->bytes = session->in.bytes;
-	reply->footprint = session->in.footprint;
+	reply->bytes = in->bytes;
+	reply->work = in->work ?: in->bytes;
+	reply->footprint = in->footprint;
+	if (!err)
+		return 0;
+	explain(reply, err, "", reason_for(in, err));
 	/* A wrong variant may have spoilt the input for the next. */
-	if (err)
-		kb_session_drop(session);
-	return explain_errno(reply, err);
+	kb_session_drop(session);
+	return err;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Pools of bitmaps with an exact weight, and checks of scans over them. */
-#include <kbench/suite.h>
+#include <kbench/bitmap.h>
 
 /* More branches than a predictor holds, in 512 KiB that mostly stay in L2. */
 #define AUTO_POOL_BITS	(1UL << 22)
@@ -90,6 +90,7 @@ int kb_bitmap_resolve(struct kb_cell *cell, const char **why)
 		return kb_refuse(why, -EINVAL, "the pool is past the limit of 1 GiB a buffer");
 	return 0;
 }
+EXPORT_SYMBOL_GPL(kb_bitmap_resolve);
 
 u64 kb_bitmap_shrink(struct kb_cell *cell)
 {
@@ -104,6 +105,7 @@ u64 kb_bitmap_shrink(struct kb_cell *cell)
 	cell->nr_pairs = 0;
 	return factor;
 }
+EXPORT_SYMBOL_GPL(kb_bitmap_shrink);
 
 static void flip(unsigned long *map, unsigned long bit)
 {
@@ -262,14 +264,16 @@ int kb_bitmap_setup(struct kb_input *in)
 	};
 	in->data = pool;
 	in->stir = stir;
+	in->work = bits;
 	in->footprint = count * bytes;
 	if (count * bytes * 8 <= LEARNABLE_BITS)
 		in->warm_ops = count * LAPS_TO_LEARN;
 	return 0;
 }
+EXPORT_SYMBOL_GPL(kb_bitmap_setup);
 
-int kb_bitmap_check(struct kb_input *in, const struct kb_variant *variant,
-		    void (*reference)(struct kb_scan *scan), u64 *checksum)
+static int check_pool(struct kb_input *in, const struct kb_variant *variant,
+		      void (*reference)(struct kb_scan *scan), u64 *checksum)
 {
 	struct kb_bitmaps *pool = in->data, saved = *pool;
 	unsigned long ops = DIV_ROUND_UP(CHECKED_BITS, pool->stride * BITS_PER_LONG), i;
@@ -295,3 +299,61 @@ int kb_bitmap_check(struct kb_input *in, const struct kb_variant *variant,
 	*pool = saved;
 	return err ?: *checksum == scan.hash ? 0 : -EBADMSG;
 }
+
+/* The contents at which scans break: a density, and an end bit that is flipped. */
+static const struct corner {
+	const char *name;
+	u32 sixteenths;
+	bool first, last;
+} corners[] = {
+	{ "no bit set", .sixteenths = 0 },
+	{ "only the first bit set", .first = true },
+	{ "only the last bit set", .last = true },
+	{ "every bit set", .sixteenths = 16 },
+	{ "only the last bit clear", .sixteenths = 16, .last = true },
+	{ "half of the bits set at random", .sixteenths = 8 },
+};
+
+/* What lies past the last bit stays as the suite made it. */
+static void fill_corner(struct kb_bitmaps *pool, const struct corner *corner, u64 *state)
+{
+	unsigned long *map = (unsigned long *)pool->first, bits = pool->bits, rest, beyond = 0;
+
+	rest = bits % BITS_PER_LONG;
+	if (rest)
+		beyond = map[bits / BITS_PER_LONG] & ~0UL << rest;
+	memset(map, 0, pool->stride * sizeof(long));
+	pool->set = bits * corner->sixteenths / 16;
+	fill_random(map, bits, pool->set, state);
+	if (corner->first || corner->last) {
+		flip(map, corner->first ? 0 : bits - 1);
+		pool->set += corner->sixteenths ? -1 : 1;
+	}
+	if (rest)
+		map[bits / BITS_PER_LONG] |= beyond;
+}
+
+int kb_bitmap_check(struct kb_input *in, const struct kb_variant *variant,
+		    void (*reference)(struct kb_scan *scan), u64 *checksum)
+{
+	struct kb_bitmaps *pool = in->data;
+	const struct corner *corner;
+	u64 state = in->seed, hash = 0;
+	int err = 0;
+
+	/* A variant that chooses its cells may rely on their weight or pattern. */
+	if (!in->corner || variant->fits)
+		return check_pool(in, variant, reference, checksum);
+
+	*checksum = 0;
+	for (corner = corners; corner < corners + ARRAY_SIZE(corners) && !err; corner++) {
+		fill_corner(pool, corner, &state);
+		err = check_pool(in, variant, reference, &hash);
+		if (err == -EBADMSG)
+			kbench_fail(in, err, "it differs from the reference on %lu bits with %s",
+				    pool->bits, corner->name);
+		*checksum = kb_hash(*checksum, hash);
+	}
+	return err;
+}
+EXPORT_SYMBOL_GPL(kb_bitmap_check);

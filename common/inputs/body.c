@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Alone in its file, so that a caller must assume the worst of it. */
-#include <kbench/suite.h>
+#include <kbench/contract.h>
 
 __kb_timed unsigned long kbench_body(unsigned long sum, unsigned long bit)
 {

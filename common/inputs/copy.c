@@ -3,7 +3,13 @@
 #include "copy_cell.h"
 
 #define CHUNK_BYTES	(256UL << 10)
-#define CHECKED_SIZES	64
+/* The checksum of a mix covers this many of its sizes. Saved results rely on that. */
+#define HASHED_SIZES	64
+#define MIX_CHECKED_BYTES (16UL << 20)
+/* A corner up to this size is checked with every smaller size, and others with a few. */
+#define SMALL_BYTES	512
+#define NEARBY_SIZES	4
+#define MOST_MOVED	64
 
 /* Contents: a hash of the position, cut to @mask, with @invert's bits flipped. */
 struct pattern {
@@ -151,11 +157,13 @@ int kb_fill_setup(struct kb_input *in)
 {
 	return setup(in, false);
 }
+EXPORT_SYMBOL_GPL(kb_fill_setup);
 
 int kb_copy_setup(struct kb_input *in)
 {
 	return setup(in, true);
 }
+EXPORT_SYMBOL_GPL(kb_copy_setup);
 
 static u64 hash_bytes(u64 hash, const u8 *bytes, size_t size)
 {
@@ -205,15 +213,82 @@ static int check_one(struct kb_input *in, const struct kb_variant *variant, u64 
 	return err;
 }
 
+/* Check one size, with the buffers moved on by some bytes. An overlap keeps its distance. */
+static int check_moved(struct kb_input *in, const struct kb_variant *variant, size_t size,
+		       u32 dst_by, u32 src_by)
+{
+	struct kb_copies *c = in->data, saved = *c;
+	struct kb_cell cell = in->cell;
+	u64 ignored = 0;
+	int err;
+
+	if (kb_overlap_shift(&cell))
+		src_by = dst_by;
+	cell.param[KB_SIZE] = size;
+	cell.param[KB_DST_OFFSET] += dst_by;
+	if (c->src)
+		cell.param[KB_SRC_OFFSET] += src_by;
+	if (variant->fits && !variant->fits(&cell))
+		return 0;
+
+	c->size = size;
+	c->dst += dst_by;
+	c->src = c->src ? c->src + src_by : NULL;
+	err = check_one(in, variant, &ignored);
+	*c = saved;
+	if (err == -EBADMSG)
+		kbench_fail(in, err, "it is wrong for %zu bytes at offset %llu", size,
+			    cell.param[KB_DST_OFFSET]);
+	return err;
+}
+
+/* Each size just below the cell's, aligned and at random offsets. */
+static int check_corner(struct kb_input *in, const struct kb_variant *variant)
+{
+	size_t top = in->cell.param[KB_SIZE], nr = top <= SMALL_BYTES ? top + 1 : NEARBY_SIZES, i;
+	u64 state = in->seed;
+	int err = 0;
+
+	for (i = 0; i < nr && !err; i++) {
+		u32 dst_by = kb_random_below(&state, MOST_MOVED);
+
+		err = check_moved(in, variant, top - i, 0, 0) ?:
+		      check_moved(in, variant, top - i, dst_by,
+				  kb_random_below(&state, MOST_MOVED));
+	}
+	return err;
+}
+
+/* Every size of a mix while they are few or small, and then those that are common. */
+static int check_mix(struct kb_input *in, const struct kb_variant *variant, size_t largest)
+{
+	const struct kb_pair *pair, *end = in->cell.pairs + in->cell.nr_pairs;
+	u64 total = 0, bytes = 0;
+	int err = 0;
+
+	for (pair = in->cell.pairs; pair < end; pair++)
+		total += pair->b;
+	for (pair = in->cell.pairs; pair < end && pair->a < largest && !err; pair++) {
+		bytes += pair->a + 4 * KB_GUARD_BYTES;
+		if (bytes <= MIX_CHECKED_BYTES || (u64)pair->b * HASHED_SIZES >= total)
+			err = check_moved(in, variant, pair->a, 0, 0);
+	}
+	return err;
+}
+
 int kb_copy_check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
 {
 	struct kb_copies *c = in->data, one = { .dst = c->dst, .src = c->src, .size = c->size };
-	u32 i, step = DIV_ROUND_UP(in->cell.nr_pairs, CHECKED_SIZES);
-	int err;
+	u32 i, step = DIV_ROUND_UP(in->cell.nr_pairs, HASHED_SIZES);
+	int err = 0;
 
 	in->data = &one;
 	*checksum = 0;
-	err = check_one(in, variant, checksum);
+	if (in->cell.nr_pairs)
+		err = check_mix(in, variant, c->size);
+	else if (in->corner)
+		err = check_corner(in, variant);
+	err = err ?: check_one(in, variant, checksum);
 	for (i = 0; !err && i < in->cell.nr_pairs && in->cell.pairs[i].a < c->size; i += step) {
 		one.size = in->cell.pairs[i].a;
 		err = check_one(in, variant, checksum);
@@ -221,3 +296,4 @@ int kb_copy_check(struct kb_input *in, const struct kb_variant *variant, u64 *ch
 	in->data = c;
 	return err;
 }
+EXPORT_SYMBOL_GPL(kb_copy_check);

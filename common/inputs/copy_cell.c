@@ -13,6 +13,7 @@ const struct kb_param kb_copy_params[KB_MOVE_PARAMS] = {
 	[KB_SIZE] = {
 		.name = "size", .help = "Bytes an operation", .kind = KBENCH_KIND_BYTES,
 		.letter = 's', .max = KB_MAX_BUFFER, .sweep = "1..16M", .optional = true,
+		.role = KBENCH_ROLE_AXIS,
 	},
 	[KB_SIZES_FROM] = {
 		.name = "sizes_from", .help = "Replay a file of sizes, or of sizes and counts",
@@ -20,23 +21,25 @@ const struct kb_param kb_copy_params[KB_MOVE_PARAMS] = {
 	},
 	[KB_DST_OFFSET] = {
 		.name = "dst_offset", .help = "Bytes from a 4 KiB boundary to the destination",
-		.max = KB_ALIAS_BYTES - 1, .optional = true,
+		.max = KB_ALIAS_BYTES - 1, .optional = true, .brief = "dst",
 	},
 	[KB_WORKING_SET] = {
 		.name = "working_set", .help = "Bytes to rotate through, or l1, l2, llc or dram",
 		.kind = KBENCH_KIND_BYTES, .min = 1, .max = KB_MAX_BUFFER, .optional = true,
+		.role = KBENCH_ROLE_AXIS,
 	},
 	[KB_PAGES] = {
-		.name = "pages", .help = "What backs the buffers", .kind = KBENCH_KIND_CHOICE,
+		.name = "pages", .help = "The size of the pages under the buffers",
+		.kind = KBENCH_KIND_CHOICE,
 		.max = KB_HUGE_PAGES, .names = "base,huge", .sweep = "base",
 	},
 	[KB_SRC_OFFSET] = {
 		.name = "src_offset", .help = "Bytes from a 4 KiB boundary to the source",
-		.max = KB_ALIAS_BYTES - 1, .sweep = "0",
+		.max = KB_ALIAS_BYTES - 1, .sweep = "0", .brief = "src",
 	},
 	[KB_DISTANCE] = {
 		.name = "distance",
-		.help = "(dst - src) mod 4096; it sets the destination's offset",
+		.help = "(dst - src) mod 4096, which sets the destination's offset",
 		.max = KB_ALIAS_BYTES - 1, .optional = true,
 	},
 	[KB_OVERLAP] = {
@@ -45,6 +48,7 @@ const struct kb_param kb_copy_params[KB_MOVE_PARAMS] = {
 		.names = "none,forward,backward", .sweep = "none",
 	},
 };
+EXPORT_SYMBOL_GPL(kb_copy_params);
 
 /* Share about @ops operations among the sizes; write them to @sizes, if given. */
 static void deal(const struct kb_cell *cell, u64 total, u32 ops, struct kb_mix *mix, u32 *sizes)
@@ -127,6 +131,7 @@ int kb_fill_resolve(struct kb_cell *cell, const char **why)
 		cell->param[KB_DST_OFFSET] = 0;
 	return resolve_size(cell, why) ?: resolve_working_set(cell, 1, why);
 }
+EXPORT_SYMBOL_GPL(kb_fill_resolve);
 
 /* An overlap with no distance: by a cache line, or by half of a smaller size. */
 static u64 default_distance(const u64 *param)
@@ -162,6 +167,7 @@ int kb_copy_resolve(struct kb_cell *cell, const char **why)
 		return kb_refuse(why, -EDOM, "the size is too small to overlap at that distance");
 	return resolve_working_set(cell, shift ? 1 : 2, why);
 }
+EXPORT_SYMBOL_GPL(kb_copy_resolve);
 
 u64 kb_copy_shrink(struct kb_cell *cell)
 {
@@ -177,6 +183,7 @@ u64 kb_copy_shrink(struct kb_cell *cell)
 	cell->nr_pairs = 0;
 	return div64_u64(mix.bytes, TRIAL_BYTES);
 }
+EXPORT_SYMBOL_GPL(kb_copy_shrink);
 
 bool kb_fits_one_page(const struct kb_cell *cell)
 {
@@ -185,6 +192,7 @@ bool kb_fits_one_page(const struct kb_cell *cell)
 	return !cell->nr_pairs && param[KB_SIZE] == KB_PAGE_SIZE && !param[KB_DST_OFFSET] &&
 	       (!param[KB_SRC_OFFSET] || param[KB_SRC_OFFSET] == KB_UNSET);
 }
+EXPORT_SYMBOL_GPL(kb_fits_one_page);
 
 const char *kb_page_ops_missing(void)
 {
@@ -194,6 +202,7 @@ const char *kb_page_ops_missing(void)
 	return kb_kernel_only() ?: "this architecture has no routine of its own";
 #endif
 }
+EXPORT_SYMBOL_GPL(kb_page_ops_missing);
 
 const char *kb_x86_missing(void)
 {
@@ -203,3 +212,4 @@ const char *kb_x86_missing(void)
 	return "only x86 has it";
 #endif
 }
+EXPORT_SYMBOL_GPL(kb_x86_missing);

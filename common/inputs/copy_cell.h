@@ -2,7 +2,7 @@
 #ifndef KBENCH_COPY_CELL_H
 #define KBENCH_COPY_CELL_H
 
-#include <kbench/suite.h>
+#include <kbench/copy.h>
 
 /* One replay of a mix of sizes. */
 struct kb_mix {

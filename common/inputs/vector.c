@@ -81,6 +81,7 @@ __kb_timed void kb_vector_copy(u8 *dst, const u8 *src, size_t size, bool stream)
 {
 	move_chunks(dst, src, size, 1, stream);
 }
+EXPORT_SYMBOL_GPL(kb_vector_copy);
 
 __kb_timed void kb_vector_fill(u8 *dst, size_t size, bool stream)
 {
@@ -88,25 +89,30 @@ __kb_timed void kb_vector_fill(u8 *dst, size_t size, bool stream)
 
 	move_chunks(dst, block, size, 0, stream);
 }
+EXPORT_SYMBOL_GPL(kb_vector_fill);
 
 const char *kb_vector_missing(void)
 {
 	return kb_vector_usable() ? NULL : "this CPU has neither AVX2 nor NEON";
 }
+EXPORT_SYMBOL_GPL(kb_vector_missing);
 
 #else /* !kb_vector_usable */
 
 void kb_vector_copy(u8 *dst, const u8 *src, size_t size, bool stream)
 {
 }
+EXPORT_SYMBOL_GPL(kb_vector_copy);
 
 void kb_vector_fill(u8 *dst, size_t size, bool stream)
 {
 }
+EXPORT_SYMBOL_GPL(kb_vector_fill);
 
 const char *kb_vector_missing(void)
 {
 	return "it is written for x86-64 and arm64";
 }
+EXPORT_SYMBOL_GPL(kb_vector_missing);
 
 #endif

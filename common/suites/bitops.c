@@ -3,7 +3,7 @@
  * The rest of the family. A "first" or "nth" search is one call; the others
  * walk the whole bitmap. Each variant is a task of its own.
  */
-#include <kbench/suite.h>
+#include <kbench/bitmap.h>
 
 #define DEFINE_OP(name, code)						\
 static __always_inline void name##_loop(struct kb_scan *s)		\
@@ -210,4 +210,6 @@ const struct kb_suite kb_suite_bitops = {
 	.shrink = kb_bitmap_shrink,
 	.setup = kb_bitmap_setup,
 	.check = check,
+	.corners = KB_BITMAP_CORNERS,
+	.unit = "bit",
 };

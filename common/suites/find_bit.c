@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Ways to visit every set bit of a bitmap, in order. */
-#include <kbench/suite.h>
+#include <kbench/bitmap.h>
+#include <kbench/copy.h>
 
 static __always_inline void macro_loop(struct kb_scan *scan, unsigned long bits)
 {
@@ -196,7 +197,7 @@ static const struct kb_variant variants[] = {
 		.name = "word_walk", .run = run_word_walk,
 		.help = "Keep the word in a register and clear its lowest bit",
 	}, {
-		.name = "memcpy", .run = run_memcpy, .task = "copy",
+		.name = "memcpy", .run = run_memcpy, .task = "copy", .caveat = KB_COPY_CAVEAT,
 		.help = "A copy of the same bitmap, for scale",
 	}, {
 		.name = "shift_mask", .run = run_shift_mask, .on_request = true,
@@ -222,4 +223,6 @@ const struct kb_suite kb_suite_find_bit = {
 	.shrink = kb_bitmap_shrink,
 	.setup = setup,
 	.check = check,
+	.corners = KB_BITMAP_CORNERS,
+	.unit = "bit",
 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Copies between two buffers. */
-#include <kbench/suite.h>
+#include <kbench/copy.h>
 
 /* The parentheses step round FORTIFY_SOURCE's macro. */
 KB_DEFINE_COPY(run_memcpy, (memcpy))
@@ -49,8 +49,16 @@ static __always_inline void from_user(u8 *dst, const u8 *src, size_t size)
 KB_DEFINE_COPY(run_copy_to_user, to_user)
 KB_DEFINE_COPY(run_copy_from_user, from_user)
 
+#ifdef CONFIG_HARDENED_USERCOPY
+#define USER_CAVEAT \
+	"HARDENED_USERCOPY looks up kbench's vmalloc buffer, which costs more than its check of a slab."
+#else
+#define USER_CAVEAT NULL
+#endif
+
 #define USER_COPY(name, buffer) \
-	.run = run_##name, .enter = kb_user_##buffer##_enter, .leave = kb_user_leave
+	.run = run_##name, .enter = kb_user_##buffer##_enter, .leave = kb_user_leave, \
+	.caveat = USER_CAVEAT
 #else
 #define USER_COPY(name, buffer) .run = NULL
 #endif
@@ -102,7 +110,8 @@ const struct kb_suite kb_suite_memcpy = {
 	.help = "Copies between two buffers",
 	.params = kb_copy_params,
 	.nr_params = KB_COPY_PARAMS,
-	.extras = "size=" KB_ODD_SIZES ";"
+	.extras = "size=" KB_ODD_SIZES "," KB_CLASS_SIZES ";"
+		  "size=" KB_CLASS_SIZES " src_offset=1 dst_offset=3;"
 		  "size=64,4K,64K src_offset=0,1 dst_offset=0,1;"
 		  "size=64,4K,64K distance=32,2048",
 	.variants = variants,
@@ -111,4 +120,7 @@ const struct kb_suite kb_suite_memcpy = {
 	.shrink = kb_copy_shrink,
 	.setup = kb_copy_setup,
 	.check = kb_copy_check,
+	.corners = KB_COPY_CORNERS,
+	.costs = "size=64,4K;size=64 -f=copy_to_user",
+	.caveat = KB_COPY_CAVEAT,
 };

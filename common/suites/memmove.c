@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Copies whose buffers may overlap. */
-#include <kbench/suite.h>
+#include <kbench/copy.h>
 
 static __always_inline void bytes_down(u8 *dst, const u8 *src, size_t size)
 {
@@ -64,7 +64,8 @@ const struct kb_suite kb_suite_memmove = {
 	.help = "Copies whose buffers may overlap",
 	.params = kb_copy_params,
 	.nr_params = KB_MOVE_PARAMS,
-	.extras = "size=" KB_ODD_SIZES ";"
+	.extras = "size=" KB_ODD_SIZES "," KB_CLASS_SIZES ";"
+		  "size=" KB_CLASS_SIZES " src_offset=1 dst_offset=3;"
 		  "size=64,4K,64K src_offset=0,1 dst_offset=0,1;"
 		  "size=16,256,4K,64K,1M overlap=forward,backward",
 	.variants = variants,
@@ -73,4 +74,8 @@ const struct kb_suite kb_suite_memmove = {
 	.shrink = kb_copy_shrink,
 	.setup = kb_copy_setup,
 	.check = kb_copy_check,
+	.corners = KB_COPY_CORNERS ";size=300,4099 overlap=forward,backward;"
+		   "size=300 overlap=forward distance=1;size=300 overlap=backward distance=4095",
+	.costs = "size=64,4K",
+	.caveat = KB_COPY_CAVEAT,
 };

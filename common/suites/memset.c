@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Fills of one buffer. */
-#include <kbench/suite.h>
+#include <kbench/copy.h>
 
 static __always_inline void own(u8 *dst, const u8 *src, size_t size)
 {
@@ -87,11 +87,15 @@ const struct kb_suite kb_suite_memset = {
 	.help = "Fills of one buffer",
 	.params = kb_copy_params,
 	.nr_params = KB_FILL_PARAMS,
-	.extras = "size=" KB_ODD_SIZES ";size=64,4K,64K dst_offset=1",
+	.extras = "size=" KB_ODD_SIZES "," KB_CLASS_SIZES ";"
+		  "size=64,4K,64K," KB_CLASS_SIZES " dst_offset=1",
 	.variants = variants,
 	.nr_variants = ARRAY_SIZE(variants),
 	.resolve = kb_fill_resolve,
 	.shrink = kb_copy_shrink,
 	.setup = kb_fill_setup,
 	.check = kb_copy_check,
+	.corners = KB_COPY_CORNERS,
+	.costs = "size=64,4K",
+	.caveat = KB_COPY_CAVEAT,
 };

@@ -1,7 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The input of suites that search bitmaps. Include <kbench/suite.h>. */
+/* The input of suites that search bitmaps. */
 #ifndef KBENCH_BITMAP_H
 #define KBENCH_BITMAP_H
+
+#include <kbench/contract.h>
+
+#define KB_MAX_BITS	(1UL << 24)
+/* Around the ends of words, and with a partial last word in small and large bitmaps. */
+#define KB_BITMAP_CORNERS \
+	"bits=1,2,31,32,33,63,64,65,128,191,200,1001,4159,262189 set=1 pattern=even;" \
+	"bits=cpus set=1 pattern=even"
 
 enum { KB_BITS, KB_SET, KB_DENSITY, KB_MASK, KB_PATTERN, KB_POOL, KB_BODY, KB_BITMAP_PARAMS };
 enum { KB_PATTERN_EVEN, KB_PATTERN_RANDOM, KB_PATTERN_CLUSTERED, KB_PATTERN_MASK };
@@ -14,7 +22,8 @@ enum kb_body { KB_BODY_CALL, KB_BODY_INLINE, KB_BODY_HASH };
 		.optional = true },						\
 	[KB_SET] = { .name = "set", .help = "Bits that are set",		\
 		.max = KB_MAX_BITS, .names = "all", .sweep = (set),		\
-		.optional = true, .replaces = BIT(KB_DENSITY) },		\
+		.optional = true, .replaces = BIT(KB_DENSITY),			\
+		.role = KBENCH_ROLE_AXIS, .share_of = "bits" },			\
 	[KB_DENSITY] = { .name = "density",					\
 		.help = "Per cent of the bits that are set",			\
 		.kind = KBENCH_KIND_PERCENT, .max = 100 * KB_PERCENT,		\
@@ -29,9 +38,11 @@ enum kb_body { KB_BODY_CALL, KB_BODY_INLINE, KB_BODY_HASH };
 		.kind = KBENCH_KIND_CHOICE, .max = KB_PATTERN_MASK,		\
 		.names = "even,random,clustered,mask", .sweep = (pattern),	\
 		.optional = true },						\
-	[KB_POOL] = { .name = "pool", .help = "Bitmaps to rotate through",	\
+	[KB_POOL] = { .name = "pool",						\
+		.help = "Bitmaps that take turns; the CPU learns a lone one",	\
 		.min = 1, .max = 1 << 20, .names = "auto", .sweep = "auto" },	\
-	[KB_BODY] = { .name = "body", .help = "What is done with each bit",	\
+	[KB_BODY] = { .name = "body",						\
+		.help = "What is done with each bit: a call, or an inline add",	\
 		.kind = KBENCH_KIND_CHOICE, .max = KB_BODY_INLINE,		\
 		.names = "call,inline", .sweep = (body) },			\
 }
@@ -81,8 +92,6 @@ struct kb_scan {
 	unsigned long sum;
 	u64 hash;
 };
-
-unsigned long kbench_body(unsigned long sum, unsigned long bit);
 
 /* The body of every loop: the compiler can neither drop it nor make it a cmov. */
 static __always_inline void kb_visit(struct kb_scan *scan, unsigned long bit)

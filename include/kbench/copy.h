@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The input of suites that copy or fill memory. Include <kbench/suite.h>. */
+/* The input of suites that copy or fill memory. */
 #ifndef KBENCH_COPY_H
 #define KBENCH_COPY_H
+
+#include <kbench/contract.h>
 
 /* A suite that has no source ends its table at KB_FILL_PARAMS, and so on. */
 enum {
@@ -15,14 +17,22 @@ enum {
 
 enum { KB_OVERLAP_NONE, KB_OVERLAP_FORWARD, KB_OVERLAP_BACKWARD };
 
-/* Offsets count from a multiple of this, at which loads and stores alias. */
-#define KB_ALIAS_BYTES	4096
 /* What a variant that fills must write. */
 #define KB_FILL_BYTE	0x5a
 /* On each side of a buffer, and checked after a copy. */
 #define KB_GUARD_BYTES	256
 /* Either side of the powers of two at which routines change their method. */
 #define KB_ODD_SIZES	"15,17,31,33,63,65,127,129,255,257,511,513,2047,2049,4095,4097"
+/* A size between each two powers of two, to be tried at odd offsets too. */
+#define KB_CLASS_SIZES	"1,3,6,12,24,48,96,192,384,768,1500,3000"
+/* The check of a corner also tries the sizes just below, at several offsets. */
+#define KB_COPY_CORNERS	"size=300,1030,2050,page,65539,300003"
+
+#ifdef CONFIG_UML
+#define KB_COPY_CAVEAT	"User-Mode Linux copies without rep movsb, and gets the FPU for nothing."
+#else
+#define KB_COPY_CAVEAT	NULL
+#endif
 
 /**
  * struct kb_copies - where successive operations read and write

@@ -3,7 +3,7 @@
 #ifndef KBENCH_ENGINE_H
 #define KBENCH_ENGINE_H
 
-#include <kbench/suite.h>
+#include <kbench/contract.h>
 
 /* A reply is due after this long, or after one operation. */
 #define KB_REQUEST_NS		50000000
@@ -33,8 +33,11 @@ struct kb_event {
  * @min_rate: wait for the probes to reach this rate before a sample
  * @wait_ns: but no longer than this in all
  * @check: hold the variant against the reference first
+ * @corner: and let that check try many inputs like the cell's
+ * @copy: which copy of the suite's code, if it has several
  * @mask_irqs: mask interrupts where the module finds that safe
  * @probe_nops: probe throughput with no-ops, on a core too wide for adds to fill
+ * @probe_only: take probes with nothing between them, and leave the input alone
  * @nr_events: count these instead of timing
  * @events: the counters
  */
@@ -46,8 +49,11 @@ struct kb_order {
 	u32 min_rate;
 	u32 wait_ns;
 	bool check;
+	bool corner;
+	u32 copy;
 	bool mask_irqs;
 	bool probe_nops;
+	bool probe_only;
 	u32 nr_events;
 	struct kb_event events[KBENCH_MAX_EVENTS];
 };
@@ -69,11 +75,13 @@ struct kb_clock {
  * @latency: a dependent chain, which follows the clock rate alone
  * @throughput: independent instructions, which a busy sibling thread slows
  * @calls: calls and returns, which an idle sibling's mitigations can slow
+ * @window: code that needs all of the core's buffers, which any running sibling halves
  */
 struct kb_probe {
 	u32 latency;
 	u32 throughput;
 	u32 calls;
+	u32 window;
 };
 
 /**
@@ -97,7 +105,7 @@ struct kb_sample {
  * @error: 0, or the errno that kept it from counting
  * @total: since it was opened, to tell a rare event from a dead counter
  * @full: in each sample
- * @empty: in a sample of no operations, taken beside each
+ * @empty: in a sample of a function that does nothing, taken beside each
  */
 struct kb_count {
 	u32 error;
@@ -107,11 +115,29 @@ struct kb_count {
 };
 
 /**
+ * struct kb_thread - one of the threads that ran at once
+ * @cpu: where
+ * @rate: its speed over the request, as a share of their mean, times KB_RATE_UNIT
+ */
+struct kb_thread {
+	u32 cpu;
+	u32 rate;
+};
+
+/**
  * struct kb_reply - raw integers; the tool does all statistics
  * @param: the resolved cell
  * @checksum: of the variant's answer, if it was checked
  * @bytes: moved by one operation, or 0
+ * @work: the suite's units in one operation, or 0
  * @footprint: bytes that the operations touch
+ * @counted: the suite's own event, as its check counted it
+ * @counted_ops: in this many operations
+ * @empty_ticks: a sample of the suite's empty loop, or 0
+ * @setup_ticks: what the request spent on its input
+ * @check_ticks: on the check
+ * @warm_ticks: on warming up and sizing a sample
+ * @wait_ticks: and on waiting for a quiet core
  * @clock: what a tick is
  * @probe_clocks: core clocks in a latency probe
  * @probe_slots: instructions in a throughput probe
@@ -119,15 +145,25 @@ struct kb_count {
  * @masked_ticks: the longest stretch with interrupts off
  * @ops: operations in each sample
  * @nr_samples: how many were taken
- * @samples: their times
+ * @samples: their times; with threads, what @ops take on a thread of mean speed
  * @counts: or their counts, in the order of the events
  * @why: the reason for an error
+ * @nr_threads: 0 unless the cell asks for threads
+ * @threads: each of them
  */
 struct kb_reply {
 	u64 param[KBENCH_MAX_PARAMS];
 	u64 checksum;
 	u64 bytes;
+	u64 work;
 	u64 footprint;
+	u64 counted;
+	u64 counted_ops;
+	u64 empty_ticks;
+	u64 setup_ticks;
+	u64 check_ticks;
+	u64 warm_ticks;
+	u64 wait_ticks;
 	struct kb_clock clock;
 	u32 probe_clocks;
 	u32 probe_slots;
@@ -137,23 +173,38 @@ struct kb_reply {
 	u32 nr_samples;
 	struct kb_sample samples[KBENCH_MAX_SAMPLES];
 	struct kb_count counts[KBENCH_MAX_EVENTS];
-	char why[128];
+	char why[KB_WHY_BYTES];
+	u32 nr_threads;
+	struct kb_thread threads[KBENCH_MAX_THREADS];
 };
 
 /**
  * struct kb_session - what one request leaves for the next; start it zeroed
  * @clock: calibrated on first use
- * @suite: whose input is kept, or NULL
- * @in: that input
+ * @in: the input that is kept; its suite is NULL if there is none
+ * @ready: the suite has set it up
+ * @wanted: the variant that is to run on it
+ * @prepared: and the last whose own set-up is done
+ * @parked: a reusable input that waits for its next turn, if it has a suite
+ * @set_up: optional; stands in for kb_session_set_up(), and may return -EAGAIN
+ *	to finish later
+ * @contend: optional; take samples on several threads
  * @variant: the last to run on it
+ * @needs_irqs: that variant says so, or was seen to sleep
  * @ops: operations in a sample of that variant
  * @ticks: how long they take
  */
 struct kb_session {
 	struct kb_clock clock;
-	const struct kb_suite *suite;
 	struct kb_input in;
+	bool ready;
+	const struct kb_variant *wanted, *prepared;
+	struct kb_input parked;
+	int (*set_up)(struct kb_session *session);
+	int (*contend)(struct kb_session *session, const struct kb_order *order,
+		       struct kb_reply *reply);
 	const struct kb_variant *variant;
+	bool needs_irqs;
 	u32 ops;
 	u64 ticks;
 };
@@ -170,40 +221,62 @@ struct kb_session {
  * Return: 0; -EINVAL or -EDOM as from a suite's resolve(); -ENOEXEC if the
  * variant does not fit the cell; -EOPNOTSUPP if this side lacks something;
  * -EBADMSG for a wrong answer; -E2BIG if one operation would take too long;
- * -ENOMEM; -EINTR.
+ * -ETIME if more operations take no more time; -ENOMEM; -EINTR; -EAGAIN while
+ * the input is being set up; or what the suite gave to kbench_fail().
  */
 int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
 		  const struct kb_variant *variant, const struct kb_cell *cell,
 		  const struct kb_order *order, struct kb_reply *reply);
 
 /**
- * kb_session_drop() - free the input that a session keeps
+ * kb_session_set_up() - have the suite build the input that a session is to keep
+ * @session: with the input's suite and cell
+ *
+ * Return: 0, or a negative errno after which it may be tried again.
+ */
+int kb_session_set_up(struct kb_session *session);
+
+/**
+ * kb_session_drop() - free the inputs that a session keeps
  * @session: it stays usable
  */
 void kb_session_drop(struct kb_session *session);
 
-/* One for each file in common/suites, then NULL. */
+/* One for each file of a suite, then NULL. */
 extern const struct kb_suite *const kb_builtin_suites[];
+
+/* The CPU of each thread that @cell names one for. Returns how many it names. */
+u32 kb_cell_cpus(const struct kb_suite *suite, const struct kb_cell *cell, u64 *cpus);
 
 int kb_clock_calibrate(struct kb_clock *clock);
 /* The core's clock rate just now. */
 u32 kb_core_khz(const struct kb_clock *clock);
 /* Fill @reply with samples that have probes, and nothing between them. */
 void kb_probe_alone(const struct kb_clock *clock, bool with_nops, struct kb_reply *reply);
+/* Add probes to samples that were taken without, for the clock rate alone. */
+void kb_probe_beside(const struct kb_clock *clock, bool with_nops, struct kb_reply *reply);
 
 static inline u64 kb_ns_to_ticks(const struct kb_clock *clock, u64 ns)
 {
 	return div64_u64(ns * clock->khz, 1000000);
 }
 
+/* A counter that went backwards reads as no time, not as centuries. */
+static __always_inline u64 kb_ticks_since(bool counter, u64 start)
+{
+	u64 now = kb_ticks(counter);
+
+	return now > start ? now - start : 0;
+}
+
 /* Each side provides the rest, and kbench_yield(). */
 
-/* A monotonic clock that nothing slews. */
-u64 kb_side_ns(void);
 /* Whether the CPU's own counter can be trusted; otherwise a tick is a ns. */
 bool kb_side_has_counter(void);
 /* How often this task has been switched out. */
 unsigned long kb_side_switches(void);
+/* How often it has slept, where that decides whether interrupts may be masked. */
+unsigned long kb_side_sleeps(void);
 /* Whether interrupts may be masked at all. */
 bool kb_side_can_mask(void);
 void kb_side_mask(void);

@@ -8,6 +8,7 @@
 #define KBENCH_MIRROR_H
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -78,4 +78,28 @@
 /* Make the compiler produce @x here, and forget what it knew about it. */
 #define kb_opaque(x)		asm volatile("" : "+r" (x))
 
+/* A monotonic clock that nothing slews; each side provides it. */
+u64 kb_side_ns(void);
+
+/* The fences keep the timed code on its own side of the reading. */
+static __always_inline u64 kb_ticks(bool counter)
+{
+#if defined(__x86_64__)
+	u32 low, high;
+
+	if (counter) {
+		asm volatile("lfence; rdtsc; lfence" : "=a" (low), "=d" (high) : : "memory");
+		return (u64)high << 32 | low;
+	}
+#elif defined(__aarch64__)
+	u64 ticks;
+
+	if (counter) {
+		asm volatile("isb; mrs %0, cntvct_el0; isb" : "=r" (ticks) : : "memory");
+		return ticks;
+	}
+#endif
+	return kb_side_ns();
+}
+
 #endif /* KBENCH_PLATFORM_H */

@@ -17,10 +17,19 @@ definitions:
   - {type: const, name: max-sample-ns, value: 20000000}
   - {type: const, name: max-wait-ns, value: 20000000}
   - {type: const, name: max-rate, value: 32000}
+  - {type: const, name: max-threads, value: 256}
   -
     type: enum
     name: kind
     entries: [count, bytes, percent, choice, mask, sizes]
+  -
+    type: enum
+    name: role
+    entries: [none, axis, threads, cpu]
+  -
+    type: enum
+    name: answer
+    entries: [checked, agreed, none]
 
 attribute-sets:
   -
@@ -53,6 +62,10 @@ attribute-sets:
       - name: replaces
         type: u32
         doc: A bit for each parameter that is not swept once this is given.
+      - {name: role, type: u32, enum: role}
+      - {name: share-of, type: string, doc: The parameter that it is a share of.}
+      - {name: brief, type: string, doc: A short name to head a column.}
+      - {name: required, type: flag, doc: Every cell has a value for it.}
   -
     name: variant
     attributes:
@@ -61,6 +74,9 @@ attribute-sets:
       - {name: task, type: string}
       - {name: on-request, type: flag}
       - {name: missing, type: string, doc: Why this kernel cannot run it.}
+      - {name: caveat, type: string, doc: What a reader of its times should know.}
+      - {name: needs-irqs, type: flag, doc: It may sleep or use the FPU.}
+      - {name: resets, type: flag, doc: Its input is restored between runs.}
   -
     name: suite
     attributes:
@@ -69,6 +85,19 @@ attribute-sets:
       - {name: extras, type: string, doc: Further sweeps of the default run.}
       - {name: param, type: nest, nested-attributes: param, multi-attr: true}
       - {name: variant, type: nest, nested-attributes: variant}
+      - name: answer
+        type: u32
+        enum: answer
+        doc: |
+          A module that sends this also takes the run attributes from corner on.
+      - {name: unit, type: string, doc: What work counts.}
+      - {name: caveat, type: string}
+      - {name: counts, type: string, doc: What a check counts.}
+      - {name: corners, type: string, doc: Sweeps to check and not to time.}
+      - {name: costs, type: string, doc: Sweeps that sum the suite up.}
+      - {name: foreign, type: flag, doc: A second module brought it.}
+      - {name: arms, type: u32, doc: Versions of its code.}
+      - {name: placements, type: u32, doc: Copies of each version.}
   -
     name: event
     attributes:
@@ -92,6 +121,13 @@ attribute-sets:
       - {name: preempted, type: flag, doc: Another task ran in between.}
       - {name: calls-before, type: u32}
       - {name: calls-after, type: u32}
+      - {name: window-before, type: u32}
+      - {name: window-after, type: u32}
+  -
+    name: thread
+    attributes:
+      - {name: cpu, type: u32}
+      - {name: rate, type: u32, doc: Its speed in thousandths of the mean.}
   -
     name: run
     attributes:
@@ -130,6 +166,25 @@ attribute-sets:
       - {name: ops, type: u32, doc: Operations in each sample.}
       - {name: sample, type: nest, nested-attributes: sample, multi-attr: true}
       - {name: probe-calls, type: u32, doc: Calls in a call probe.}
+      - {name: corner, type: flag, doc: Check many inputs like the cell's.}
+      - {name: copy, type: u32, doc: The arm times the placements plus the placement.}
+      - name: explain
+        type: flag
+        doc: |
+          Report a run that fails in a reply, with error and reason. An extended
+          ack is short, and before Linux 6.2 holds only fixed text.
+      - {name: error, type: u32, doc: An errno.}
+      - {name: reason, type: string}
+      - {name: work, type: u64, doc: The suite's units in one operation.}
+      - {name: empty-ticks, type: u64, doc: A sample of the loop alone.}
+      - {name: counted, type: u64, doc: What the check counted.}
+      - {name: counted-ops, type: u64, doc: In how many operations.}
+      - {name: thread, type: nest, nested-attributes: thread, multi-attr: true}
+      - {name: probe-only, type: flag, doc: Take probes and run nothing.}
+      - {name: setup-ticks, type: u64, doc: What the request spent on its input.}
+      - {name: check-ticks, type: u64}
+      - {name: warm-ticks, type: u64}
+      - {name: wait-ticks, type: u64, doc: And on waiting for min-rate.}
 
 operations:
   list:
@@ -146,7 +201,8 @@ operations:
       attribute-set: suite
       dump:
         reply:
-          attributes: [name, help, extras, param, variant]
+          attributes: [name, help, extras, param, variant, answer, unit, caveat,
+                       counts, corners, costs, foreign, arms, placements]
     -
       name: run
       doc: |
@@ -158,8 +214,10 @@ operations:
         request:
           attributes: [suite, variant, param, pairs, seed, replica, samples,
                        sample-ns, min-rate, wait-ns, check, mask-irqs,
-                       probe-nops, event]
+                       probe-nops, event, corner, copy, explain, probe-only]
         reply:
           attributes: [param, event, checksum, bytes, footprint, clock-khz,
                        clock-step, clock-cost, probe-clocks, probe-slots,
-                       masked-ticks, ops, sample, probe-calls]
+                       masked-ticks, ops, sample, probe-calls, error, reason,
+                       work, empty-ticks, counted, counted-ops, thread,
+                       setup-ticks, check-ticks, warm-ticks, wait-ticks]

@@ -101,7 +101,7 @@ TEST(a_request_holds_only_what_it_uses)
 	int nr = 0;
 
 	begin(99, 0, GENL_HDRLEN);
-	protocol_put_run(nlh, &job, &(struct kb_order){});
+	protocol_put_run(nlh, &job, &(struct kb_order){ .corner = true }, job.suite);
 	mnl_attr_for_each(attr, nlh, GENL_HDRLEN)
 		nr++;
 	EXPECT_EQ(3, nr);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Read a result file, which may be anything. Unknown keys are ignored. */
-#include <jansson.h>
 #include <stdlib.h>
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "formats/formats.h"
+#include "formats/json.h"
 #include "parse/parse.h"
 
 /* Far more than a run writes; it keeps what is done per result small. */
@@ -110,6 +110,37 @@ static void get_samples(struct reader *reader, struct result *result)
 		reader->err = fail(-EINVAL, "\"samples\" is not lists of positive numbers");
 }
 
+/* For each list of samples: its placement, its round, and whether the core was shared. */
+static void get_replicas(struct reader *reader, struct result *result)
+{
+	json_t *list = member(reader, "replicas", false, JSON_ARRAY, "a list"), *value;
+	bool ok = !list || json_array_size(list) == result->nr_replicas;
+	int placement = 0, round = 0, shared = 0;
+	size_t i;
+
+	json_array_foreach(list, i, value) {
+		ok = ok && !json_unpack(value, "[i, i, b]", &placement, &round, &shared) &&
+		     placement > 0 && placement <= MAX_PLACEMENTS && round >= 0;
+		if (!ok)
+			break;
+		result->replicas[i].placement = placement;
+		result->replicas[i].round = round;
+		result->replicas[i].shared = shared;
+	}
+	if (!ok && !reader->err)
+		reader->err = fail(-EINVAL, "\"replicas\" does not match \"samples\"");
+}
+
+static void get_modes(struct reader *reader, struct result *result)
+{
+	json_t *list = member(reader, "modes", false, JSON_ARRAY, "a list");
+	size_t i;
+
+	for (i = 0; list && i < ARRAY_SIZE(result->modes); i++)
+		result->modes[i] = clamp_t(double, json_number_value(json_array_get(list, i)),
+					   LEAST_FIGURE, MOST_FIGURE);
+}
+
 static void get_counters(struct reader *reader, struct result *result)
 {
 	json_t *object = member(reader, "counters", false, JSON_OBJECT, "an object"), *value;
@@ -139,6 +170,7 @@ static int read_result(json_t *object, bool omitted, struct result *result)
 	result->side = get_choice(r, "side", "kernel,user") ? "user" : "kernel";
 	result->variant = get_text(r, "variant", true);
 	result->task = get_text(r, "task", false) ?: "";
+	result->arm = get_text(r, "arm", false);
 	get_fields(r, "params", true, &result->params);
 	if (omitted) {
 		result->omission = get_choice(r, "status", OMISSION_NAMES);
@@ -154,15 +186,22 @@ static int read_result(json_t *object, bool omitted, struct result *result)
 	result->checksum = get_text(r, "checksum", false);
 	result->ns_p99 = get_figure(r, "ns_p99", 0);
 	result->bytes = get_figure(r, "bytes", 0);
-	if (!result->bytes && fields_find(&result->params, "dst_offset"))
-		result->bytes =
-			clamp_t(double, fields_number(&result->params, "size"), 0, MOST_FIGURE);
+	result->work = get_figure(r, "work", 0);
+	result->count = get_figure(r, "count", 0);
+	result->empty_ns = get_figure(r, "empty_ns", 0);
+	result->doubt = get_text(r, "doubt", false);
+	result->threads = get_figure(r, "threads", 0);
+	result->fairness = get_figure(r, "fairness", 0);
+	result->cpus = get_text(r, "cpus", false);
+	result->sharing = get_text(r, "sharing", false);
 	result->operations = get_figure(r, "operations", 0);
 	result->memory_bound =
 		json_is_true(member(r, "memory_bound", false, JSON_TRUE, "a boolean"));
 	result->interrupts_off =
 		json_is_true(member(r, "interrupts_off", false, JSON_TRUE, "a boolean"));
+	get_modes(r, result);
 	get_samples(r, result);
+	get_replicas(r, result);
 	get_counters(r, result);
 	return r->err;
 }
@@ -190,6 +229,8 @@ static int check_unique(const struct report *report)
 	for_each_result(result, report) {
 		char *key = result_key(result);
 
+		if (result->arm)
+			mem_join(&key, "\v", "%s", result->arm);
 		json_object_set_new_nocheck(keys, key, json_null());
 		mem_free(key);
 		if (!err && json_object_size(keys) != ++nr)
@@ -202,8 +243,9 @@ static int check_unique(const struct report *report)
 static int read_report(json_t *root, struct report *report)
 {
 	const char *format = json_string_value(json_object_get(root, "format"));
-	struct reader reader = { .object = root };
+	struct reader reader = { .object = root }, run = {};
 	double version;
+	int err;
 
 	if (!format || strcmp(format, "kbench"))
 		return fail(-EINVAL, "it is not a kbench result file");
@@ -214,9 +256,14 @@ static int read_report(json_t *root, struct report *report)
 			    version, FILE_VERSION, "upgrade kbench");
 	get_fields(&reader, "machine", false, &report->machine);
 	get_fields(&reader, "run", false, &report->run);
-	return read_list(&reader, false, &report->results, &report->nr_results) ?:
-	       read_list(&reader, true, &report->omitted, &report->nr_omitted) ?:
-	       check_unique(report);
+	run.object = json_object_get(root, "run");
+	get_fields(&run, "labels", false, &report->labels);
+	err = run.err ?: read_list(&reader, false, &report->results, &report->nr_results) ?:
+	      read_list(&reader, true, &report->omitted, &report->nr_omitted) ?:
+	      check_unique(report);
+	if (!err)
+		json_read_suites(json_object_get(root, "suites"), report);
+	return err;
 }
 
 int report_parse(const char *text, size_t size, struct report *report)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Write the result file, a result to a line, so that memory stays flat. */
-#include <jansson.h>
 #include <math.h>
 #include "base/message.h"
 #include "formats/formats.h"
+#include "formats/json.h"
 #include "parse/parse.h"
 
 #define FLAGS	(JSON_REAL_PRECISION(7) | JSON_ENCODE_ANY)
@@ -14,31 +14,30 @@ static json_t *number(double value)
 								json_real(value);
 }
 
-static void set_real(json_t *object, const char *key, double value)
+void json_set_real(json_t *object, const char *key, double value)
 {
 	json_object_set_new(object, key, json_real(value));
 }
 
-/* These leave out what is 0, false or empty. */
-static void set_number(json_t *object, const char *key, double value)
+void json_set_number(json_t *object, const char *key, double value)
 {
 	if (value)
 		json_object_set_new(object, key, number(value));
 }
 
-static void set_text(json_t *object, const char *key, const char *text)
+void json_set_text(json_t *object, const char *key, const char *text)
 {
 	if (text && *text)
 		json_object_set_new(object, key, json_string(text));
 }
 
-static void set_flag(json_t *object, const char *key, bool on)
+void json_set_flag(json_t *object, const char *key, bool on)
 {
 	if (on)
 		json_object_set_new(object, key, json_true());
 }
 
-static json_t *fields_json(const struct fields *fields)
+json_t *json_of_fields(const struct fields *fields)
 {
 	json_t *object = json_object();
 
@@ -50,10 +49,10 @@ static json_t *fields_json(const struct fields *fields)
 	return object;
 }
 
-static json_t *identity_json(const struct result *result)
+json_t *json_of_identity(const struct result *result)
 {
 	return json_pack("{s:s, s:s, s:s, s:o}", "suite", result->suite, "side", result->side,
-			 "variant", result->variant, "params", fields_json(&result->params));
+			 "variant", result->variant, "params", json_of_fields(&result->params));
 }
 
 static json_t *counter_json(const struct counter *counter)
@@ -74,96 +73,87 @@ static void add_counters(json_t *object, const struct result *result)
 	json_object_set_new(object, "counters", counters);
 	result_derive(result, &derived);
 	if (derived.nr)
-		json_object_set_new(object, "derived", fields_json(&derived));
+		json_object_set_new(object, "derived", json_of_fields(&derived));
 }
 
-static json_t *result_json(const struct result *result)
+static void add_samples(json_t *object, const struct result *result)
 {
-	json_t *object = identity_json(result), *samples = json_array();
+	json_t *samples = json_array(), *places = json_array();
 
-	set_text(object, "task", result->task);
-	set_real(object, "ns", result->ns);
-	set_real(object, "ns_low", result->ns_low);
-	set_real(object, "ns_high", result->ns_high);
-	set_real(object, "ghz", result->ghz);
-	set_text(object, "quality", name_at(QUALITY_NAMES, result->quality));
-	set_text(object, "checksum", result->checksum);
-	set_number(object, "ns_p99", result->ns_p99);
-	set_number(object, "bytes", result->bytes);
-	set_number(object, "operations", result->operations);
-	set_flag(object, "memory_bound", result->memory_bound);
-	set_flag(object, "interrupts_off", result->interrupts_off);
 	for_each_in(replica, result->replicas, result->nr_replicas) {
 		json_t *list = json_array();
 
 		for_each_in(ns, replica->ns, replica->nr)
 			json_array_append_new(list, json_real(*ns));
 		json_array_append_new(samples, list);
+		if (result->replicas->placement)
+			json_array_append_new(places, json_pack("[i, i, b]", replica->placement,
+								replica->round, replica->shared));
 	}
 	json_object_set_new(object, "samples", samples);
+	if (json_array_size(places))
+		json_object_set(object, "replicas", places);
+	json_decref(places);
+}
+
+static json_t *result_json(const struct result *result)
+{
+	json_t *object = json_of_identity(result);
+
+	json_set_text(object, "arm", result->arm);
+	json_set_text(object, "task", result->task);
+	json_set_real(object, "ns", result->ns);
+	json_set_real(object, "ns_low", result->ns_low);
+	json_set_real(object, "ns_high", result->ns_high);
+	json_set_real(object, "ghz", result->ghz);
+	json_set_text(object, "quality", name_at(QUALITY_NAMES, result->quality));
+	json_set_text(object, "checksum", result->checksum);
+	json_set_number(object, "ns_p99", result->ns_p99);
+	json_set_number(object, "bytes", result->bytes);
+	json_set_number(object, "operations", result->operations);
+	json_set_flag(object, "memory_bound", result->memory_bound);
+	json_set_flag(object, "interrupts_off", result->interrupts_off);
+	json_set_number(object, "work", result->work);
+	json_set_number(object, "count", result->count);
+	json_set_number(object, "empty_ns", result->empty_ns);
+	json_set_text(object, "doubt", result->doubt);
+	if (result->modes[0])
+		json_object_set_new(object, "modes",
+				    json_pack("[f, f]", result->modes[0], result->modes[1]));
+	json_set_number(object, "threads", result->threads);
+	json_set_number(object, "ops_per_s", result->threads ? result_throughput(result) : 0);
+	json_set_number(object, "fairness", result->fairness);
+	json_set_text(object, "cpus", result->cpus);
+	json_set_text(object, "sharing", result->sharing);
+	add_samples(object, result);
 	add_counters(object, result);
 	return object;
 }
 
-static json_t *omitted_json(const struct result *result)
+json_t *json_of_omitted(const struct result *result)
 {
-	json_t *object = identity_json(result);
+	json_t *object = json_of_identity(result);
 
-	set_text(object, "status", name_at(OMISSION_NAMES, result->omission));
-	set_text(object, "reason", result->reason);
+	json_set_text(object, "arm", result->arm);
+	json_set_text(object, "status", name_at(OMISSION_NAMES, result->omission));
+	json_set_text(object, "reason", result->reason);
 	return object;
 }
 
-static json_t *change_json(const struct change *change)
-{
-	json_t *object = identity_json(change->result);
-
-	if (change->ratio) {
-		set_real(object, "before", change->before);
-		set_real(object, "after", change->after);
-		set_real(object, "change", 100 * (change->ratio - 1));
-		set_real(object, "change_low", 100 * (change->low - 1));
-		set_real(object, "change_high", 100 * (change->high - 1));
-	}
-	set_text(object, "verdict", name_at(VERDICT_NAMES, change->verdict));
-	set_text(object, "reason", change->reason);
-	return object;
-}
-
-static void put(FILE *out, const char *lead, json_t *value)
+void json_put(FILE *out, const char *lead, json_t *value)
 {
 	fputs(lead, out);
 	json_dumpf(value, out, FLAGS);
 	json_decref(value);
 }
 
-#define put_list(out, key, item, array, nr, value) do {			\
-	fprintf(out, ",\n\"%s\": [", key);				\
-	for_each_in(item, array, nr)					\
-		put(out, item == (array) ? "\n" : ",\n", value);	\
-	fputs("]", out);						\
-} while (0)
-
-static void put_comparison(FILE *out, const struct comparison *c)
+static json_t *json_of_run(const struct report *report)
 {
-	int verdict;
+	json_t *run = json_of_fields(&report->run);
 
-	put(out, ",\n\"comparison\": {\"metric\": ", json_string(c->metric));
-	put(out, ", \"threshold\": ", json_real(100 * c->threshold));
-	put(out, ", \"scatter\": ", json_real(100 * c->scatter));
-	fprintf(out, ", \"status\": %d, \"judged\": %zu", comparison_status(c),
-		comparison_judged(c));
-	for (verdict = 0; verdict < NR_VERDICTS; verdict++)
-		fprintf(out, ", \"%s\": %zu", name_at(VERDICT_NAMES, verdict),
-			c->verdicts[verdict]);
-	put(out, ",\n\"differences\": ", fields_json(&c->differences));
-	put(out, ",\n\"unjudged\": ", fields_json(&c->unjudged));
-	put_list(out, "results", each, c->changes, c->nr, change_json(each));
-	put_list(out, "only_before", each, c->only_before.at, c->only_before.nr,
-		 identity_json(*each));
-	put_list(out, "only_after", each, c->only_after.at, c->only_after.nr, identity_json(*each));
-	put_list(out, "failed", each, c->failed.at, c->failed.nr, omitted_json(*each));
-	fputs("}", out);
+	if (report->labels.nr)
+		json_object_set_new(run, "labels", json_of_fields(&report->labels));
+	return run;
 }
 
 int print_json(FILE *out, const struct view *view)
@@ -173,21 +163,22 @@ int print_json(FILE *out, const struct view *view)
 	fprintf(out, "{\"format\": \"kbench%s\", \"version\": %d",
 		view->only_comparison ? "-comparison" : "", FILE_VERSION);
 	if (!view->only_comparison) {
-		put(out, ",\n\"machine\": ", fields_json(&report->machine));
-		put(out, ",\n\"run\": ", fields_json(&report->run));
-		put_list(out, "results", each, report->results, report->nr_results,
-			 result_json(each));
-		put_list(out, "omitted", each, report->omitted, report->nr_omitted,
-			 omitted_json(each));
+		json_put(out, ",\n\"machine\": ", json_of_fields(&report->machine));
+		json_put(out, ",\n\"run\": ", json_of_run(report));
+		json_put(out, ",\n\"suites\": ", json_of_suites(report));
+		json_put_list(out, "results", each, report->results, report->nr_results,
+			      result_json(each));
+		json_put_list(out, "omitted", each, report->omitted, report->nr_omitted,
+			      json_of_omitted(each));
 	}
 	if (view->comparison)
-		put_comparison(out, view->comparison);
+		json_put_comparison(out, view->comparison);
 	fputs("}\n", out);
 	return EXIT_OK;
 }
 
 void print_json_fields(FILE *out, const struct fields *fields)
 {
-	put(out, "{\"machine\": ", fields_json(fields));
+	json_put(out, "{\"machine\": ", json_of_fields(fields));
 	fputs("}\n", out);
 }

@@ -10,18 +10,26 @@
 #define MAX_COMBINATIONS	(10 * MAX_RESULTS)
 #define MAX_SIZES_FILE_BYTES	(64 << 20)
 
+struct known_cell {
+	/* First, since it is the key. */
+	u64 param[KBENCH_MAX_PARAMS];
+	const struct plan_cell *cell;
+	/* For each variant of the suite. */
+	bool *has;
+};
+
 struct sweep {
 	struct plan *plan;
 	const struct suite *suite;
 	const struct wishes *wishes;
 	struct values lists[KBENCH_MAX_PARAMS];
 	struct pairs pairs;
-	/* The selected variants, and for each the side that knows it. */
-	struct choice {
-		const struct variant *variant;
-		struct side *side;
-	} *choices;
-	size_t nr_choices;
+	/* The only variants that one of the suite's own sweeps is for, or NULL. */
+	const char *variants;
+	/* For each variant, whether it is timed anywhere. */
+	bool *planned;
+	/* The cells being added are corners. */
+	bool corners;
 	/* A tree of the cells so far, since sweeps may overlap. */
 	void *seen;
 	/* Why the last cell was left out. */
@@ -43,6 +51,16 @@ bool plan_selects(const char *variants, const struct suite *suite, const struct 
 		return !variant->on_request;
 	return name_index(variants, variant->name) >= 0 || name_index(variants, "all") >= 0 ||
 	       (variant == suite->variants && name_index(variants, "default") >= 0);
+}
+
+/* A suite's own sweep may name variants that run only on request. The user's list narrows it. */
+static bool is_chosen(const struct sweep *sweep, const struct variant *variant)
+{
+	const char *asked = sweep->wishes->variants;
+
+	if (sweep->variants && !plan_selects(sweep->variants, sweep->suite, variant))
+		return false;
+	return (sweep->variants && !asked) || plan_selects(asked, sweep->suite, variant);
 }
 
 static bool takes_pairs(const struct kb_param *param)
@@ -72,10 +90,12 @@ static int read_pairs(struct sweep *sweep, u32 kind, const char *text, u64 bits)
 	}
 	err = kind == KBENCH_KIND_MASK ? parse_mask(text, bits, &sweep->pairs) :
 					 read_sizes(text, &sweep->pairs);
-	if (!err)
-		*mem_push(plan->read, plan->nr_read) =
-			(struct plan_pairs){ kind, text, sweep->pairs };
-	return err;
+	if (err)
+		return err;
+	*mem_push(plan->read, plan->nr_read) = (struct plan_pairs){ kind, text, sweep->pairs };
+	if (sweep->pairs.summary)
+		note("%s", sweep->pairs.summary);
+	return 0;
 }
 
 static int read_mask(struct sweep *sweep, const struct kb_param *param, const char *text)
@@ -103,6 +123,25 @@ static int read_param(struct sweep *sweep, size_t index, const char *text)
 	return err ? fail(-EINVAL, "--%s %.200s: %s", param_option(param), text, failure()) : 0;
 }
 
+/* A suite's own sweep cannot know how many CPUs there are. */
+static void drop_absent_cpus(struct sweep *sweep, size_t index)
+{
+	const struct kb_param *param = &sweep->suite->params[index];
+	struct values *list = &sweep->lists[index];
+	double cpus = fields_number(sweep->wishes->words, "cpus");
+	size_t kept = 0;
+
+	if (!cpus || param->role < KBENCH_ROLE_THREADS ||
+	    fields_find(&sweep->wishes->given, param->name))
+		return;
+	for_each_in(value, list->at, list->nr)
+		if (*value == KB_UNSET || *value + (param->role == KBENCH_ROLE_CPU) <= cpus)
+			list->at[kept++] = *value;
+	list->nr = kept;
+	if (!kept)
+		snprintf(sweep->why, sizeof(sweep->why), "it needs more CPUs than %g", cpus);
+}
+
 /* A mask comes after the lists, since it goes by one of them. */
 static int read_lists(struct sweep *sweep, const struct fields *given)
 {
@@ -112,6 +151,7 @@ static int read_lists(struct sweep *sweep, const struct fields *given)
 	int pass, err = 0;
 
 	memset(sweep->lists, 0, sizeof(sweep->lists));
+	sweep->pairs = (struct pairs){};
 	for (pass = 0; pass < 2; pass++) {
 		for (i = 0; i < suite->nr_params && !err; i++) {
 			const struct field *field = fields_find(given, suite->params[i].name);
@@ -132,6 +172,8 @@ static int read_lists(struct sweep *sweep, const struct fields *given)
 		else
 			*mem_push(list->at, list->nr) = KB_UNSET;
 	}
+	for (i = 0; i < suite->nr_params && !err; i++)
+		drop_absent_cpus(sweep, i);
 	return err;
 }
 
@@ -141,22 +183,11 @@ static void describe_cell(const struct sweep *sweep, struct plan_cell *cell)
 
 	for (i = 0; i < sweep->suite->nr_params; i++) {
 		const struct kb_param *param = &sweep->suite->params[i];
-		u64 value = cell->cell.param[i];
-		const char *name = NULL;
 
-		if (takes_pairs(param))
-			name = sweep->pairs.label;
-		else if (value == KB_UNSET)
-			continue;
-		else if (param->names)
-			name = name_at(param->names, param->kind == KBENCH_KIND_CHOICE ?
-						     value : KB_NAMED(0) - value);
-		if (name)
-			fields_add_text(&cell->params, param->name, name);
-		else if (!takes_pairs(param))
-			fields_add_number(&cell->params, param->name,
-					  param->kind == KBENCH_KIND_PERCENT ?
-					  (double)value / KB_PERCENT : value);
+		if (takes_pairs(param) && sweep->pairs.label)
+			fields_add_text(&cell->params, param->name, sweep->pairs.label);
+		else if (!takes_pairs(param) && cell->cell.param[i] != KB_UNSET)
+			param_describe(param, cell->cell.param[i], &cell->params);
 	}
 }
 
@@ -165,32 +196,78 @@ static int by_values(const void *a, const void *b)
 	return memcmp(a, b, KBENCH_MAX_PARAMS * sizeof(u64));
 }
 
-/* NULL if the plan has this cell already. */
-static const struct plan_cell *new_cell(struct sweep *sweep, const struct kb_cell *asked,
-					const u64 *resolved)
+/* Sweeps may overlap, so each cell is made once and remembers the variants that it has. */
+static struct known_cell *find_cell(struct sweep *sweep, const struct kb_cell *asked,
+				    const u64 *resolved)
 {
+	struct known_cell **found = tfind(resolved, &sweep->seen, by_values), *known;
 	struct plan_cell *cell;
 
-	if (tfind(resolved, &sweep->seen, by_values))
-		return NULL;
+	if (found)
+		return *found;
 	*mem_new(cell, 1) = (struct plan_cell){ .suite = sweep->suite, .cell = *asked };
 	memcpy(cell->cell.param, resolved, sizeof(cell->cell.param));
 	describe_cell(sweep, cell);
-	tsearch(cell->cell.param, &sweep->seen, by_values);
-	return cell;
+
+	mem_new(known, 1)->cell = cell;
+	memcpy(known->param, resolved, sizeof(known->param));
+	mem_new(known->has, sweep->suite->nr_variants);
+	tsearch(known, &sweep->seen, by_values);
+	return known;
+}
+
+/* The first side that has the variant resolves a cell; but a newer module knows best. */
+static int resolve(const struct sweep *sweep, const struct job *job, struct kb_reply *reply)
+{
+	static const struct kb_order resolve_only;
+	struct side *const *side;
+	struct kb_reply later;
+	int err = -ENOENT, other;
+
+	snprintf(reply->why, sizeof(reply->why), "no side has %s", job->variant->name);
+	for (side = sweep->wishes->sides; *side; side++) {
+		if (!catalog_variant(&(*side)->catalog, job->suite, job->variant->name))
+			continue;
+		other = (*side)->run(*side, job, &resolve_only, err == -ENOENT ? reply : &later);
+		if (err != -ENOENT && other == -EPERM)
+			break;
+		if (err != -ENOENT)
+			*reply = later;
+		err = other;
+		if (!job->suite->newer)
+			break;
+	}
+	return err;
+}
+
+static int add_item(struct sweep *sweep, struct plan_item item)
+{
+	struct plan *plan = sweep->plan;
+
+	if (sweep->corners)
+		*mem_push(plan->corners, plan->nr_corners) = item;
+	else
+		*mem_push(plan->items, plan->nr) = item;
+	if (max_t(size_t, plan->nr * sweep->wishes->nr_measuring, plan->nr_corners) > MAX_RESULTS)
+		return fail(-EINVAL, "the sweep is past the limit of %d results a run",
+			    MAX_RESULTS);
+	return 0;
 }
 
 static int add_cell(struct sweep *sweep, const struct kb_cell *asked)
 {
-	static const struct kb_order resolve_only;
-	const struct plan_cell *cell = NULL;
-	struct plan *plan = sweep->plan;
+	const struct suite *suite = sweep->suite;
+	struct known_cell *known;
 	struct kb_reply reply;
+	size_t i;
+	int err;
 
-	for_each_in(choice, sweep->choices, sweep->nr_choices) {
-		struct job job = { sweep->suite, choice->variant, asked };
-		int err = choice->side->run(choice->side, &job, &resolve_only, &reply);
+	for (i = 0; i < suite->nr_variants; i++) {
+		const struct variant *variant = &suite->variants[i];
 
+		if (sweep->corners ? !sweep->planned[i] : !is_chosen(sweep, variant))
+			continue;
+		err = resolve(sweep, &(struct job){ suite, variant, asked }, &reply);
 		if (err == -EDOM || err == -ENOEXEC) {
 			memcpy(sweep->why, reply.why, sizeof(sweep->why));
 			if (err == -EDOM)
@@ -199,13 +276,14 @@ static int add_cell(struct sweep *sweep, const struct kb_cell *asked)
 		}
 		if (err)
 			return fail(err, "%s", reply.why);
-		cell = cell ?: new_cell(sweep, asked, reply.param);
-		if (!cell)
-			return 0;
-		if ((plan->nr + 1) * sweep->wishes->nr_measuring > MAX_RESULTS)
-			return fail(-EINVAL, "the sweep is past the limit of %d results a run",
-				    MAX_RESULTS);
-		*mem_push(plan->items, plan->nr) = (struct plan_item){ cell, choice->variant };
+		known = find_cell(sweep, asked, reply.param);
+		if (known->has[i])
+			continue;
+		known->has[i] = true;
+		sweep->planned[i] = true;
+		err = add_item(sweep, (struct plan_item){ known->cell, variant });
+		if (err)
+			return err;
 	}
 	return 0;
 }
@@ -233,9 +311,10 @@ static int add_sweep(struct sweep *sweep, const struct fields *given)
 	return err;
 }
 
-static int add_extras(struct sweep *sweep)
+/* @text is as in "size=63,65 offset=1;size=4K -f=memcpy". */
+static int add_sweeps(struct sweep *sweep, const char *text)
 {
-	char *rest = mem_copy(sweep->suite->extras), *block, *value;
+	char *rest = text ? mem_copy(text) : NULL, *block, *value;
 	int err = 0;
 
 	while (!err && (block = strsep(&rest, ";"))) {
@@ -247,48 +326,51 @@ static int add_extras(struct sweep *sweep)
 			if (value)
 				fields_add_text(&given, name, value);
 		}
+		sweep->variants = fields_find(&given, "-f") ? fields_text(&given, "-f") : NULL;
 		err = add_sweep(sweep, &given);
 	}
 	return err;
-}
-
-static void choose_variants(struct sweep *sweep)
-{
-	const struct suite *suite = sweep->suite;
-	struct side *const *side;
-
-	for_each_in(variant, suite->variants, suite->nr_variants) {
-		if (!plan_selects(sweep->wishes->variants, suite, variant))
-			continue;
-		for (side = sweep->wishes->sides; side[1]; side++)
-			if (suite_find(catalog_find(&(*side)->catalog, suite->name), variant->name))
-				break;
-		*mem_push(sweep->choices, sweep->nr_choices) = (struct choice){ variant, *side };
-	}
 }
 
 static void keep(void *cell)
 {
 }
 
+static void forget_cells(struct sweep *sweep)
+{
+	tdestroy(sweep->seen, keep);
+	sweep->seen = NULL;
+}
+
 int plan_add(struct plan *plan, const struct suite *suite, const struct wishes *wishes)
 {
 	struct sweep sweep = { .plan = plan, .suite = suite, .wishes = wishes };
-	bool is_default = true;
-	size_t before = plan->nr, i;
+	bool is_default = true, any_chosen = false;
+	size_t before = plan->nr;
 	int err;
 
-	choose_variants(&sweep);
-	if (!sweep.nr_choices)
+	for_each_in(variant, suite->variants, suite->nr_variants)
+		any_chosen |= is_chosen(&sweep, variant);
+	if (!any_chosen && !wishes->costs)
 		return 0;
-	for (i = 0; i < suite->nr_params; i++)
-		is_default &= !fields_find(&wishes->given, suite->params[i].name);
+	for_each_in(param, suite->params, suite->nr_params)
+		is_default &= !fields_find(&wishes->given, param->name);
+	mem_new(sweep.planned, suite->nr_variants);
 
-	err = add_sweep(&sweep, &wishes->given);
-	if (!err && is_default && suite->extras)
-		err = add_extras(&sweep);
-	tdestroy(sweep.seen, keep);
-	if (!err && plan->nr == before)
-		err = fail(-EINVAL, "no cell of %s is left: %s", suite->name, sweep.why);
+	if (wishes->costs)
+		err = add_sweeps(&sweep, suite->costs);
+	else
+		err = add_sweep(&sweep, &wishes->given) ?:
+		      add_sweeps(&sweep, is_default ? suite->extras : NULL);
+	forget_cells(&sweep);
+	if (err || wishes->costs)
+		return err;
+	if (plan->nr == before)
+		return fail(is_default ? -ENODEV : -EINVAL, "no cell of %s is left: %s", suite->name,
+			    sweep.why);
+
+	sweep.corners = true;
+	err = add_sweeps(&sweep, suite->corners);
+	forget_cells(&sweep);
 	return err;
 }

@@ -17,6 +17,8 @@ struct wishes {
 	struct side *const *sides;
 	/* How many of them will measure, since each makes a result. */
 	size_t nr_measuring;
+	/* Only the few cells that sum each suite up. */
+	bool costs;
 };
 
 struct plan_cell {
@@ -35,6 +37,9 @@ struct plan_item {
 struct plan {
 	struct plan_item *items;
 	size_t nr;
+	/* To be checked whatever is timed, with kb_order.corner, and never timed. */
+	struct plan_item *corners;
+	size_t nr_corners;
 	/* Masks and mixes so far. Several suites may ask for one, and a pipe is read once. */
 	struct plan_pairs {
 		u32 kind;
@@ -44,7 +49,10 @@ struct plan {
 	size_t nr_read;
 };
 
-/* Add a suite's items. An error is bad usage, and leaves a failure(). */
+/*
+ * Add a suite's items. An error leaves a failure(). It is bad usage, but for -ENODEV:
+ * none of the suite's default cells can run on this machine.
+ */
 int plan_add(struct plan *plan, const struct suite *suite, const struct wishes *wishes);
 /* Whether the list @variants, as -f takes it, selects @variant of @suite. */
 bool plan_selects(const char *variants, const struct suite *suite, const struct variant *variant);

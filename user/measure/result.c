@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
 #include <stdlib.h>
+#include <kbench/engine.h>
 #include "base/memory.h"
 #include "machine/events.h"
 #include "measure/result.h"
+
+/* The same empty loop takes up to twice its best time, by where it lies and who shares the core. */
+#define EMPTY_SLACK	2.1
 
 static int by_name(const void *a, const void *b)
 {
@@ -64,6 +69,68 @@ double result_rate(const struct result *result)
 	return result->bytes / result->ns * 1e9;
 }
 
+double result_throughput(const struct result *result)
+{
+	return fmax(result->threads, 1) / result->ns * 1e9;
+}
+
+bool result_is_empty(const struct result *result)
+{
+	return result->quality != QUALITY_EMULATED && result->ns <= EMPTY_SLACK * result->empty_ns;
+}
+
+static void absorb_threads(struct result *result, const struct kb_reply *reply)
+{
+	double least = INFINITY, most = 1, share;
+	char *cpus = NULL;
+	u32 i;
+
+	for (i = 0; i < reply->nr_threads; i++) {
+		least = fmin(least, reply->threads[i].rate);
+		most = fmax(most, reply->threads[i].rate);
+		if (!result->cpus)
+			mem_join(&cpus, ",", "%u", reply->threads[i].cpu);
+	}
+	if (!result->cpus) {
+		result->cpus = cpus;
+		result->sharing = threads_sharing(reply->threads, reply->nr_threads);
+	}
+	result->threads = reply->nr_threads;
+	/* The mean over the requests, in which each counts by its operations. */
+	share = (double)reply->ops * reply->nr_samples;
+	result->fairness += (least / most - result->fairness) * share / result->operations;
+}
+
+void result_absorb(struct result *result, const struct kb_reply *reply, bool checked)
+{
+	const struct suite *about = result->about;
+	u32 i;
+
+	if (checked) {
+		if (reply->checksum || !about || about->answer == KBENCH_ANSWER_CHECKED)
+			result->checksum = mem_printf("%016llx", reply->checksum);
+		if (reply->counted_ops)
+			result->count = (double)reply->counted / reply->counted_ops;
+	}
+	if (!reply->nr_samples)
+		return;
+	if (!result->operations)
+		result->interrupts_off = true;
+	for (i = 0; i < reply->nr_samples; i++)
+		result->interrupts_off &= reply->samples[i].masked;
+	result->operations += (double)reply->ops * reply->nr_samples;
+	result->bytes = reply->bytes;
+	result->work = reply->work ?: reply->bytes;
+	if (reply->nr_threads)
+		absorb_threads(result, reply);
+	if (reply->empty_ticks > reply->clock.cost) {
+		double ns = (reply->empty_ticks - reply->clock.cost) * 1e6 / reply->clock.khz /
+			    reply->ops;
+
+		result->empty_ns = result->empty_ns ? fmin(result->empty_ns, ns) : ns;
+	}
+}
+
 /* A counter may be one task's, as in "ping:cache-misses". */
 static void derive_ratio(const struct result *result, const struct counter *counter,
 			 struct fields *derived)
@@ -88,17 +155,19 @@ static void derive_ratio(const struct result *result, const struct counter *coun
 void result_derive(const struct result *result, struct fields *derived)
 {
 	const struct counter *cycles = result_counter(result, "cycles");
-	double bits = fields_number(&result->params, "bits");
+	const struct suite *about = result->about;
 
 	for_each_in(counter, result->counters, result->nr_counters)
 		if (!counter->status)
 			derive_ratio(result, counter, derived);
-	if (cycles && (result->bytes > 0 || bits > 0))
-		fields_add_number(derived, result->bytes > 0 ? "cycles/byte" : "cycles/bit",
-				  cycles->per_op / (result->bytes > 0 ? result->bytes : bits));
-	/* Only a sampled operation runs all the time that it takes. */
+	if (cycles && about && result->work > 0)
+		fields_add_number(derived, mem_printf("cycles/%s", about->unit),
+				  cycles->per_op / result->work);
+	/* A rate holds only for an operation that runs all the time that it takes. */
+	if (about && about->waits)
+		return;
 	for_each_in(counter, result->counters, result->nr_counters)
-		if (!counter->status && !result->ns_p99 && !strstr(counter->name, "-clock"))
+		if (!counter->status && !strstr(counter->name, "-clock"))
 			fields_add_number(derived, mem_printf("%s M/s", counter->name),
 					  counter->per_op / result->ns * 1e3);
 }

@@ -3,7 +3,7 @@
 #ifndef KBENCH_RESULT_H
 #define KBENCH_RESULT_H
 
-#include "base/fields.h"
+#include "measure/catalog.h"
 
 enum quality { QUALITY_QUIET, QUALITY_NOISY, QUALITY_UNGATED, QUALITY_EMULATED };
 #define QUALITY_NAMES	"quiet,noisy,ungated,emulated"
@@ -12,9 +12,18 @@ enum quality { QUALITY_QUIET, QUALITY_NOISY, QUALITY_UNGATED, QUALITY_EMULATED }
 enum omission { OMITTED_WRONG, OMITTED_FAILED, OMITTED_SKIPPED, OMITTED_NO_TIME };
 #define OMISSION_NAMES	"wrong,failed,skipped,out of time"
 
+struct kb_reply;
+struct kb_thread;
+
 struct replica {
 	double *ns;
 	size_t nr;
+	/* Which copy of the code it ran, from 1; 0 if there is only one. */
+	u32 placement;
+	/* The arms of a patch pair up by this and the placement. */
+	u32 round;
+	/* It was taken on a shared core. */
+	bool shared;
 };
 
 struct counter {
@@ -33,6 +42,10 @@ struct result {
 	/* Results of one cell compete if they have the same task. "" is the main one. */
 	const char *task;
 	struct fields params;
+	/* What its suite says of itself. */
+	const struct suite *about;
+	/* For a patch: "before", "after", or "control", which is the first again. Else NULL. */
+	const char *arm;
 
 	double ns, ns_low, ns_high, ghz;
 	enum quality quality;
@@ -43,6 +56,16 @@ struct result {
 	/* The rest may be 0 or NULL. */
 	const char *checksum;
 	double bytes, ns_p99, operations;
+	/* The suite's units in one operation, and what its loop costs with no body. */
+	double work, empty_ns;
+	/* How often an operation does what its suite counts, such as comparisons. */
+	double count;
+	/* Why its interval is too wide to call it quiet: "two modes", which lie at @modes; "wide". */
+	const char *doubt;
+	double modes[2];
+	/* With threads: how many; the slowest one's speed over the fastest's; where they ran. */
+	double threads, fairness;
+	const char *cpus, *sharing;
 	/* Its data outgrows L2, so its time need not follow the core's clock. */
 	bool memory_bound;
 	bool interrupts_off;
@@ -54,7 +77,7 @@ struct result {
 
 struct report {
 	const char *path;
-	struct fields machine, run;
+	struct fields machine, run, labels;
 	struct result *results, *omitted;
 	size_t nr_results, nr_omitted;
 };
@@ -70,7 +93,7 @@ struct reports {
 
 /* Equal for the same cell, in whatever order a file lists the parameters. */
 char *result_cell_key(const struct result *result);
-/* The same, with the side and the variant. */
+/* The same, with the side and the variant, but not the arm. */
 char *result_key(const struct result *result);
 /* "bits=64 set=8 ..." */
 char *result_params(const struct result *result);
@@ -80,8 +103,17 @@ char *result_title(const struct result *result);
 const struct counter *result_counter(const struct result *result, const char *name);
 /* Bytes a second, or 0. */
 double result_rate(const struct result *result);
+/* Operations a second, of all threads together. */
+double result_throughput(const struct result *result);
+/* Whether it costs no more than its suite's empty loop. */
+bool result_is_empty(const struct result *result);
+/* Take what a reply tells beyond its samples. @checked: it answers a request for a check. */
+void result_absorb(struct result *result, const struct kb_reply *reply, bool checked);
 /* Add what follows from the counters, such as "ipc". */
 void result_derive(const struct result *result, struct fields *derived);
+
+/* topology.c: the closest that any two share: "core", "L2", "L3", "nothing" or "unknown". */
+const char *threads_sharing(const struct kb_thread *threads, size_t nr);
 
 bool report_has_side(const struct report *report, const char *side);
 bool report_has_failure(const struct report *report);

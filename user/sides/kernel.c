@@ -35,7 +35,9 @@ static int send_request(struct side *side, const struct job *job, const struct k
 	u64 since = 0;
 	int err;
 
-	protocol_put_run(genl_begin(genl, KBENCH_CMD_RUN, 0), job, order);
+	protocol_put_run(genl_begin(genl, KBENCH_CMD_RUN, 0), job, order,
+			 catalog_find(&side->catalog, job->suite->name));
+	reply->why[0] = '\0';
 	/* -EAGAIN follows a signal that did not end us, such as Ctrl-Z. */
 	while ((err = genl_call(genl, protocol_read_run, &context)) == -EBUSY || err == -EAGAIN) {
 		since = err == -EBUSY && since ? since : kb_side_ns();
@@ -43,8 +45,9 @@ static int send_request(struct side *side, const struct job *job, const struct k
 			break;
 		usleep(BUSY_POLL_US);
 	}
-	if (!err)
-		return 0;
+	/* The module explains a run that failed in a reply. */
+	if (!err || *reply->why)
+		return err;
 
 	why = *genl->message ? genl->message : strerror(-err);
 	if (err == -EBUSY) {

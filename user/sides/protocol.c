@@ -6,6 +6,7 @@
 
 /* An attribute's length has 16 bits. */
 #define PAIRS_AN_ATTR	4096
+#define MAX_ERRNO	4095
 
 #define for_each_nested(attr, nest) \
 	genl_for_each(attr, mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest))
@@ -24,7 +25,8 @@ static void put_flag(struct nlmsghdr *nlh, u16 type, bool on)
 }
 
 /* Names and counts are bounded, so GENL_REQUEST_BYTES always holds a request. */
-void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct kb_order *order)
+void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct kb_order *order,
+		      const struct suite *known)
 {
 	const struct kb_cell *cell = job->cell;
 	struct nlattr *nest;
@@ -53,6 +55,12 @@ void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct 
 	put_flag(nlh, KBENCH_A_RUN_CHECK, order->check);
 	put_flag(nlh, KBENCH_A_RUN_MASK_IRQS, order->mask_irqs);
 	put_flag(nlh, KBENCH_A_RUN_PROBE_NOPS, order->probe_nops);
+	if (known && known->extended) {
+		put_flag(nlh, KBENCH_A_RUN_CORNER, order->corner);
+		put_u32(nlh, KBENCH_A_RUN_COPY, order->copy);
+		put_flag(nlh, KBENCH_A_RUN_EXPLAIN, true);
+		put_flag(nlh, KBENCH_A_RUN_PROBE_ONLY, order->probe_only);
+	}
 	for (i = 0; i < order->nr_events; i++) {
 		nest = mnl_attr_nest_start(nlh, KBENCH_A_RUN_EVENT);
 		mnl_attr_put_u32(nlh, KBENCH_A_EVENT_TYPE, order->events[i].type);
@@ -138,6 +146,10 @@ static void read_param(const struct nlattr *nest, struct suite *suite, bool *ok)
 		.names = text(&param, KBENCH_A_PARAM_NAMES),
 		.sweep = text(&param, KBENCH_A_PARAM_SWEEP),
 		.replaces = number(&param, KBENCH_A_PARAM_REPLACES),
+		.role = number(&param, KBENCH_A_PARAM_ROLE),
+		.share_of = text(&param, KBENCH_A_PARAM_SHARE_OF),
+		.brief = text(&param, KBENCH_A_PARAM_BRIEF),
+		.optional = !param.at[KBENCH_A_PARAM_REQUIRED],
 	};
 }
 
@@ -151,6 +163,9 @@ static void read_variant(const struct nlattr *nest, struct suite *suite, bool *o
 		.task = text(&variant, KBENCH_A_VARIANT_TASK),
 		.missing = text(&variant, KBENCH_A_VARIANT_MISSING),
 		.on_request = variant.at[KBENCH_A_VARIANT_ON_REQUEST],
+		.caveat = text(&variant, KBENCH_A_VARIANT_CAVEAT),
+		.needs_irqs = variant.at[KBENCH_A_VARIANT_NEEDS_IRQS],
+		.resets = variant.at[KBENCH_A_VARIANT_RESETS],
 	};
 }
 
@@ -170,12 +185,26 @@ int protocol_read_suite(const void *attrs, size_t size, void *data)
 	}
 
 	suite = mem_push(catalog->at, catalog->nr);
-	suite->name = suite_name;
-	suite->help = text(&table, KBENCH_A_SUITE_HELP) ?: "";
-	suite->extras = text(&table, KBENCH_A_SUITE_EXTRAS);
+	*suite = (struct suite){
+		.name = suite_name,
+		.help = text(&table, KBENCH_A_SUITE_HELP) ?: "",
+		.extras = text(&table, KBENCH_A_SUITE_EXTRAS),
+		.extended = table.at[KBENCH_A_SUITE_ANSWER],
+		.answer = number(&table, KBENCH_A_SUITE_ANSWER),
+		.unit = text(&table, KBENCH_A_SUITE_UNIT) ?: "byte",
+		.caveat = text(&table, KBENCH_A_SUITE_CAVEAT),
+		.counts = text(&table, KBENCH_A_SUITE_COUNTS),
+		.corners = text(&table, KBENCH_A_SUITE_CORNERS),
+		.costs = text(&table, KBENCH_A_SUITE_COSTS),
+		.foreign = table.at[KBENCH_A_SUITE_FOREIGN],
+		.nr_arms = number(&table, KBENCH_A_SUITE_ARMS) ?: 1,
+		.nr_placements = number(&table, KBENCH_A_SUITE_PLACEMENTS) ?: 1,
+	};
+	ok &= suite->nr_placements <= MAX_PLACEMENTS;
 	genl_for_each(attr, attrs, size)
 		if (mnl_attr_get_type(attr) == KBENCH_A_SUITE_PARAM)
 			read_param(attr, suite, &ok);
+	suite_find_defaults(suite);
 	return ok ? 0 : -EPROTO;
 }
 
@@ -203,9 +232,11 @@ static void read_sample(const struct nlattr *nest, struct kb_reply *reply, bool 
 		.before.latency = number(&sample, KBENCH_A_SAMPLE_LATENCY_BEFORE),
 		.before.throughput = number(&sample, KBENCH_A_SAMPLE_THROUGHPUT_BEFORE),
 		.before.calls = number(&sample, KBENCH_A_SAMPLE_CALLS_BEFORE),
+		.before.window = number(&sample, KBENCH_A_SAMPLE_WINDOW_BEFORE),
 		.after.latency = number(&sample, KBENCH_A_SAMPLE_LATENCY_AFTER),
 		.after.throughput = number(&sample, KBENCH_A_SAMPLE_THROUGHPUT_AFTER),
 		.after.calls = number(&sample, KBENCH_A_SAMPLE_CALLS_AFTER),
+		.after.window = number(&sample, KBENCH_A_SAMPLE_WINDOW_AFTER),
 		.masked = sample.at[KBENCH_A_SAMPLE_MASKED],
 		.preempted = sample.at[KBENCH_A_SAMPLE_PREEMPTED],
 	};
@@ -229,6 +260,28 @@ static u32 read_count(const struct nlattr *nest, struct kb_count *count, bool *o
 	return full;
 }
 
+static void read_thread(const struct nlattr *nest, struct kb_reply *reply, bool *ok)
+{
+	struct table thread = tabulate_nest(nest, ok);
+
+	if (reply->nr_threads < KBENCH_MAX_THREADS)
+		reply->threads[reply->nr_threads++] = (struct kb_thread){
+			.cpu = number(&thread, KBENCH_A_THREAD_CPU),
+			.rate = number(&thread, KBENCH_A_THREAD_RATE),
+		};
+}
+
+static int read_failure(const struct table *table, struct kb_reply *reply)
+{
+	u64 err = number(table, KBENCH_A_RUN_ERROR);
+	const char *why = text(table, KBENCH_A_RUN_REASON);
+
+	if (!err || err > MAX_ERRNO)
+		return -EPROTO;
+	snprintf(reply->why, sizeof(reply->why), "%s", why && *why ? why : strerror(err));
+	return -(int)err;
+}
+
 int protocol_read_run(const void *attrs, size_t size, void *data)
 {
 	const struct run_reply *run = data;
@@ -242,6 +295,14 @@ int protocol_read_run(const void *attrs, size_t size, void *data)
 		.checksum = number(&table, KBENCH_A_RUN_CHECKSUM),
 		.bytes = number(&table, KBENCH_A_RUN_BYTES),
 		.footprint = number(&table, KBENCH_A_RUN_FOOTPRINT),
+		.work = number(&table, KBENCH_A_RUN_WORK),
+		.counted = number(&table, KBENCH_A_RUN_COUNTED),
+		.counted_ops = number(&table, KBENCH_A_RUN_COUNTED_OPS),
+		.empty_ticks = number(&table, KBENCH_A_RUN_EMPTY_TICKS),
+		.setup_ticks = number(&table, KBENCH_A_RUN_SETUP_TICKS),
+		.check_ticks = number(&table, KBENCH_A_RUN_CHECK_TICKS),
+		.warm_ticks = number(&table, KBENCH_A_RUN_WARM_TICKS),
+		.wait_ticks = number(&table, KBENCH_A_RUN_WAIT_TICKS),
 		.clock.khz = number(&table, KBENCH_A_RUN_CLOCK_KHZ),
 		.clock.step = number(&table, KBENCH_A_RUN_CLOCK_STEP),
 		.clock.cost = number(&table, KBENCH_A_RUN_CLOCK_COST),
@@ -251,8 +312,12 @@ int protocol_read_run(const void *attrs, size_t size, void *data)
 		.masked_ticks = number(&table, KBENCH_A_RUN_MASKED_TICKS),
 		.ops = number(&table, KBENCH_A_RUN_OPS),
 	};
+	if (table.at[KBENCH_A_RUN_ERROR])
+		return read_failure(&table, reply);
 	genl_for_each(attr, attrs, size) {
-		if (mnl_attr_get_type(attr) == KBENCH_A_RUN_PARAM)
+		if (mnl_attr_get_type(attr) == KBENCH_A_RUN_THREAD)
+			read_thread(attr, reply, &ok);
+		else if (mnl_attr_get_type(attr) == KBENCH_A_RUN_PARAM)
 			read_value(attr, run, &ok);
 		else if (mnl_attr_get_type(attr) == KBENCH_A_RUN_SAMPLE)
 			read_sample(attr, reply, &ok);

@@ -11,9 +11,14 @@ struct run_reply {
 	struct kb_reply *reply;
 };
 
-void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct kb_order *order);
+/* @known is the module's own account of the job's suite, or NULL; it says what may be sent. */
+void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct kb_order *order,
+		      const struct suite *known);
 
-/* Each is a genl_reply_fn, for a struct fields, catalog and run_reply in turn. */
+/*
+ * Each is a genl_reply_fn, for a struct fields, catalog and run_reply in turn. The
+ * last returns the error of a run that failed, with its reason in the reply.
+ */
 int protocol_read_facts(const void *attrs, size_t size, void *fields);
 int protocol_read_suite(const void *attrs, size_t size, void *catalog);
 int protocol_read_run(const void *attrs, size_t size, void *run_reply);

@@ -25,6 +25,11 @@ unsigned long kb_side_switches(void)
 	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
+unsigned long kb_side_sleeps(void)
+{
+	return 0;
+}
+
 bool kb_side_can_mask(void)
 {
 	return false;

@@ -4,37 +4,23 @@
 #define KBENCH_SIDE_H
 
 #include <kbench/engine.h>
-#include "base/fields.h"
-
-struct variant {
-	const char *name;
-	const char *help;
-	const char *task;
-	/* Why the side cannot run it, or NULL. */
-	const char *missing;
-	bool on_request;
-};
-
-struct suite {
-	const char *name;
-	const char *help;
-	const char *extras;
-	struct kb_param params[KBENCH_MAX_PARAMS];
-	size_t nr_params;
-	struct variant *variants;
-	size_t nr_variants;
-};
-
-struct catalog {
-	struct suite *at;
-	size_t nr;
-};
+#include "measure/catalog.h"
 
 /* @cell's values are in the order of @suite's parameters. */
 struct job {
 	const struct suite *suite;
 	const struct variant *variant;
 	const struct kb_cell *cell;
+};
+
+#define MAX_EXCHANGES	16
+
+/* One request of several that travel together, and what became of it. */
+struct exchange {
+	struct job job;
+	struct kb_order order;
+	struct kb_reply reply;
+	int err;
 };
 
 struct side {
@@ -45,12 +31,9 @@ struct side {
 		   struct kb_reply *reply);
 	u64 (*now_ns)(void);
 	void (*close)(struct side *side);
+	/* Optional: run() for each in turn, in fewer system calls. */
+	void (*run_many)(struct side *side, struct exchange *exchanges, size_t nr);
 };
-
-const struct suite *catalog_find(const struct catalog *catalog, const char *name);
-const struct variant *suite_find(const struct suite *suite, const char *name);
-/* Add to @into the suites and variants that it lacks. */
-void catalog_merge(struct catalog *into, const struct catalog *from);
 
 struct side *user_side_open(void);
 /* What the user side starts for each replica. */

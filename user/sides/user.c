@@ -172,10 +172,20 @@ static int run(struct side *side, const struct job *job, const struct kb_order *
 	memset(&req, 0, sizeof(req));
 	req.suite = suite - side->catalog.at;
 	req.variant = suite_find(suite, job->variant->name) - suite->variants;
-	req.cell = *job->cell;
 	req.order = *order;
-	if (!order->nr_samples && !order->check)
-		return run_here(&user->session, &req, reply);
+	if (!cell_translate(job->suite, job->cell, suite, &req.cell)) {
+		snprintf(reply->why, sizeof(reply->why), "only the newer module has that parameter");
+		return -EOPNOTSUPP;
+	}
+	if (!order->nr_samples && !order->check && !order->probe_only) {
+		struct kb_cell resolved = *job->cell;
+		int err = run_here(&user->session, &req, reply);
+
+		memcpy(req.cell.param, reply->param, sizeof(reply->param));
+		cell_overlay(suite, &req.cell, job->suite, &resolved);
+		memcpy(reply->param, resolved.param, sizeof(reply->param));
+		return err;
+	}
 
 	if (!user->session.clock.khz)
 		kb_clock_calibrate(&user->session.clock);
@@ -192,33 +202,13 @@ static void close_side(struct side *side)
 	stop_worker((struct user_side *)side);
 }
 
-static void describe(const struct kb_suite *from, struct suite *suite)
-{
-	const struct kb_variant *variant;
-
-	*suite = (struct suite){
-		.name = from->name, .help = from->help ?: "", .extras = from->extras,
-		.nr_params = from->nr_params,
-	};
-	if (from->nr_params)
-		memcpy(suite->params, from->params, from->nr_params * sizeof(*from->params));
-	for (variant = from->variants; variant < from->variants + from->nr_variants; variant++)
-		*mem_push(suite->variants, suite->nr_variants) = (struct variant){
-			.name = variant->name, .help = variant->help ?: "", .task = variant->task,
-			.missing = variant->missing ? variant->missing() : NULL,
-			.on_request = variant->on_request,
-		};
-}
-
 struct side *user_side_open(void)
 {
-	const struct kb_suite *const *suite;
 	struct user_side *user;
 
 	mem_new(user, 1)->side = (struct side){
-		.name = "user", .run = run, .now_ns = kb_side_ns, .close = close_side,
+		.name = "user", .catalog = catalog_builtin(), .run = run, .now_ns = kb_side_ns,
+		.close = close_side,
 	};
-	for (suite = kb_builtin_suites; *suite; suite++)
-		describe(*suite, mem_push(user->side.catalog.at, user->side.catalog.nr));
 	return &user->side;
 }
