@@ -4,8 +4,6 @@
 #include "machine/machine.h"
 #include "measure/result.h"
 
-#define CPU_DIR	"/sys/devices/system/cpu/cpu%u/"
-
 /* Two CPUs share a thing if they list the same CPUs for it. The closest comes first. */
 static const struct {
 	const char *file, *name;
@@ -23,7 +21,7 @@ const char *threads_sharing(const struct kb_thread *threads, size_t nr)
 		struct fields seen = {};
 
 		for_each_in(thread, threads, nr) {
-			const char *list = sys_read(CPU_DIR "%s", thread->cpu, level->file);
+			const char *list = sys_read(CPU_DIR "/cpu%u/%s", thread->cpu, level->file);
 
 			if (list && fields_find(&seen, list))
 				return level->name;

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A whole suite in a few lines, for "kbench try". The file's name is the suite's,
+ * and each KBENCH() is a variant:
+ *
+ *	KBENCH(int_sqrt)
+ *	{
+ *		kb_keep(int_sqrt(kb_any()));
+ *	}
+ *
+ * It is a thin layer over <kbench/contract.h>. Each macro adds an entry to a table,
+ * which the assembler gathers in a section. docs/try.md has the manual.
+ */
+#ifndef KBENCH_BENCH_H
+#define KBENCH_BENCH_H
+
+#include <kbench/bench_file.h>
+#include <kbench/candidate.h>
+
+/* A random u64 that differs from one call to the next. */
+#define kb_any()	(kb->inputs[kb->next++ % KB_NR_INPUTS])
+/* The same, below @limit, with no division. */
+#define kb_below(limit)	((u32)((kb_any() >> 32) * (u32)(limit) >> 32))
+/* Which of the --threads this is, from 0. */
+#define kb_thread()	(kb->in->thread)
+/* Fail the run with a negative errno and a message; then return. */
+#define kb_fail(err, ...) ((void)kbench_fail(kb->in, err, __VA_ARGS__))
+
+/* As kb_keep(). All bodies that give answers are rivals, and must give the same. */
+#define kb_answer(value) do {					\
+	u64 __answer = (u64)(value);				\
+								\
+	kb_keep(__answer);					\
+	if (kb->checking) {					\
+		kb->answered = true;				\
+		kb->answer = __answer;				\
+		kb->hash = kb_hash(kb->hash, __answer);		\
+	}							\
+} while (0)
+
+/* A table starts at a label of its own, and ends with an entry of zeroes. */
+#define __KB_TABLE(type, name)							\
+	asm(".pushsection .data." #name ", \"aw\"\n.balign 8\n" #name ":\n"	\
+	    ".subsection 1\n.zero 256\n.popsection");				\
+	extern type name[] __attribute__((__visibility__("hidden")))
+
+/* gcc would reverse the entries, and pad the large ones. */
+#if __has_attribute(__no_reorder__)
+#define __kb_in_order	__attribute__((__no_reorder__))
+#else
+#define __kb_in_order
+#endif
+#define __KB_ENTRY(type, table, name) \
+	static type __##table##_##name __used __kb_in_order __section(".data." #table) \
+	__aligned(__alignof__(type))
+
+typedef void (*kb_check_fn)(struct kb_bench *kb);
+typedef unsigned long *kb_value_ptr;
+
+__KB_TABLE(struct kb_variant, kb_variants);
+__KB_TABLE(kb_check_fn, kb_checks);
+__KB_TABLE(struct kb_param, kb_params);
+__KB_TABLE(kb_value_ptr, kb_values);
+
+/* Tentative definitions: NULL, unless the file's own macro gives them a value. */
+static void (*kb_setup_hook)(struct kb_bench *kb);
+static void (*kb_teardown_hook)(struct kb_bench *kb);
+/* A table needs a constant, so this one is a weak symbol instead. */
+int __weak kb_reset_hook(struct kb_input *in, unsigned long ops);
+
+#define __KB_HOOK(hook)						\
+static void hook##_body(struct kb_bench *kb);			\
+static void (*hook)(struct kb_bench *kb) = hook##_body;		\
+static void hook##_body(struct kb_bench *kb)
+
+/* Untimed, before the bodies run with one set of parameters. It may sleep. */
+#define KBENCH_SETUP()		__KB_HOOK(kb_setup_hook)
+/* And after, even if the set-up failed. */
+#define KBENCH_TEARDOWN()	__KB_HOOK(kb_teardown_hook)
+
+/* A variable @var, and an option with the default values @list, such as "16..4K". */
+#define KBENCH_PARAM(var, list, ...)						\
+static unsigned long var;							\
+__KB_ENTRY(kb_value_ptr, kb_values, var) = &var;				\
+__KB_ENTRY(struct kb_param, kb_params, var) = {					\
+	.name = #var, .sweep = (list), .max = U32_MAX, .role = KBENCH_ROLE_AXIS,\
+	__VA_ARGS__								\
+}
+
+#define __KBENCH(id, ...)							\
+static __always_inline void kb_body_##id(struct kb_bench *kb);			\
+static __kb_timed void kb_run_##id(struct kb_input *in, unsigned long ops)	\
+{										\
+	struct kb_bench kb = __kb_begin(in);					\
+										\
+	do {									\
+		kb_body_##id(&kb);						\
+		kb_opaque(ops);							\
+	} while (--ops);							\
+	__kb_next(in) = kb.next;						\
+}										\
+static void kb_check_##id(struct kb_bench *kb)					\
+{										\
+	kb_body_##id(kb);							\
+}										\
+__KB_ENTRY(kb_check_fn, kb_checks, id) = kb_check_##id;				\
+__KB_ENTRY(struct kb_variant, kb_variants, id) = {				\
+	.name = #id, .run = kb_run_##id, .reset = kb_reset_hook, __VA_ARGS__	\
+};										\
+static __always_inline void kb_body_##id(struct kb_bench *kb)
+
+/* One operation. It may sleep. */
+#define KBENCH(id)		__KBENCH(id, .needs_irqs = true)
+/* One that never sleeps or uses the FPU, so interrupts may be off while it is timed. */
+#define KBENCH_ATOMIC(id)	__KBENCH(id)
+
+/* Untimed, before every operation of every body: for one that uses up its input. */
+#define KBENCH_RESET()							\
+static void kb_reset_body(struct kb_bench *kb);				\
+int kb_reset_hook(struct kb_input *in, unsigned long ops)		\
+{									\
+	struct kb_bench kb = __kb_begin(in);				\
+									\
+	kb_reset_body(&kb);						\
+	__kb_next(in) = kb.next;					\
+	return 0;							\
+}									\
+static void kb_reset_body(struct kb_bench *kb)
+
+__KB_ENTRY(struct kb_param, kb_params, threads) = KB_THREADS_PARAM(NULL);
+
+static const struct kb_bench_file kb_file = { kb_variants, kb_checks, kb_params + 1, kb_values };
+
+static int kb_file_setup(struct kb_input *in)
+{
+	int err = kbench_bench_setup(in, &kb_file);
+
+	if (!err && kb_setup_hook)
+		kb_setup_hook(&__kb_begin(in));
+	return err;
+}
+
+static void kb_file_teardown(struct kb_input *in)
+{
+	if (in->data && kb_teardown_hook)
+		kb_teardown_hook(&__kb_begin(in));
+}
+
+static int kb_file_check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
+{
+	return kbench_bench_check(in, &kb_file, variant, checksum);
+}
+
+static __kb_timed void kb_file_empty(struct kb_input *in, unsigned long ops)
+{
+	do {
+		kb_opaque(ops);
+	} while (--ops);
+}
+
+#ifndef KBENCH_NAME
+#define KBENCH_NAME	KBUILD_BASENAME
+#endif
+
+extern const struct kb_suite kb_suite_bench;
+const struct kb_suite kb_suite_bench = {
+	.name = KBENCH_NAME,
+	.help = "The bodies of " KBENCH_NAME ".c",
+	.params = kb_params,
+	.nr_params = KB_UNCOUNTED,
+	.variants = kb_variants,
+	.nr_variants = KB_UNCOUNTED,
+	.setup = kb_file_setup,
+	.teardown = kb_file_teardown,
+	.check = kb_file_check,
+	.answer = KBENCH_ANSWER_AGREED,
+	.empty = kb_file_empty,
+};
+
+/* Copies are linked into a module that registers them together. */
+#ifndef KBENCH_COPY
+module_kbench_suite(kb_suite_bench);
+MODULE_DESCRIPTION("A kbench suite");
+MODULE_LICENSE("GPL");
+#endif
+
+#endif /* KBENCH_BENCH_H */
