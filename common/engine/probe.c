@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Three short loops that show the clock rate, and whether the core is shared. */
+/* Four short loops that show the clock rate, and whether the core is shared. */
 #include "internal.h"
 
+#define X3(code)	({ code; code; code; })
 #define X4(code)	({ code; code; code; code; })
 #define X16(code)	X4(X4(code))
+#define X24(code)	X3(X4(code; code))
 
 #if defined(__x86_64__) || defined(__i386__)
-/* Three clocks on every x86 core, and it leaves the sibling's ports alone. */
-#define LINK(x, by)	({ x *= (by); kb_opaque(x); })
-#define LINKS(x, by)	X16(LINK(x, by); LINK(x, by))
+/*
+ * A 32-bit multiply takes three clocks on every x86 core, and leaves the
+ * sibling's ports alone. A 64-bit one takes four or five on Intel's small cores.
+ */
+#define THREE_CLOCKS(x, by)	({ x *= (by); kb_opaque(x); })
 #else
 /* Elsewhere a multiply's latency varies, and an add's does not. */
-#define LINK(x, by)	({ x += (by); kb_opaque(x); })
-#define LINKS(x, by)	X16(X4(LINK(x, by)); LINK(x, by); LINK(x, by))
+#define THREE_CLOCKS(x, by)	X3(x += (by); kb_opaque(x))
 #endif
 #define CLOCKS_A_LOOP	96
 
@@ -22,6 +25,9 @@
 #define PASSES_A_LOOP	4
 #define SLOTS_A_LOOP	(SLOTS_A_PASS * PASSES_A_LOOP)
 #define CALLS_A_LOOP	4
+#define LOOPS_A_WINDOW	8
+
+#define STORE(slot, value)	({ slot = (value); asm volatile("" : "+m" (slot)); })
 
 /* About 2 us at 3 GHz. */
 #define LEAST_LOOPS	64
@@ -29,12 +35,12 @@
 
 static __kb_timed u64 time_chain(bool counter, u32 loops)
 {
-	unsigned long x = 3, by = 5;
+	u32 x = 3, by = 5;
 	u64 start = kb_ticks(counter);
 
 	kb_opaque(by);
 	for (; loops; loops--)
-		LINKS(x, by);
+		X16(THREE_CLOCKS(x, by); THREE_CLOCKS(x, by));
 	return kb_ticks_since(counter, start);
 }
 
@@ -70,6 +76,26 @@ static __kb_timed u64 time_calls(bool counter, u32 loops)
 	return kb_ticks_since(counter, start);
 }
 
+/*
+ * A sibling that mostly waits for memory takes few slots, but while it runs at
+ * all each thread has half of the store queue. The two chains here overlap as
+ * far as the 72 stores between them fit in it. A whole queue holds 40 to 120.
+ */
+static __kb_timed u64 time_window(bool counter, u32 loops)
+{
+	u32 a = 3, b = 7, by = 5, slot;
+	u64 start = kb_ticks(counter);
+
+	kb_opaque(by);
+	for (loops /= LOOPS_A_WINDOW; loops; loops--) {
+		X24(THREE_CLOCKS(a, by));
+		X24(X3(STORE(slot, by)));
+		X24(THREE_CLOCKS(b, by));
+		X24(X3(STORE(slot, by)));
+	}
+	return kb_ticks_since(counter, start);
+}
+
 /* Return the loops that suit @clock, and say what they amount to. */
 u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
 {
@@ -77,6 +103,7 @@ u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
 	u64 ns = div64_u64(kb_clock_floor(clock) / 2 * 1000000, clock->khz);
 	u32 loops = clamp_t(u64, div64_u64(ns, LOOP_NS), LEAST_LOOPS, 128 * LEAST_LOOPS);
 
+	loops -= loops % LOOPS_A_WINDOW;
 	reply->probe_clocks = loops * CLOCKS_A_LOOP;
 	reply->probe_slots = loops * SLOTS_A_LOOP;
 	reply->probe_calls = loops * CALLS_A_LOOP;
@@ -92,6 +119,7 @@ struct kb_probe kb_probe(u32 loops, bool with_nops)
 	probe.throughput = min_t(u64, ticks, U32_MAX);
 	probe.latency = min_t(u64, time_chain(counter, loops), U32_MAX);
 	probe.calls = min_t(u64, time_calls(counter, loops), U32_MAX);
+	probe.window = min_t(u64, time_window(counter, loops), U32_MAX);
 	return probe;
 }
 

@@ -123,8 +123,8 @@ static int wait_for_quiet(const struct kb_clock *clock, const struct kb_order *o
 			return err;
 		*probe = kb_probe(loops, order->probe_nops);
 		/* At least a step, in case the clock stands still. */
-		*patience -= clamp_t(u64, (u64)probe->latency + probe->throughput + probe->calls,
-				     min_t(u64, clock->step, *patience), *patience);
+		*patience -= clamp_t(u64, (u64)probe->latency + probe->throughput + probe->calls +
+				     probe->window, min_t(u64, clock->step, *patience), *patience);
 	}
 	return 0;
 }
@@ -186,8 +186,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 	do {
 		struct kb_sample *sample = &reply->samples[reply->nr_samples];
 
-		err = kbench_yield() ?:
-		      wait_for_quiet(clock, order, loops, &patience, &probe);
+		err = kbench_yield() ?: wait_for_quiet(clock, order, loops, &patience, &probe);
 		if (err)
 			return err;
 		sample->before = probe;
@@ -207,6 +206,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 	} while (++reply->nr_samples < order->nr_samples &&
 		 kb_ticks_since(counter, start) + session->ticks <
 		 kb_ns_to_ticks(clock, KB_REQUEST_NS));
+	reply->wait_ticks = kb_ns_to_ticks(clock, order->wait_ns) - patience;
 	reply->empty_ticks = time_empty_loop(session);
 	/* The cost of a reading follows the clock rate and the sibling, so take it afresh. */
 	reply->clock.cost = kb_clock_cost(clock->step);

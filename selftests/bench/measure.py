@@ -49,7 +49,7 @@ def in_guest(args: str, options: str = "") -> Json:
 @functools.cache
 def perf_work(side: str) -> list[Json]:
     """Whole runs: each a process on the user side, and a boot on the kernel's."""
-    args = f"{PERF_WORK} --side {side}"
+    args = f"{PERF_WORK} --side {side} --profile"
     return [kbench(args) if side == "user" else in_guest(args) for _ in range(NR_RUNS)]
 
 

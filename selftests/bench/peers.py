@@ -1,33 +1,32 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Time and spread, beside perf and the kernel's own benchmark."""
 
+import contextlib
 import csv
+import functools
+import os
 import re
 import subprocess
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean, median
-from typing import Hashable
+from typing import Hashable, Iterator
 
-from measure import (PERF_WORK, VM, Json, by_key, clocks, is_quiet, kbench, key, perf_work,
-                     quiet, row, shell, spread, timed)
+from measure import (NR_RUNS, PERF_WORK, VM, Json, by_key, clocks, in_guest, is_quiet, kbench, key,
+                     perf_work, quiet, row, shell, spread, timed)
 
-NR_PERF_RUNS = 3
 NR_BOOTS = 10
 SIDES = ("user", "kernel")
+LOOPS = ("for_each_set_bit", "test_bit")
+# A lead that no sibling should be able to turn round.
+CLEAR_LEAD = 1.5
 
 
-def run_perf() -> float:
-    seconds = []
-    series: dict[Hashable, list[float]] = defaultdict(list)
-    for _ in range(NR_PERF_RUNS):
-        took, done = timed("perf bench mem find_bit")
-        seconds.append(took)
-        for index, usec in enumerate(re.findall(r"took: +([\d.]+) usec", done.stdout)):
-            series[index].append(float(usec))
-    row(f"perf bench mem find_bit, {NR_PERF_RUNS} runs",
-        f"{median(seconds):.1f} s, {spread(series)}")
-    return median(seconds)
+@functools.cache
+def perf_seconds() -> float:
+    seconds = timed("perf bench mem find_bit")[0]
+    row("perf bench mem find_bit, one run", f"{seconds:.1f} s")
+    return seconds
 
 
 def run_kernels_own() -> None:
@@ -41,22 +40,47 @@ def run_kernels_own() -> None:
     row(f"lib/find_bit_benchmark.c, its own cases, {NR_BOOTS} boots", spread(series))
 
 
+def against_perf(times: list[float]) -> str:
+    return ", ".join(f"{perf_seconds() / each:.0f}x"
+                     for each in (min(times), median(times), max(times)))
+
+
 def find_bit() -> None:
     """Each row: the median time of a run, and the spread across runs."""
-    perf_seconds = run_perf()
+    perf_seconds()
     run_kernels_own()
     for side in SIDES:
         runs = perf_work(side)
-        times = sorted(run["run"]["seconds"] for run in runs)
-        groups = by_key(runs[:NR_BOOTS])
+        times = [run["run"]["seconds"] for run in runs]
+        groups = by_key(runs)
         in_clocks = {name: [clocks(result) for result in group] for name, group in groups.items()}
         in_ns = {name: [result["ns"] for result in group] for name, group in groups.items()}
         row(f"kbench, {side} side, at equal clock rate",
             f"{median(times):.2f} s, {spread(in_clocks)}")
         row("  in ns, with the clock rate left in", spread(in_ns))
-        row("  times faster than perf: median run, best run",
-            f"{perf_seconds / median(times):.0f}x, {perf_seconds / times[0]:.0f}x")
+        row("  times faster than perf: best, median, slowest run", against_perf(times))
         row("  runs with nine results in ten quiet", f"{sum(map(is_quiet, runs))} of {len(runs)}")
+        widths = [each["ns_high"] / each["ns"] - 1 for run in runs for each in quiet(run)]
+        row("  widest interval of a quiet result", f"{100 * max(widths, default=0):.1f}%")
+
+
+def default_run() -> None:
+    """User-Mode Linux slows a process down, so the user side runs on this machine itself."""
+    times = [kbench("find_bit --side user")["run"]["seconds"] +
+             in_guest("find_bit --side kernel")["run"]["seconds"] for _ in range(NR_RUNS)]
+    row("default find_bit, both sides: median", f"{median(times):.2f} s")
+    row("  times faster than perf: best, median, slowest run", against_perf(times))
+
+
+def profile() -> None:
+    """Means, so that the parts add up to the whole."""
+    for side in SIDES:
+        runs = [run["run"] for run in perf_work(side)]
+        row(f"{side} side, mean of {len(runs)} runs",
+            f"{1000 * mean(run[side + '_seconds'] for run in runs):.0f} ms")
+        for name in runs[0]:
+            if name.startswith(side) and name.endswith("_ms"):
+                row(f"  {name.split('_')[1]}", f"{mean(run[name] for run in runs):.0f} ms")
 
 
 def agreeing_winners(runs: list[Json]) -> str:
@@ -65,10 +89,10 @@ def agreeing_winners(runs: list[Json]) -> str:
     with open(Path(__file__).with_name("perf-find-bit-2020.csv"), encoding="ascii") as table:
         for cell in csv.DictReader(table):
             ratio = float(cell["for_each_ns"]) / float(cell["test_bit_ns"])
-            if max(ratio, 1 / ratio) < 1.5:
+            if max(ratio, 1 / ratio) < CLEAR_LEAD:
                 continue
             params = (int(cell["bits"]), int(cell["set"]), "even", 1, "call")
-            pair = [ours.get((loop, *params)) for loop in ("for_each_set_bit", "test_bit")]
+            pair = [ours.get((loop, *params)) for loop in LOOPS]
             total += 1
             if pair[0] and pair[1]:
                 agreed += (pair[0] > pair[1]) == (ratio > 1)
@@ -98,16 +122,48 @@ def alone(runs: list[Json]) -> str:
     return f"{median(shares):.2f}% / {shares[len(shares) * 9 // 10]:.2f}% / {shares[-1]:.0f}%"
 
 
+@contextlib.contextmanager
+def busy_processes(cpus: list[int]) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for cpu in cpus:
+            hog = stack.enter_context(
+                subprocess.Popen(["taskset", "-c", str(cpu), "sh", "-c", "while :; do :; done"]))
+            stack.callback(hog.kill)
+        yield
+
+
 def busy() -> None:
     groups = by_key(perf_work("user"))
-    for where, cpu in (("the same CPU", "0"), ("another CPU", "1")):
-        with subprocess.Popen(["taskset", "-c", cpu, "sh", "-c", "while :; do :; done"]) as hog:
-            try:
-                runs = [kbench(f"{PERF_WORK} --side user -C 0") for _ in range(3)]
-            finally:
-                hog.kill()
+    cpus = sorted(os.sched_getaffinity(0))
+    for where, cpu in (("the same CPU", cpus[0]), ("another CPU", cpus[-1])):
+        with busy_processes([cpu]):
+            runs = [kbench(f"{PERF_WORK} --side user -C {cpus[0]}") for _ in range(3)]
         report_deviations(f"a busy process on {where}", runs, groups)
     report_deviations("no busy process", perf_work("user")[:3], groups)
+
+    with busy_processes(cpus):
+        runs = [kbench(f"{PERF_WORK} --side user") for _ in range(NR_RUNS)]
+    report_winners(runs, groups)
+
+
+def report_winners(runs: list[Json], groups: dict[Hashable, list[Json]]) -> None:
+    """A host's other guests may be the sibling, so say how many cells really were shared."""
+    same: dict[bool, list[bool]] = {False: [], True: []}
+    for run in runs:
+        results = {key(result): result for result in run["results"]}
+        for cell in {name[1:] for name in results}:
+            names = [(loop, *cell) for loop in LOOPS]
+            if not all(groups.get(name) for name in names):
+                continue
+            first, second = (median(map(clocks, groups[name])) for name in names)
+            if max(first / second, second / first) >= CLEAR_LEAD:
+                pair = [results[name] for name in names]
+                shared = any(result["quality"] != "quiet" for result in pair)
+                same[shared].append((pair[0]["ns"] > pair[1]["ns"]) == (first > second))
+    every = same[False] + same[True]
+    row("every CPU busy: same winner as when quiet", f"{sum(every)} of {len(every)} cells")
+    row("  of those with a noisy result", f"{sum(same[True])} of {len(same[True])}")
+    row("  median run", f"{median(run['run']['seconds'] for run in runs):.2f} s")
 
 
 def report_deviations(name: str, runs: list[Json], groups: dict[Hashable, list[Json]]) -> None:
@@ -119,4 +175,5 @@ def report_deviations(name: str, runs: list[Json], groups: dict[Hashable, list[J
         f"{100 * (1 - wrong / total):.1f}%; {100 * median(off or [0]):+.2f}%")
 
 
-SECTIONS = {"peers": find_bit, "steadiness": steadiness, "busy": busy}
+SECTIONS = {"peers": find_bit, "profile": profile, "default": default_run,
+            "steadiness": steadiness, "busy": busy}

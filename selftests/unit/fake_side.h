@@ -8,12 +8,16 @@
 
 #define WHOLE_CORE	3.97
 #define SHARED_CORE	2.26
+/* The window probe, in per cent of the latency probe. */
+#define WHOLE_WINDOW	23.4
+#define HALF_WINDOW	29.7
 #define SECOND		1000000000ULL
 
 /* What one sample meets. A model changes what it likes. */
 struct moment {
-	double clocks, ghz, rate, call;
+	double clocks, ghz, rate, call, window;
 	bool preempted;
+	u64 checksum;
 	int err;
 };
 
@@ -22,16 +26,21 @@ static struct {
 	/* Events that fit at once, an errno for all of them, and whether they stay at 0. */
 	u32 nr_counters, counter_err;
 	bool stuck;
-	u64 now, state, timed_requests;
+	u64 now, state, timed_requests, messages;
+	/* The last of the corners, which are the cells from 1000 on; or 0. */
+	u64 last_corner;
+	struct suite suite;
+	struct gate gate;
 	/* Each counting request, as its events' configs. */
 	char *passes;
-	struct settings settings;
+	struct policy policy;
 	struct counting counting;
 	struct side_summary summary;
 	struct events events;
 } fake = {
 	.nr_counters = KBENCH_MAX_EVENTS,
-	.settings = { .budget_ns = 10 * SECOND, .l2_bytes = 1 << 20 },
+	.gate.floor = 3.8,
+	.policy = { .budget_ns = 10 * SECOND, .l2_bytes = 1 << 20 },
 };
 
 static u64 fake_now(void)
@@ -61,6 +70,9 @@ static void fake_count(const struct kb_order *order, struct kb_reply *reply)
 static int fake_run(struct side *side, const struct job *job, const struct kb_order *order,
 		    struct kb_reply *reply)
 {
+	u32 nr_samples = order->probe_only ? KBENCH_MAX_SAMPLES : order->nr_samples;
+
+	fake.messages++;
 	*reply = (struct kb_reply){
 		.clock.khz = 1000000, .probe_clocks = 600000, .probe_slots = 2400000,
 		.probe_calls = 25000, .ops = 1000,
@@ -69,51 +81,86 @@ static int fake_run(struct side *side, const struct job *job, const struct kb_or
 		fake_count(order, reply);
 		return 0;
 	}
-	fake.timed_requests++;
-	for (; reply->nr_samples < order->nr_samples; reply->nr_samples++) {
-		struct moment at = { 30.0 * job->cell->param[0], 3, WHOLE_CORE, 4.2 };
+	fake.timed_requests += !!order->nr_samples;
+	do {
 		struct kb_sample *sample = &reply->samples[reply->nr_samples];
+		struct moment at = {
+			.clocks = 30.0 * job->cell->param[0], .ghz = 3, .rate = WHOLE_CORE,
+			.call = 4.2, .window = WHOLE_WINDOW,
+		};
 
 		if (fake.model)
 			fake.model(&at, job, order);
-		if (at.err)
+		reply->checksum = order->check ? at.checksum : 0;
+		if (at.err || !nr_samples)
 			return at.err;
+		if (order->probe_only)
+			at.clocks = 15;
 		if (at.rate * KB_RATE_UNIT < order->min_rate && !reply->nr_samples)
 			fake.now += order->wait_ns;
 		sample->ticks = at.clocks / at.ghz * reply->ops;
 		sample->before.latency = reply->probe_clocks / at.ghz;
 		sample->before.throughput = reply->probe_slots / at.rate / at.ghz;
 		sample->before.calls = reply->probe_calls * at.call / at.ghz;
+		sample->before.window = sample->before.latency * at.window / 100;
 		sample->after = sample->before;
 		sample->preempted = at.preempted;
 		fake.now += sample->ticks;
-	}
+	} while (++reply->nr_samples < nr_samples);
 	return 0;
+}
+
+static void fake_run_many(struct side *side, struct exchange *exchanges, size_t nr)
+{
+	for_each_in(each, exchanges, nr)
+		each->err = fake_run(side, &each->job, &each->order, &each->reply);
+	fake.messages -= nr - 1;
+}
+
+static void fake_plan(struct plan_item **items, size_t *nr, u64 first, u64 last)
+{
+	for (; first <= last; first++) {
+		struct plan_cell *cell = mem_alloc(1, sizeof(*cell));
+
+		cell->suite = &fake.suite;
+		cell->cell.param[0] = first;
+		fields_add_number(&cell->params, "n", first);
+		for_each_in(variant, fake.suite.variants, fake.suite.nr_variants)
+			*mem_push(*items, *nr) = (struct plan_item){ cell, variant };
+	}
 }
 
 /* Cells @first to @last, where cell n takes 10 n ns on a quiet core at 3 GHz. */
 static struct report fake_measure(u64 first, u64 last)
 {
 	static struct variant variants[] = { { .name = "a" }, { .name = "b" } };
-	static struct suite suite = { .name = "fake", .variants = variants, .nr_variants = 2 };
-	struct side side = { "user", { &suite, 1 }, fake_run, fake_now };
-	struct gate gate = { .floor = 3.8 };
+	struct side side = {
+		.name = "user", .catalog = { &fake.suite, 1 },
+		.run = fake_run, .run_many = fake_run_many, .now_ns = fake_now,
+	};
+	struct gate gate = fake.gate;
 	struct report report = {};
 	struct plan plan = {};
 
-	for (; first <= last; first++) {
-		struct plan_cell *cell = mem_alloc(1, sizeof(*cell));
-
-		cell->suite = &suite;
-		cell->cell.param[0] = first;
-		fields_add_number(&cell->params, "n", first);
-		for_each_in(variant, variants, 2)
-			*mem_push(plan.items, plan.nr) = (struct plan_item){ cell, variant };
-	}
+	fake.suite.name = "fake";
+	fake.suite.variants = variants;
+	fake.suite.nr_variants = ARRAY_SIZE(variants);
+	fake_plan(&plan.items, &plan.nr, first, last);
+	fake_plan(&plan.corners, &plan.nr_corners, 1000, fake.last_corner);
 	fake.now = 0;
 	fake.counting.events = &fake.events;
-	schedule_run(&side, &plan, &fake.settings, &gate, &fake.counting, &report, &fake.summary);
+	schedule_run(&side, &plan, &fake.policy, &gate, &fake.counting, &report, &fake.summary);
 	return report;
+}
+
+#define MODEL(name) \
+	static void name(struct moment *at, const struct job *job, const struct kb_order *order)
+
+static inline void share(struct moment *at)
+{
+	at->rate = SHARED_CORE;
+	at->window = HALF_WINDOW;
+	at->clocks *= 1.8;
 }
 
 static bool near(double value, double expected, double share)

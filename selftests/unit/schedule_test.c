@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "harness.h"
 #include "fake_side.h"
+#include "base/interrupt.h"
 #include "formats/sheet.h"
-
-#define MODEL(name) \
-	static void name(struct moment *at, const struct job *job, const struct kb_order *order)
-
-static void share(struct moment *at)
-{
-	at->rate = SHARED_CORE;
-	at->clocks *= 1.8;
-}
 
 MODEL(mostly_shared)
 {
@@ -67,7 +59,78 @@ TEST(a_sibling_that_is_always_busy_is_noisy_and_does_not_cost_the_whole_budget)
 	for_each_result(result, &report)
 		EXPECT_EQ(QUALITY_NOISY, result->quality);
 	EXPECT_TRUE(fake.summary.gave_up);
-	EXPECT_LT(fake.now, 6 * SECOND);
+	EXPECT_LT(fake.now, 3 * SECOND / 2);
+}
+
+/* "b" takes twice as long as "a", and the sibling's load changes from round to round. */
+MODEL(changing_load)
+{
+	at->rate = 2 + order->replica % 7 / 10.0;
+	at->clocks *= 4 / at->rate * (job->variant->name[0] == 'b' ? 2 : 1);
+}
+
+TEST(on_a_shared_core_rivals_come_from_the_same_rounds_and_keep_their_ratio)
+{
+	struct result *a, *b;
+
+	fake.model = changing_load;
+	a = fake_measure(1, 40).results;
+	b = a + 1;
+	ASSERT_EQ(20, a->nr_replicas);
+	ASSERT_EQ(20, b->nr_replicas);
+	for (size_t i = 0; i < a->nr_replicas; i++) {
+		EXPECT_EQ(a->replicas[i].round, b->replicas[i].round);
+		EXPECT_TRUE(a->replicas[i].shared);
+	}
+	EXPECT_TRUE(near(b->ns / a->ns, 2, 0.001));
+}
+
+MODEL(narrow_core)
+{
+	at->rate = 2.98;
+}
+
+TEST(a_core_that_cannot_reach_the_floor_ends_early_and_is_not_called_quiet)
+{
+	fake.model = narrow_core;
+	EXPECT_EQ(QUALITY_NOISY, fake_measure(1, 10).results[0].quality);
+	EXPECT_LT(fake.now, 3 * SECOND / 2);
+}
+
+/* It takes hardly any slots, and the run begins beside it. */
+MODEL(sibling_mostly_stalls)
+{
+	if (order->replica < 8 || order->replica % 2) {
+		at->rate = 3.93;
+		at->window = HALF_WINDOW;
+		at->clocks *= 1.1;
+	}
+}
+
+TEST(samples_beside_a_sibling_that_mostly_stalls_are_left_out)
+{
+	struct result result;
+
+	fake.model = sibling_mostly_stalls;
+	result = fake_measure(1, 75).results[0];
+	EXPECT_EQ(QUALITY_QUIET, result.quality);
+	EXPECT_TRUE(near(result.ns, 10, 0.001));
+}
+
+TEST(requests_travel_together)
+{
+	fake_measure(1, 8);
+	EXPECT_LT(fake.messages * 4, fake.timed_requests);
+}
+
+TEST(cells_with_threads_are_not_called_quiet_since_only_one_cpu_is_probed)
+{
+	struct report report;
+
+	fake.suite.params[fake.suite.nr_params++].role = KBENCH_ROLE_THREADS;
+	report = fake_measure(1, 2);
+	EXPECT_EQ(QUALITY_QUIET, report.results[0].quality);
+	EXPECT_EQ(QUALITY_UNGATED, report.results[2].quality);
 }
 
 static void move_on(void)
@@ -78,7 +141,7 @@ static void move_on(void)
 TEST(a_run_may_leave_a_shared_core)
 {
 	fake.model = always_shared;
-	fake.settings.move_on = move_on;
+	fake.policy.move_on = move_on;
 	EXPECT_EQ(QUALITY_QUIET, fake_measure(1, 10).results[0].quality);
 	EXPECT_LT(fake.now, SECOND);
 }
@@ -91,18 +154,8 @@ TEST(a_small_table_spends_up_to_a_second_on_more_replicas)
 	EXPECT_LT(fake.now, SECOND + SECOND / 20);
 }
 
-static void look(bool probe_nops, struct kb_reply *reply)
+TEST(a_lone_slow_cell_need_not_arm_the_gate_by_itself)
 {
-	struct kb_order order = { .nr_samples = KBENCH_MAX_SAMPLES };
-	struct job job = { .cell = &(struct kb_cell){} };
-
-	fake_run(NULL, &job, &order, reply);
-}
-
-TEST(a_lone_dear_cell_need_not_find_the_spike_by_itself)
-{
-	EXPECT_EQ(QUALITY_NOISY, fake_measure(20000, 20000).results[0].quality);
-	fake.settings.look = look;
 	EXPECT_EQ(QUALITY_QUIET, fake_measure(20000, 20000).results[0].quality);
 }
 
@@ -121,7 +174,7 @@ MODEL(keeps_its_mode)
 TEST(a_lone_cell_does_not_keep_one_mode_for_the_whole_run)
 {
 	fake.model = keeps_its_mode;
-	fake.settings.forget = forget;
+	fake.policy.forget_branches = forget;
 	EXPECT_TRUE(near(fake_measure(1, 1).results[0].ns, 11, 0.005));
 }
 
@@ -130,7 +183,7 @@ TEST(with_the_gate_off_the_cost_is_as_the_machine_is)
 	struct result result;
 
 	fake.model = always_shared;
-	fake.settings.quality = QUALITY_UNGATED;
+	fake.policy.quality = QUALITY_UNGATED;
 	result = fake_measure(1, 1).results[0];
 	EXPECT_EQ(QUALITY_UNGATED, result.quality);
 	EXPECT_TRUE(near(result.ns, 18, 0.001));
@@ -144,7 +197,7 @@ MODEL(better_later)
 	at->clocks *= order->replica < 6 ? 1.5 : 1;
 }
 
-TEST(a_better_spike_disowns_earlier_samples)
+TEST(a_better_peak_disowns_earlier_samples)
 {
 	struct report report;
 
@@ -177,7 +230,7 @@ MODEL(return_thunks)
 	at->call = 35 + order->replica % 10;
 }
 
-TEST(a_side_whose_calls_are_always_dear_is_quiet)
+TEST(a_side_whose_calls_are_always_slow_is_quiet)
 {
 	fake.model = return_thunks;
 	EXPECT_EQ(200, fake_measure(1, 1).results[0].nr_replicas);
@@ -219,14 +272,60 @@ MODEL(two_modes)
 		at->clocks *= 1.22;
 }
 
-TEST(a_doubtful_result_gets_a_wide_interval_and_the_company_of_tight_ones)
+TEST(a_tight_result_stays_in_the_rounds_and_a_wide_one_is_sampled_until_it_is_tight)
+{
+	struct result *results;
+
+	fake.model = two_modes;
+	fake.policy.budget_ns = 100 * SECOND;
+	results = fake_measure(1, 75).results;
+	EXPECT_EQ(20, results[0].nr_replicas);
+	EXPECT_GT(results[2].nr_replicas, 20);
+	EXPECT_EQ(QUALITY_QUIET, results[2].quality);
+	EXPECT_TRUE(near(results[2].ns_high, results[2].ns, 0.05));
+}
+
+MODEL(doubtful)
+{
+	u64 state = order->replica;
+
+	if (job->variant->name[0] == 'a')
+		at->clocks *= order->replica % 2 ? 2 : 1;
+	else
+		at->clocks *= exp(0.4 * normal(&state));
+}
+
+TEST(a_result_that_stays_wide_is_never_quiet_and_says_why)
+{
+	struct result *results;
+
+	fake.model = doubtful;
+	results = fake_measure(1, 75).results;
+	EXPECT_EQ(QUALITY_NOISY, results[0].quality);
+	EXPECT_STREQ("two modes", results[0].doubt);
+	EXPECT_TRUE(near(results[0].modes[0], 10, 0.001) && near(results[0].modes[1], 20, 0.001));
+	EXPECT_EQ(QUALITY_NOISY, results[1].quality);
+	EXPECT_STREQ("wide", results[1].doubt);
+	EXPECT_EQ(0, fake.summary.nr_shared);
+}
+
+MODEL(ctrl_c)
+{
+	if (job->cell->param[0] == 3)
+		raise(SIGINT);
+}
+
+TEST(ctrl_c_keeps_what_was_measured_and_lists_the_rest)
 {
 	struct report report;
 
-	fake.model = two_modes;
-	report = fake_measure(1, 75);
-	EXPECT_EQ(report.results[2].nr_replicas, report.results[0].nr_replicas);
-	EXPECT_FALSE(near(report.results[2].ns_high, report.results[2].ns, 0.03));
+	signal(SIGINT, SIG_DFL);
+	interrupt_defer();
+	fake.model = ctrl_c;
+	report = fake_measure(1, 5);
+	EXPECT_EQ(4, report.nr_results);
+	ASSERT_EQ(6, report.nr_omitted);
+	EXPECT_STREQ("the run was interrupted", report.omitted->reason);
 }
 
 MODEL(preempted)
@@ -248,7 +347,7 @@ TEST(the_budget_ends_a_run_and_what_was_not_reached_is_listed)
 {
 	struct report report;
 
-	fake.settings.budget_ns = SECOND / 10;
+	fake.policy.budget_ns = SECOND / 10;
 	report = fake_measure(100, 199);
 	EXPECT_LT(fake.now, SECOND / 10 + 4000000);
 	EXPECT_EQ(200, report.nr_results + report.nr_omitted);
@@ -258,38 +357,18 @@ TEST(the_budget_ends_a_run_and_what_was_not_reached_is_listed)
 /* More operations than 32 bits hold. */
 TEST(a_fixed_count_outlasts_the_default_budget_but_not_a_given_one)
 {
-	fake.settings.fixed_replicas = 5;
-	fake.settings.fixed_ops = 1000000000;
+	fake.policy.fixed_replicas = 5;
+	fake.policy.fixed_ops = 1000000000;
 	EXPECT_TRUE(near(fake_measure(1, 1).results[0].operations, 5e9, 0.001));
-	fake.settings.budget_is_firm = true;
+	fake.policy.budget_is_firm = true;
 	fake_measure(1, 1);
 	EXPECT_LT(fake.now, 10 * SECOND + 1000000);
-}
-
-MODEL(wrong_in_one_cell)
-{
-	if (job->variant->name[0] == 'b' && job->cell->param[0] == 3)
-		at->err = -EBADMSG;
-}
-
-TEST(a_wrong_variant_is_named_and_gets_no_timing_anywhere)
-{
-	struct report report;
-
-	fake.model = wrong_in_one_cell;
-	report = fake_measure(1, 5);
-	ASSERT_EQ(5, report.nr_results);
-	for_each_result(result, &report)
-		EXPECT_STREQ("a", result->variant);
-	ASSERT_EQ(1, report.nr_omitted);
-	EXPECT_STREQ("fake user b n=3", result_title(report.omitted));
-	EXPECT_TRUE(report_has_failure(&report));
 }
 
 TEST(an_emulator_is_not_waited_for)
 {
 	fake.model = always_shared;
-	fake.settings.quality = QUALITY_EMULATED;
+	fake.policy.quality = QUALITY_EMULATED;
 	EXPECT_EQ(QUALITY_EMULATED, fake_measure(1, 10).results[0].quality);
 	EXPECT_EQ(20 * 5, fake.timed_requests);
 }

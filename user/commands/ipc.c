@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* kbench ipc: round trips between two tasks, as ordinary results. */
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "commands/commands.h"
-#include "commands/setting.h"
+#include "commands/experiment.h"
 #include "commands/variants.h"
 #include "measure/latency.h"
 #include "measure/plan.h"
@@ -15,6 +16,11 @@
 
 static const struct kb_param size_param = {
 	.name = "size", .kind = KBENCH_KIND_BYTES, .min = 1, .max = MAX_MESSAGE_BYTES,
+	.role = KBENCH_ROLE_AXIS, .help = "Bytes a message",
+};
+
+static const struct kb_param cpus_param = {
+	.name = "cpus", .min = 1, .max = 2, .help = "How many CPUs the two ends run on",
 };
 
 static const struct option_spec specs[] = {
@@ -27,7 +33,11 @@ static const struct option_spec specs[] = {
 
 static struct suite describe(void)
 {
-	struct suite suite = { .name = "ipc", .help = "Round trips between two tasks" };
+	struct suite suite = {
+		.name = "ipc", .help = "Round trips between two tasks", .unit = "byte",
+		.params = { size_param, cpus_param }, .nr_params = 2,
+		.answer = KBENCH_ANSWER_NONE, .waits = true, .nr_arms = 1, .nr_placements = 1,
+	};
 	const struct transport *transport;
 
 	for (transport = transports; transport->name; transport++)
@@ -67,37 +77,42 @@ int command_ipc(int argc, char **argv)
 	struct options options = {
 		.usage = "ipc [OPTION]...",
 		.summary = "Time round trips between two tasks, and count the events of each end.",
+		.examples = {
+			{ "ipc", "Every transport, on one CPU and between two" },
+			{ "ipc -f pipe -s 8..64K", "How a pipe's round trip grows with the message" },
+		},
 	};
 	struct suite suite = describe();
 	struct latency_plan plan = {};
 	struct values sizes, peers;
 	struct report report = {};
-	struct setting setting;
+	struct experiment experiment;
 	const char *variants;
 
 	options_add(&options, specs, ARRAY_SIZE(specs));
-	setting_add_options(&options);
+	experiment_begin(&experiment, &options, argc, argv);
 	options_parse(&options, argc, argv);
 	variants = variants_read(option_text(&options, "function"), &(struct catalog){ &suite, 1 });
 	if (parse_list(option_text(&options, "size") ?: "8,1K,8K", &size_param, &(struct fields){},
 		       &sizes))
 		option_reject(&options, "size");
 	drop_repeats(&sizes);
-	setting_read(&setting, &options);
-	peers = list_peers(&options, setting.machine.cpu);
+	experiment_read(&experiment, &options);
+	peers = list_peers(&options, experiment.machine.cpu);
 	if (sizes.nr * peers.nr * suite.nr_variants > MAX_RESULTS)
 		die(EXIT_USAGE, "the sweep is past the limit of %d results a run", MAX_RESULTS);
 	if (option_choice(&options, "side", "auto,kernel,user,both") % 2)
 		die(EXIT_SKIPPED, "ipc has no kernel side: leave out --side");
-	if (!option_text(&options, "event") && events_add(&setting.events, DEFAULT_EVENTS))
+	if (!option_text(&options, "event") && events_add(&experiment.events, DEFAULT_EVENTS))
 		die(EXIT_USAGE, "%s", failure());
 
 	plan = (struct latency_plan){
-		.cpu = setting.machine.cpu,
-		.emulated = setting.machine.emulated,
-		.events = &setting.events,
+		.about = &suite,
+		.cpu = experiment.machine.cpu,
+		.emulated = experiment.machine.emulated,
+		.events = &experiment.events,
 		.with_kernel = option_text(&options, "with-kernel"),
-		.budget_ns = 1e9 * (setting.max_seconds ?: DEFAULT_SECONDS),
+		.budget_ns = 1e9 * (experiment.max_seconds ?: DEFAULT_SECONDS),
 	};
 	for_each_in(peer, peers.at, peers.nr)
 		for_each_in(size, sizes.at, sizes.nr)
@@ -106,9 +121,10 @@ int command_ipc(int argc, char **argv)
 					latency_add(&plan, &transports[variant - suite.variants],
 						    *size, *peer);
 
+	interrupt_defer();
 	latency_run(&plan, &report);
-	events_explain(&setting.events, plan.errs, "");
+	events_explain(&experiment.events, plan.errs, "");
 	fields_add_number(&report.run, "peer_cpu", peers.at[peers.nr - 1]);
 	fields_add_bool(&report.run, "counts_kernel", plan.with_kernel);
-	return setting_finish(&setting, &report);
+	return experiment_finish(&experiment, &report);
 }

@@ -13,8 +13,7 @@
 
 static bool can_run(const struct side *side, const struct suite *suite, const char *name)
 {
-	const struct variant *variant =
-		side ? suite_find(catalog_find(&side->catalog, suite->name), name) : NULL;
+	const struct variant *variant = side ? catalog_variant(&side->catalog, suite, name) : NULL;
 
 	return variant && !variant->missing;
 }
@@ -78,6 +77,10 @@ int command_list(int argc, char **argv)
 	struct options options = {
 		.usage = "list",
 		.summary = "List the suites, their variants, and the sides that can run each.",
+		.examples = {
+			{ "list", "What can be measured here" },
+			{ "find_bit --help", "The parameters of one suite" },
+		},
 	};
 	struct side *user = user_side_open(), *kernel;
 	struct catalog catalog = {};
@@ -95,6 +98,12 @@ int command_list(int argc, char **argv)
 		putchar('\n');
 	}
 	puts("* runs by default; -f chooses the others.");
+	for_each_in(suite, catalog.at, catalog.nr) {
+		if (suite->foreign) {
+			puts("If a command has a suite's name, say \"kbench run SUITE\".");
+			break;
+		}
+	}
 	if (kernel)
 		kernel->close(kernel);
 	return EXIT_OK;

@@ -135,7 +135,9 @@ const char *cpu_hypervisor(void)
 /* Few of these cores have a second thread, so the best spike is believed. */
 struct core_kind cpu_core_kind(void)
 {
-	return (struct core_kind){};
+	const char *smt = sys_read("/sys/devices/system/cpu/smt/active");
+
+	return (struct core_kind){ .has_sibling = smt && !strcmp(smt, "1") };
 }
 #endif
 

@@ -36,6 +36,8 @@ struct core_kind {
 	bool probe_nops;
 	/* The fewest instructions a clock that the probe then runs at. */
 	double floor;
+	/* Where there is no floor: the kernel knows of a second thread in the core. */
+	bool has_sibling;
 };
 
 /* The process must be pinned to @cpu. */

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A round trip sleeps and wakes, so probes beside it would say nothing of it:
- * these results are ungated.
+ * Round trips have a loop of their own and not the schedule's. The engine times
+ * batches of operations in one task, between probes of one core. A round trip
+ * is timed singly, for its 99th percentile, has its events counted in two tasks,
+ * and sleeps, so that probes beside it would say nothing: it is ungated.
  */
 #include <math.h>
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "measure/latency.h"
@@ -35,7 +38,8 @@ void latency_add(struct latency_plan *plan, const struct transport *transport, s
 	*each = (struct latency_case){
 		.transport = transport, .size = size, .peer = peer,
 		.result = {
-			.suite = "ipc", .side = "user", .variant = transport->name, .task = "",
+			.suite = plan->about->name, .about = plan->about, .side = "user",
+			.variant = transport->name, .task = "",
 			.quality = plan->emulated ? QUALITY_EMULATED : QUALITY_UNGATED,
 		},
 	};
@@ -146,7 +150,7 @@ static void finish(struct latency_case *each, struct report *report)
 
 	if (!result->reason && !result->nr_replicas) {
 		result->omission = OMITTED_NO_TIME;
-		result->reason = "--max-time ended first";
+		result->reason = interrupted() ? "the run was interrupted" : "--max-time ended first";
 	}
 	if (result->reason) {
 		*mem_push(report->omitted, report->nr_omitted) = *result;
@@ -171,7 +175,8 @@ void latency_run(struct latency_plan *plan, struct report *report)
 		snprintf(line, sizeof(line), "round %d of %d", round + 1, NR_REPLICAS);
 		progress(line);
 		for_each_in(each, plan->cases, plan->nr)
-			if (!each->result.reason && kb_side_ns() - start < plan->budget_ns)
+			if (!each->result.reason && !interrupted() &&
+			    kb_side_ns() - start < plan->budget_ns)
 				take_replica(plan, each, &clock);
 	}
 	for_each_in(each, plan->cases, plan->nr)

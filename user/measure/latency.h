@@ -8,6 +8,7 @@
 #include "measure/result.h"
 
 struct latency_plan {
+	const struct suite *about;
 	int cpu;
 	bool emulated, with_kernel;
 	const struct events *events;

@@ -1,417 +1,423 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
+#include "base/interrupt.h"
 #include "base/memory.h"
-#include "measure/schedule.h"
-#include "measure/series.h"
+#include "measure/checks.h"
+#include "measure/doubt.h"
+#include "measure/pace.h"
 
 #define SAMPLE_NS		10000
 #define SAMPLES_A_REPLICA	3
-/*
- * A predictor settles in a new mode at each visit and then stays in it, so many
- * short replicas tell more than a few long ones. Which mode depends on the cells
- * that ran just before, so a tight result stays in the rounds with the others.
- */
-#define WANTED_REPLICAS		20
-/* A small table has a second to spare, and shares this many out. */
-#define SPARE_NS		1000000000
-#define SPARE_REPLICAS		3000
-#define MOST_REPLICAS		200
-/* Beyond L2 the predictor hardly matters and replicas are dear, so fewer may do. */
-#define REPLICAS_IN_MEMORY	8
-#define TIGHT_IN_MEMORY		0.02
-/* Shares of the budget: to narrow intervals, to wait for quiet, and to see any at all. */
-#define REFINING		0.25
-#define WAITING			0.9
-#define DISCOVERING		0.5
-/* What a result may cost a round, so that a dear cell cannot starve the others. */
-#define ALLOWANCE_NS		3000000
-/* The first rounds barely wait, since they are what a noisy run falls back on. */
-#define FIRST_WAIT_NS		50000
-#define LATER_WAIT_NS		5000000
+/* Visits travel together while they should take less than this, with their waits. */
+#define BATCH_NS		12000000
 /* With no quiet sample for this long, another CPU may do better. */
-#define STAY_NS			20000000
-/* Each is 32 readings, so about 10 ms a round. */
-#define LOOKS			64
-/* Emulated times mean nothing, so little is spent on them. */
-#define EMULATED_NS		20000000
+#define STAY_NS			10000000
+/* Requests for probes alone, before a round. Each takes about 0.2 ms. */
+#define MOST_LOOKS		32
 #define PROGRESS_NS		100000000
 
-struct track {
-	const struct plan_item *item;
-	struct series series;
-	struct result result;
-	bool checked, omitted, silent, done;
-	u32 visits;
-	/* On the first visits, which do not wait. */
-	u64 spent_ns;
+/* Visits that have been ordered and not yet sent. Each has an exchange for each arm. */
+struct batch {
+	struct exchange exchanges[MAX_EXCHANGES];
+	size_t nr_exchanges;
+	struct track *tracks[MAX_EXCHANGES];
+	size_t nr_tracks;
+	u64 expected_ns;
 };
 
-struct run {
+struct schedule {
 	struct side *side;
-	const struct settings *settings;
+	const struct policy *policy;
 	struct gate *gate;
-	/* The same, or NULL if samples are not judged by it. */
-	const struct gate *judge;
 	struct counting *counting;
 	struct side_summary *summary;
-	struct track *tracks;
-	size_t nr, nr_done;
-	u32 round;
-	u64 start_ns, now_ns, quiet_ns, moved_ns, shown_ns;
-	struct kb_reply reply;
+	struct tracks tracks;
+	size_t nr_done;
+	struct pace pace;
+	struct batch *batch;
+	/* For the order of the arms. */
+	u64 random;
+	bool gate_moved;
+	/* These count from @start_ns: the last quiet replica or move, and the last progress line. */
+	u64 start_ns, settled_ns, shown_ns;
 };
 
-static struct job job_of(const struct track *track)
+/* Return the time since the last reading. */
+static u64 read_clock(struct schedule *schedule)
 {
-	const struct plan_cell *cell = track->item->cell;
+	u64 before = schedule->pace.spent_ns;
 
-	return (struct job){ cell->suite, track->item->variant, &cell->cell };
+	schedule->pace.spent_ns = schedule->side->now_ns() - schedule->start_ns;
+	return schedule->pace.spent_ns - before;
 }
 
-static bool has_spent(const struct run *run, double share)
+static bool must_stop(const struct schedule *schedule)
 {
-	return run->now_ns - run->start_ns >= share * run->settings->budget_ns;
+	return interrupted() || pace_is_out_of_time(&schedule->pace);
 }
 
-static bool is_out_of_time(const struct run *run)
-{
-	return has_spent(run, 1) &&
-	       (run->settings->budget_is_firm || run->round >= run->settings->fixed_replicas);
-}
-
-static void omit(struct track *track, enum omission omission, const char *reason)
-{
-	track->omitted = true;
-	track->result.omission = omission;
-	track->result.reason = mem_copy(reason);
-}
-
-/* Said once, for @named; the variant's other results go without a word. */
-static void omit_variant(struct run *run, struct track *named, enum omission omission,
-			 const char *reason)
-{
-	omit(named, omission, reason);
-	for_each_in(track, run->tracks, run->nr)
-		if (track != named && track->item->variant == named->item->variant)
-			track->omitted = track->silent = true;
-}
-
-static void handle_error(struct run *run, struct track *track, int err)
-{
-	const char *why = *run->reply.why ? run->reply.why : strerror(-err);
-
-	if (err == -EBADMSG) {
-		omit_variant(run, track, OMITTED_WRONG, why);
-	} else if (err == -ENOENT) {
-		omit_variant(run, track, OMITTED_SKIPPED, why);
-	} else if (err == -ENOTCONN) {
-		for_each_in(other, run->tracks, run->nr)
-			if (!other->omitted && !other->done)
-				omit(other, OMITTED_FAILED, why);
-	} else {
-		omit(track, err == -EOPNOTSUPP || err == -E2BIG || err == -ENOEXEC ?
-		     OMITTED_SKIPPED : OMITTED_FAILED, why);
-	}
-}
-
-static struct kb_order order_for(const struct run *run, const struct track *track)
+static struct kb_order order_for(const struct schedule *schedule, const struct track *track)
 {
 	struct kb_order order = {
-		.seed = run->settings->seed,
-		.replica = run->round,
-		.nr_samples = run->settings->quality == QUALITY_EMULATED ? 1 : SAMPLES_A_REPLICA,
+		.seed = schedule->policy->seed,
+		.replica = schedule->pace.round,
+		.nr_samples = schedule->policy->quality == QUALITY_EMULATED ? 1 : SAMPLES_A_REPLICA,
 		.sample_ns = SAMPLE_NS,
+		.wait_ns = pace_wait_ns(&schedule->pace, track),
+		.check = !track->checked,
 		.mask_irqs = true,
-		.probe_nops = run->gate->probe_nops,
+		.probe_nops = schedule->gate->probe_nops,
 	};
 
-	if (run->judge) {
-		order.min_rate = fmin(gate_least(run->gate) * KB_RATE_UNIT, KBENCH_MAX_RATE);
-		order.wait_ns = track->visits < LEAST_REPLICAS ? FIRST_WAIT_NS : LATER_WAIT_NS;
-	}
+	if (order.wait_ns)
+		order.min_rate = fmin(gate_least_rate(schedule->gate) * KB_RATE_UNIT,
+				      KBENCH_MAX_RATE);
 	return order;
 }
 
-static void absorb(struct run *run, struct track *track)
+static void absorb(struct schedule *schedule, struct track *track, struct exchange *exchange)
 {
-	const struct kb_reply *reply = &run->reply;
-	struct result *result = &track->result;
-	u32 i;
+	u32 arm = exchange->order.copy / track->series.nr_placements;
+	struct side_summary *summary = schedule->summary;
+	const struct kb_reply *reply = &exchange->reply;
+	int err = exchange->err ?: reply->nr_samples ? 0 : -EPROTO;
 
-	if (!track->checked) {
-		track->checked = true;
-		track->series.memory_bound = reply->footprint > run->settings->l2_bytes;
-		result->checksum = mem_printf("%016llx", reply->checksum);
-		result->bytes = reply->bytes;
-		result->interrupts_off = true;
+	if (err) {
+		tracks_take_error(&schedule->tracks, track, arm, err, reply->why);
+		return;
 	}
-	for (i = 0; i < reply->nr_samples; i++)
-		result->interrupts_off &= reply->samples[i].masked;
-	result->operations += (double)reply->ops * reply->nr_samples;
-	run->summary->longest_masked_ns = fmax(run->summary->longest_masked_ns,
-					       reply->masked_ticks * 1e6 / reply->clock.khz);
-	series_add(&track->series, reply, run->gate);
+	result_absorb(&track->results[arm], reply, exchange->order.check);
+	if (exchange->order.check)
+		tracks_take_answer(&schedule->tracks, track, arm, reply);
+	track->series.memory_bound = reply->footprint > schedule->policy->l2_bytes;
+	series_add(&track->series, arm, reply);
+
+	/* Our own threads may be the sibling, and are no evidence of the neighbours. */
+	if (track->series.gate)
+		series_teach_gate(reply, schedule->gate);
+	profile_add_reply(&summary->profile, reply);
+	summary->longest_masked_ns =
+		fmax(summary->longest_masked_ns, reply->masked_ticks * 1e6 / reply->clock.khz);
 }
 
-/* One request, or with a fixed count as many as that takes. */
-static void take_replica(struct run *run, struct track *track)
+static u64 fixed_ops(const struct schedule *schedule)
 {
-	u64 wanted = run->round < run->settings->fixed_replicas ? run->settings->fixed_ops : 0;
-	struct kb_order order = order_for(run, track);
-	struct job job = job_of(track);
-	u64 ops = 0, began = run->now_ns;
-	int err;
+	const struct policy *policy = schedule->policy;
 
-	series_begin_take(&track->series);
-	for (;;) {
-		order.check = !track->checked;
-		err = run->side->run(run->side, &job, &order, &run->reply);
-		run->now_ns = run->side->now_ns();
-		if (!err && !run->reply.nr_samples)
-			err = -EPROTO;
-		if (err) {
-			handle_error(run, track, err);
-			break;
+	return schedule->pace.round < policy->fixed_replicas ? policy->fixed_ops : 0;
+}
+
+/* Repeat a request until it has timed the fixed count of operations. */
+static void top_up(struct schedule *schedule, struct track *track, struct exchange *exchange)
+{
+	u64 wanted = fixed_ops(schedule), ops = 0;
+	struct side *side = schedule->side;
+
+	while (!track->omitted) {
+		ops += (u64)exchange->reply.ops * exchange->reply.nr_samples;
+		if (ops >= wanted)
+			return;
+		read_clock(schedule);
+		if (must_stop(schedule))
+			return;
+		exchange->order.nr_samples = min_t(u64, KBENCH_MAX_SAMPLES,
+						   DIV_ROUND_UP(wanted - ops, exchange->reply.ops));
+		exchange->order.check = false;
+		exchange->order.wait_ns = 0;
+		exchange->err = side->run(side, &exchange->job, &exchange->order, &exchange->reply);
+		if (!interrupted())
+			absorb(schedule, track, exchange);
+	}
+}
+
+static void absorb_visit(struct schedule *schedule, struct track *track, struct exchange *exchanges)
+{
+	struct series *series = &track->series;
+
+	series_begin_visit(series, schedule->pace.round,
+			   exchanges->order.copy % series->nr_placements);
+	for_each_in(exchange, exchanges, series->nr_arms) {
+		if (!track->omitted)
+			absorb(schedule, track, exchange);
+		top_up(schedule, track, exchange);
+	}
+}
+
+static void exchange_all(struct side *side, struct exchange *exchanges, size_t nr)
+{
+	/* A mask or a mix may fill a message by itself. */
+	if (side->run_many && nr > 1 && !exchanges->job.cell->nr_pairs) {
+		side->run_many(side, exchanges, nr);
+		return;
+	}
+	for_each_in(each, exchanges, nr)
+		each->err = side->run(side, &each->job, &each->order, &each->reply);
+}
+
+static void move_if_shared(struct schedule *schedule)
+{
+	if (!schedule->policy->move_on || schedule->pace.spent_ns - schedule->settled_ns <= STAY_NS)
+		return;
+	schedule->policy->move_on();
+	schedule->settled_ns = schedule->pace.spent_ns;
+}
+
+static void show_progress(struct schedule *schedule)
+{
+	if (!schedule->policy->progress ||
+	    schedule->pace.spent_ns - schedule->shown_ns < PROGRESS_NS)
+		return;
+	schedule->shown_ns = schedule->pace.spent_ns;
+	schedule->policy->progress(schedule->side->name, schedule->pace.round, schedule->nr_done,
+				   schedule->tracks.nr);
+}
+
+/* The clock is read once a batch, so each visit is charged its share by what it usually takes. */
+static void close_visits(struct schedule *schedule, u64 ns)
+{
+	struct batch *batch = schedule->batch;
+	double usual = 0;
+
+	for_each_in(track, batch->tracks, batch->nr_tracks)
+		usual += pace_visit_ns(*track) + 1;
+	for_each_in(track, batch->tracks, batch->nr_tracks) {
+		bool quiet = series_end_visit(&(*track)->series);
+
+		pace_add_visit(&schedule->pace, *track, ns * ((pace_visit_ns(*track) + 1) / usual),
+			       quiet);
+		if (quiet)
+			schedule->settled_ns = schedule->pace.spent_ns;
+	}
+}
+
+static void send_batch(struct schedule *schedule)
+{
+	struct batch *batch = schedule->batch;
+	struct exchange *exchange = batch->exchanges;
+	u64 began = schedule->pace.spent_ns;
+
+	if (!batch->nr_tracks)
+		return;
+	exchange_all(schedule->side, batch->exchanges, batch->nr_exchanges);
+	/* The signal may have broken any of these requests. */
+	if (!interrupted()) {
+		for_each_in(track, batch->tracks, batch->nr_tracks) {
+			absorb_visit(schedule, *track, exchange);
+			exchange += (*track)->series.nr_arms;
 		}
-		absorb(run, track);
-		ops += (u64)run->reply.ops * run->reply.nr_samples;
-		if (ops >= wanted || is_out_of_time(run))
-			break;
-		order.nr_samples = min_t(u64, DIV_ROUND_UP(wanted - ops, run->reply.ops),
-					 KBENCH_MAX_SAMPLES);
-		order.wait_ns = 0;
+		schedule->gate_moved |= gate_learn(schedule->gate);
+		read_clock(schedule);
+		close_visits(schedule, schedule->pace.spent_ns - began);
+		move_if_shared(schedule);
+		show_progress(schedule);
 	}
-	series_end_take(&track->series, run->judge);
-	if (track->visits++ < LEAST_REPLICAS)
-		track->spent_ns += run->now_ns - began;
+	batch->nr_exchanges = 0;
+	batch->nr_tracks = 0;
+	batch->expected_ns = 0;
 }
 
-static size_t wanted_replicas(const struct run *run, const struct series *series)
-{
-	if (has_spent(run, series->memory_bound ? REFINING : 2 * REFINING))
-		return LEAST_REPLICAS;
-	/* Five draws from two modes say too little to compare. */
-	if (has_spent(run, REFINING))
-		return WANTED_REPLICAS / 2;
-	if (!run->judge || series->memory_bound || run->now_ns - run->start_ns > SPARE_NS)
-		return WANTED_REPLICAS;
-	return clamp_t(size_t, SPARE_REPLICAS / run->nr, WANTED_REPLICAS, MOST_REPLICAS);
-}
-
-static bool is_finished(const struct run *run, const struct track *track)
+/* All arms of one placement, back to back, and in an order that favours none. */
+static void order_visit(struct schedule *schedule, struct track *track)
 {
 	const struct series *series = &track->series;
-	size_t kept = series_quiet_takes(series, run->judge);
+	bool hopeful = pace_hopes_for_quiet(&schedule->pace, series);
+	u32 placement = series_next_placement(series, hopeful), arm, place;
+	struct batch *batch = schedule->batch;
+	struct exchange *first = &batch->exchanges[batch->nr_exchanges];
 
-	if (run->round < run->settings->fixed_replicas)
-		return false;
-	if (run->settings->quality == QUALITY_EMULATED)
-		return kept >= LEAST_REPLICAS || track->spent_ns > EMULATED_NS;
-	if (run->summary->gave_up && track->visits >= LEAST_REPLICAS)
-		return true;
-	if (kept >= wanted_replicas(run, series))
-		return true;
-	return series->memory_bound && kept >= REPLICAS_IN_MEMORY &&
-	       series_width(series, run->judge) <= TIGHT_IN_MEMORY;
-}
-
-/* A better gate reopens results, since it disowns what they were made of. */
-static void take_stock(struct run *run, bool gate_moved)
-{
-	run->nr_done = 0;
-	for_each_in(track, run->tracks, run->nr) {
-		if (!track->omitted && (!track->done || gate_moved))
-			track->done = is_finished(run, track);
-		run->nr_done += track->done || track->omitted;
+	for (arm = 0; arm < series->nr_arms; arm++) {
+		first[arm].job = track_job(track);
+		first[arm].order = order_for(schedule, track);
+		/* Answers are held against the first arm's, so a check must begin with it. */
+		place = track->checked ? kb_random_below(&schedule->random, arm + 1) : arm;
+		first[arm].order.copy = first[place].order.copy;
+		first[place].order.copy = arm * series->nr_placements + placement;
 	}
+	batch->nr_exchanges += series->nr_arms;
+	batch->tracks[batch->nr_tracks++] = track;
 }
 
-static void sample(struct run *run, struct track *track)
+static void sample(struct schedule *schedule, struct track *track)
 {
-	size_t kept = series_quiet_takes(&track->series, run->judge);
+	struct batch *batch = schedule->batch;
+	/* A first visit or a fixed count may take any time, and a mask or mix any room. */
+	bool alone = !track->nr_visits || fixed_ops(schedule) || track->item->cell->cell.nr_pairs;
+	u64 ns = alone ? BATCH_NS : pace_visit_ns(track) + pace_wait_ns(&schedule->pace, track);
 
-	take_replica(run, track);
-	if (series_quiet_takes(&track->series, run->judge) > kept)
-		run->quiet_ns = run->now_ns;
-	if (run->settings->move_on &&
-	    run->now_ns - max_t(u64, run->quiet_ns, run->moved_ns) > STAY_NS) {
-		run->settings->move_on();
-		run->moved_ns = run->now_ns;
-	}
-	if (run->judge && run->round >= run->settings->fixed_replicas)
-		run->summary->gave_up |=
-			has_spent(run, gate_is_set(run->gate) ? WAITING : DISCOVERING);
-}
-
-static void count(struct run *run, struct track *track)
-{
-	struct job job = job_of(track);
-	int err = counting_take(run->counting, run->side, &job, order_for(run, track),
-				&track->result);
-
-	run->now_ns = run->side->now_ns();
-	run->reply.why[0] = '\0';
-	if (err)
-		handle_error(run, track, err);
-}
-
-static void show_progress(struct run *run)
-{
-	if (!run->settings->progress || run->now_ns - run->shown_ns < PROGRESS_NS)
+	if (batch->expected_ns + ns > BATCH_NS ||
+	    batch->nr_exchanges + track->series.nr_arms > MAX_EXCHANGES)
+		send_batch(schedule);
+	if (track->omitted || must_stop(schedule))
 		return;
-	run->shown_ns = run->now_ns;
-	run->settings->progress(run->side->name, run->round, run->nr_done, run->nr);
+	order_visit(schedule, track);
+	batch->expected_ns += ns;
+	if (batch->expected_ns >= BATCH_NS)
+		send_batch(schedule);
 }
 
-/* A dear cell sits rounds out until the cheap ones have had as much time. */
-static bool is_due(const struct run *run, const struct track *tracks, size_t nr)
+static void count(struct schedule *schedule, struct track *track)
 {
-	double cost = 0;
+	struct kb_order order = order_for(schedule, track);
+	struct job job = track_job(track);
+	int err = 0;
+	u32 arm;
 
-	if (run->round < max_t(u32, run->settings->fixed_replicas, 1))
-		return true;
-	for_each_in(track, tracks, nr)
-		cost += (double)track->spent_ns * fmax((double)track->visits / LEAST_REPLICAS, 1);
-	return cost <=
-	       fmax((double)ALLOWANCE_NS * nr * run->round, (run->now_ns - run->start_ns) / 16.0);
+	for (arm = 0; arm < track->series.nr_arms && !err; arm++) {
+		order.copy = arm * track->series.nr_placements;
+		err = counting_take(schedule->counting, schedule->side, &job, order,
+				    &track->results[arm]);
+		if (err && !interrupted())
+			tracks_take_error(&schedule->tracks, track, arm, err, "");
+	}
+	read_clock(schedule);
+	show_progress(schedule);
+}
+
+/* Give the gate readings without work between them, since slow cells give it too few. */
+static void look_at_core(struct schedule *schedule)
+{
+	struct exchange *look = schedule->batch->exchanges;
+	struct side *side = schedule->side;
+	int i;
+
+	for_each_track(track, &schedule->tracks) {
+		if (track->omitted || !track->series.gate)
+			continue;
+		look->job = track_job(track);
+		look->order = (struct kb_order){
+			.probe_only = true, .probe_nops = schedule->gate->probe_nops,
+		};
+		for (i = 0; i < MOST_LOOKS && !schedule->gate->armed; i++) {
+			/* An older module answers with no samples. */
+			if (side->run(side, &look->job, &look->order, &look->reply) ||
+			    !look->reply.nr_samples)
+				return;
+			series_teach_gate(&look->reply, schedule->gate);
+			profile_add_reply(&schedule->summary->profile, &look->reply);
+			schedule->gate_moved |= gate_learn(schedule->gate);
+		}
+		return;
+	}
+}
+
+static void prepare_round(struct schedule *schedule)
+{
+	if (schedule->pace.round && !schedule->gate->armed && !schedule->pace.gave_up) {
+		look_at_core(schedule);
+		read_clock(schedule);
+	}
+	if (schedule->policy->forget_branches) {
+		schedule->policy->forget_branches(schedule->pace.round);
+		schedule->summary->profile.ns[PHASE_PREDICTOR] += read_clock(schedule);
+	}
 }
 
 /* Cell by cell, so that its input is built once. The variants take turns to go first. */
-static void go_round(struct run *run, void (*visit)(struct run *run, struct track *track))
+static void go_round(struct schedule *schedule,
+		     void (*visit)(struct schedule *schedule, struct track *track))
 {
-	size_t first, nr, i;
+	bool prepared = visit != sample;
+	size_t i;
 
-	for (first = 0; first < run->nr; first += nr) {
-		const struct plan_cell *cell = run->tracks[first].item->cell;
-
-		for (nr = 1; first + nr < run->nr && run->tracks[first + nr].item->cell == cell;
-		     nr++)
-			;
-		if (!is_due(run, &run->tracks[first], nr))
+	for_each_track(first, &schedule->tracks) {
+		if (first != first->rivals || !pace_is_due(&schedule->pace, first))
 			continue;
-		for (i = 0; i < nr; i++) {
-			struct track *track = &run->tracks[first + (i + run->round) % nr];
+		for (i = 0; i < first->nr_rivals && !must_stop(schedule); i++) {
+			struct track *track = &first[(i + schedule->pace.round) % first->nr_rivals];
 
-			if (is_out_of_time(run))
-				return;
-			if (track->omitted || track->done ||
-			    (run->summary->gave_up && track->visits >= LEAST_REPLICAS))
+			if (track->omitted || track->done)
 				continue;
-			visit(run, track);
-			show_progress(run);
+			if (!prepared)
+				prepare_round(schedule);
+			prepared = true;
+			visit(schedule, track);
 		}
 	}
+	send_batch(schedule);
 }
 
-/* A few dear cells give too few readings to find the spike by. */
-static void look_for_spike(struct run *run)
+/* A better gate reopens results, since it disowns what they were made of. */
+static void take_stock(struct schedule *schedule)
 {
-	int i;
-
-	for (i = 0; i < LOOKS && !gate_is_set(run->gate); i++) {
-		run->settings->look(run->gate->probe_nops, &run->reply);
-		series_teach_gate(&run->reply, run->gate);
+	schedule->nr_done = 0;
+	for_each_track(track, &schedule->tracks) {
+		if (!track->omitted && schedule->gate_moved)
+			series_review(&track->series);
+		if (!track->omitted && (!track->done || schedule->gate_moved))
+			track->done = pace_is_finished(&schedule->pace, track);
+		schedule->nr_done += track->done || track->omitted;
 	}
+	schedule->gate_moved = false;
 }
 
-static void prepare_round(struct run *run)
+static void finish_result(struct schedule *schedule, const struct series *series, u32 arm,
+			  struct result *result)
 {
-	if (run->round && run->judge && run->settings->look)
-		look_for_spike(run);
-	if (run->settings->forget)
-		run->settings->forget(run->round);
-}
-
-static void start_tracks(struct run *run, const struct plan *plan)
-{
-	mem_new(run->tracks, plan->nr);
-	for_each_in(item, plan->items, plan->nr) {
-		const char *suite = item->cell->suite->name;
-
-		/* A variant that another side brought along is no business of this one. */
-		if (!suite_find(catalog_find(&run->side->catalog, suite), item->variant->name))
-			continue;
-		run->tracks[run->nr++] = (struct track){
-			.item = item,
-			.result = {
-				.suite = suite, .side = run->side->name,
-				.variant = item->variant->name, .task = item->variant->task ?: "",
-				.params = item->cell->params,
-			},
-		};
+	result->quality = schedule->policy->quality;
+	if (result->quality == QUALITY_QUIET && !series->gate)
+		result->quality = QUALITY_UNGATED;
+	if (result->quality != QUALITY_EMULATED && !series_is_quiet(series)) {
+		result->quality = QUALITY_NOISY;
+		schedule->summary->nr_shared++;
 	}
-	for_each_in(track, run->tracks, run->nr) {
-		const struct suite *suite = catalog_find(&run->side->catalog, track->result.suite);
-		const char *missing = suite_find(suite, track->result.variant)->missing;
-
-		if (missing && !track->omitted) {
-			omit_variant(run, track, OMITTED_SKIPPED, missing);
-			track->result.params = (struct fields){};
-		}
-	}
+	series_summarise(series, arm, result);
+	/* What counts of arms is their ratio, in which most of that width cancels. */
+	if (series->nr_arms == 1)
+		doubt_mark(result);
+	counting_finish(schedule->counting, result);
 }
 
-static void finish_track(struct run *run, struct track *track, struct report *report)
+static void finish_track(struct schedule *schedule, struct track *track, struct report *report)
 {
-	struct result *result = &track->result;
-	const struct gate *judge = run->judge;
+	u32 arm;
 
 	if (!track->omitted && !track->series.nr)
-		omit(track, OMITTED_NO_TIME, "--max-time ended first");
-	if (track->omitted) {
-		if (!track->silent)
-			*mem_push(report->omitted, report->nr_omitted) = *result;
-		return;
+		track_omit(track, 0, OMITTED_NO_TIME,
+			   interrupted() ? "the run was interrupted" : "--max-time ended first");
+	if (track->omitted && !track->silent)
+		*mem_push(report->omitted, report->nr_omitted) = *track->omitted;
+	for (arm = 0; arm < track->series.nr_arms && !track->omitted; arm++) {
+		finish_result(schedule, &track->series, arm, &track->results[arm]);
+		*mem_push(report->results, report->nr_results) = track->results[arm];
 	}
-
-	result->quality = run->settings->quality;
-	if (judge && series_quiet_takes(&track->series, judge) < LEAST_REPLICAS) {
-		result->quality = QUALITY_NOISY;
-		run->summary->nr_noisy++;
-		judge = NULL;
-	}
-	series_summarise(&track->series, judge, result);
-	counting_finish(run->counting, result);
-	*mem_push(report->results, report->nr_results) = *result;
+	series_free(&track->series);
+	mem_free(track->results);
 }
 
-void schedule_run(struct side *side, const struct plan *plan, const struct settings *settings,
+void schedule_run(struct side *side, const struct plan *plan, const struct policy *policy,
 		  struct gate *gate, struct counting *counting, struct report *report,
 		  struct side_summary *summary)
 {
-	struct run run = {
-		.side = side, .settings = settings, .gate = gate, .counting = counting,
-		.judge = settings->quality == QUALITY_QUIET ? gate : NULL, .summary = summary,
+	struct schedule schedule = {
+		.side = side, .policy = policy, .gate = gate, .counting = counting,
+		.summary = summary, .random = policy->seed, .pace.policy = policy,
+		.tracks = tracks_start(side, plan->items, plan->nr,
+				       policy->quality == QUALITY_QUIET ? gate : NULL),
 	};
-	u64 prepared_ns = 0;
+	u64 began = side->now_ns();
 
 	*summary = (struct side_summary){};
-	gate->calls = (struct gate_calls){};
-	run.now_ns = side->now_ns();
-	run.start_ns = run.now_ns;
-	run.quiet_ns = run.now_ns;
-	start_tracks(&run, plan);
+	gate_change_side(gate);
+	checks_run(side, plan, policy, &schedule.tracks, report);
+	schedule.start_ns = side->now_ns();
+	summary->profile.ns[PHASE_CHECKS] = schedule.start_ns - began;
 
-	while (run.nr_done < run.nr && !is_out_of_time(&run)) {
-		double spike = gate->spike, call = gate->calls.most;
-
-		/* The time stands still in a round that every cell sat out. */
-		if (run.now_ns != prepared_ns || !run.round) {
-			prepared_ns = run.now_ns;
-			prepare_round(&run);
-		}
-		go_round(&run, sample);
+	mem_new(schedule.batch, 1);
+	schedule.pace.nr_tracks = schedule.tracks.nr;
+	while (schedule.nr_done < schedule.tracks.nr && !must_stop(&schedule)) {
+		go_round(&schedule, sample);
 		/* In a round of their own, so that they touch no timed sample. */
-		if (!run.round && counting->events->nr)
-			go_round(&run, count);
-		run.round++;
-		take_stock(&run, gate->spike != spike || gate->calls.most != call);
+		if (!schedule.pace.round && counting->events->nr)
+			go_round(&schedule, count);
+		schedule.pace.round++;
+		take_stock(&schedule);
 	}
 
-	summary->spent_ns = run.now_ns - run.start_ns;
-	for_each_in(track, run.tracks, run.nr) {
-		finish_track(&run, track, report);
-		series_free(&track->series);
-	}
-	mem_free(run.tracks);
+	summary->spent_ns = side->now_ns() - began;
+	summary->profile.ns[PHASE_PROCESSES] = side->process_ns;
+	summary->gave_up = schedule.pace.gave_up;
+	for_each_track(track, &schedule.tracks)
+		finish_track(&schedule, track, report);
+	mem_free(schedule.tracks.at);
+	mem_free(schedule.batch);
 }

@@ -6,8 +6,9 @@
 #include "measure/counting.h"
 #include "measure/gate.h"
 #include "measure/plan.h"
+#include "measure/profile.h"
 
-struct settings {
+struct policy {
 	u64 seed;
 	u64 budget_ns;
 	/* The user set it, so it cuts even a fixed count short. */
@@ -22,23 +23,23 @@ struct settings {
 	/* All optional. The first is called when this core stays shared. */
 	void (*move_on)(void);
 	/* Before each round, or a few cells would keep one mode from round to round. */
-	void (*forget)(u32 round);
-	/* Probes with no work between them, while no quiet core has been seen. */
-	void (*look)(bool probe_nops, struct kb_reply *reply);
+	void (*forget_branches)(u32 round);
 	void (*progress)(const char *side, u32 round, size_t done, size_t total);
 };
 
 /* What is known of a side after it has run. */
 struct side_summary {
 	u64 spent_ns;
+	struct profile profile;
 	double longest_masked_ns;
-	size_t nr_noisy;
+	/* Results that are noisy because the core was shared. */
+	size_t nr_shared;
 	/* It stopped waiting for a quiet core. */
 	bool gave_up;
 };
 
-/* Add to @report's results, and to those omitted. */
-void schedule_run(struct side *side, const struct plan *plan, const struct settings *settings,
+/* Add to @report's results, and to those omitted. Ctrl-C ends it early. */
+void schedule_run(struct side *side, const struct plan *plan, const struct policy *policy,
 		  struct gate *gate, struct counting *counting, struct report *report,
 		  struct side_summary *summary);
 

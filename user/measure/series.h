@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The samples of one result in the making. */
+/* The samples of one variant on one cell, until they become a result. */
 #ifndef KBENCH_SERIES_H
 #define KBENCH_SERIES_H
 
@@ -9,44 +9,56 @@
 
 /* Fewer replicas than this are never called quiet. */
 #define LEAST_REPLICAS	5
+/* This many visits are kept even if the core was shared, in case it stays so. */
+#define SHARED_REPLICAS	20
 
 struct point {
 	float ns, ghz;
-	/* Instructions a clock just before and after; 0 if the probes cannot vouch for it. */
-	float rates[2];
-	/* Clocks a call, in the slower of the two probes. */
-	float call;
+	struct core_state core;
+	u8 arm;
+	/* Another task ran in between, or its threads did not run at once. */
+	bool preempted;
 };
 
-/* One replica. All samples are kept, because the gate may yet move. */
-struct take {
+/* One replica of every arm. All its samples are kept, because the gate may yet move. */
+struct visit {
 	struct point *points;
 	size_t nr;
+	u32 round, placement;
+	/* The gate admits it, in every arm or in none. Both are false if the arms differ. */
+	bool quiet, shared;
 };
 
 struct series {
-	struct take *takes;
-	size_t nr;
-	bool memory_bound;
+	/* Without one every sample counts as quiet, but a preempted one of several threads. */
+	const struct gate *gate;
+	u32 nr_arms, nr_placements;
+	bool threaded, memory_bound;
+
+	struct visit *visits;
+	size_t nr, nr_quiet;
 };
 
-void series_begin_take(struct series *series);
-/* Add a reply's samples to the last take, and its probes to @gate. */
-void series_add(struct series *series, const struct kb_reply *reply, struct gate *gate);
-/* Add only the rates of its probes, which serve either side. */
+/* Add the probes of a reply to @gate. */
 void series_teach_gate(const struct kb_reply *reply, struct gate *gate);
-/* Forget the last take if it is not quiet, and there are enough others to fall back on. */
-void series_end_take(struct series *series, const struct gate *gate);
-size_t series_quiet_takes(const struct series *series, const struct gate *gate);
 
-/*
- * Fill in @result's samples, clock rate, time and interval: from what @gate
- * admits, or with no gate from everything.
- */
-void series_summarise(const struct series *series, const struct gate *gate,
-		      struct result *result);
-/* Half of the quiet interval, as a share of the time. */
-double series_width(const struct series *series, const struct gate *gate);
+/* The placement that has had the fewest quiet visits, or else the fewest shared ones. */
+u32 series_next_placement(const struct series *series, bool hopes_for_quiet);
+void series_begin_visit(struct series *series, u32 round, u32 placement);
+void series_add(struct series *series, u32 arm, const struct kb_reply *reply);
+/* Return whether it was quiet. */
+bool series_end_visit(struct series *series);
+/* Judge every visit anew, after the gate has moved. */
+void series_review(struct series *series);
+
+/* Whether it has enough quiet visits to do without the others. */
+bool series_is_quiet(const struct series *series);
+/* Whether it has enough visits of one kind, quiet or shared, in every placement. */
+bool series_is_balanced(const struct series *series);
+/* Fill in @result's samples, clock rate, time and interval, from the best visits there are. */
+void series_summarise(const struct series *series, u32 arm, struct result *result);
+/* Half of that interval, as a share of the time. */
+double series_width(const struct series *series);
 void series_free(struct series *series);
 
 #endif /* KBENCH_SERIES_H */

@@ -68,9 +68,9 @@ int genl_decode(struct genl *genl, const void *buffer, size_t size, genl_reply_f
 	return left > 0 ? -EPROTO : 1;
 }
 
-struct nlmsghdr *genl_begin(struct genl *genl, u8 cmd, u16 flags)
+static struct nlmsghdr *put_header(const struct genl *genl, void *at, u8 cmd, u16 flags)
 {
-	struct nlmsghdr *nlh = mnl_nlmsg_put_header(genl->request);
+	struct nlmsghdr *nlh = mnl_nlmsg_put_header(at);
 	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(nlh, sizeof(*header));
 
 	nlh->nlmsg_type = genl->family;
@@ -78,6 +78,16 @@ struct nlmsghdr *genl_begin(struct genl *genl, u8 cmd, u16 flags)
 	header->cmd = cmd;
 	header->version = 1;
 	return nlh;
+}
+
+struct nlmsghdr *genl_begin(struct genl *genl, u8 cmd, u16 flags)
+{
+	return put_header(genl, genl->request, cmd, flags);
+}
+
+struct nlmsghdr *genl_append(struct genl *genl, struct nlmsghdr *last, u8 cmd)
+{
+	return put_header(genl, mnl_nlmsg_get_payload_tail(last), cmd, 0);
 }
 
 int genl_call(struct genl *genl, genl_reply_fn on_reply, void *data)
@@ -95,6 +105,40 @@ int genl_call(struct genl *genl, genl_reply_fn on_reply, void *data)
 		err = size < 0 ? -errno : genl_decode(genl, genl->replies, size, on_reply, data);
 	} while (err > 0);
 	return err;
+}
+
+/* The kernel answers within the sending call, so what is not queued by then was lost. */
+void genl_call_many(struct genl *genl, size_t nr, genl_reply_fn on_reply, void *const *data,
+		    int *errs)
+{
+	struct mmsghdr datagrams[GENL_MAX_CALLS] = {};
+	size_t room = REPLY_BYTES / GENL_MAX_CALLS, i;
+	struct nlmsghdr *nlh = genl->request;
+	struct iovec buffers[GENL_MAX_CALLS];
+	u32 first = genl->seq + 1;
+	int received = 0;
+
+	for (i = 0; i < nr; i++) {
+		nlh->nlmsg_seq = first + i;
+		nlh = mnl_nlmsg_get_payload_tail(nlh);
+		buffers[i] = (struct iovec){ (char *)genl->replies + i * room, room };
+		datagrams[i].msg_hdr = (struct msghdr){ .msg_iov = &buffers[i], .msg_iovlen = 1 };
+		errs[i] = -ENOMSG;
+	}
+	genl->changed = false;
+	if (mnl_socket_sendto(genl->socket, genl->request, (char *)nlh - (char *)genl->request) > 0)
+		received = recvmmsg(mnl_socket_get_fd(genl->socket), datagrams, nr, MSG_DONTWAIT,
+				    NULL);
+
+	for (i = 0; (int)i < received; i++) {
+		nlh = buffers[i].iov_base;
+		if (datagrams[i].msg_len < sizeof(*nlh) || nlh->nlmsg_seq - first >= nr)
+			continue;
+		genl->seq = nlh->nlmsg_seq;
+		errs[genl->seq - first] = genl_decode(genl, nlh, datagrams[i].msg_len, on_reply,
+						      data[genl->seq - first]);
+	}
+	genl->seq = first + nr - 1;
 }
 
 static int read_family(const void *attrs, size_t size, void *family)

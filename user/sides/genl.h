@@ -9,6 +9,9 @@
 /* The most that a request holds: a largest mask or mix, and room to spare. */
 #define GENL_REQUEST_BYTES	(600 << 10)
 
+/* The most requests that travel together. */
+#define GENL_MAX_CALLS		16
+
 struct genl {
 	struct mnl_socket *socket;
 	u16 family;
@@ -30,6 +33,14 @@ void genl_close(struct genl *genl);
 struct nlmsghdr *genl_begin(struct genl *genl, u8 cmd, u16 flags);
 /* Send the request. -EAGAIN also stands for a dump whose subject changed. */
 int genl_call(struct genl *genl, genl_reply_fn on_reply, void *data);
+/* Begin a further request after @last, to travel with it. */
+struct nlmsghdr *genl_append(struct genl *genl, struct nlmsghdr *last, u8 cmd);
+/*
+ * Send @nr requests that each have one short reply, with one system call each
+ * way. Set each of @errs as genl_call() would, but with no message.
+ */
+void genl_call_many(struct genl *genl, size_t nr, genl_reply_fn on_reply, void *const *data,
+		    int *errs);
 /* Decode one datagram: 1 if more must follow, else 0 or a negative errno. */
 int genl_decode(struct genl *genl, const void *buffer, size_t size, genl_reply_fn on_reply,
 		void *data);

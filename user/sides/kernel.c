@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The kernel side: the module, which runs each request in this very task. */
+#include <assert.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "sides/protocol.h"
@@ -27,7 +29,7 @@ static bool is_loaded(void)
 }
 
 static int send_request(struct side *side, const struct job *job, const struct kb_order *order,
-	       struct kb_reply *reply)
+			struct kb_reply *reply)
 {
 	struct genl *genl = &((struct kernel_side *)side)->genl;
 	struct run_reply context = { job->suite, reply };
@@ -38,8 +40,10 @@ static int send_request(struct side *side, const struct job *job, const struct k
 	protocol_put_run(genl_begin(genl, KBENCH_CMD_RUN, 0), job, order,
 			 catalog_find(&side->catalog, job->suite->name));
 	reply->why[0] = '\0';
-	/* -EAGAIN follows a signal that did not end us, such as Ctrl-Z. */
+	/* -EAGAIN stands for a slow set-up, or follows a signal that did not end us. */
 	while ((err = genl_call(genl, protocol_read_run, &context)) == -EBUSY || err == -EAGAIN) {
+		if (interrupted())
+			return -EINTR;
 		since = err == -EBUSY && since ? since : kb_side_ns();
 		if (kb_side_ns() - since > BUSY_NS)
 			break;
@@ -59,6 +63,39 @@ static int send_request(struct side *side, const struct job *job, const struct k
 	}
 	snprintf(reply->why, sizeof(reply->why), "%s", why);
 	return err;
+}
+
+static_assert(MAX_EXCHANGES <= GENL_MAX_CALLS, "a batch must fit in one call");
+
+static void send_requests(struct side *side, struct exchange *exchanges, size_t nr)
+{
+	struct genl *genl = &((struct kernel_side *)side)->genl;
+	struct run_reply contexts[MAX_EXCHANGES];
+	struct nlmsghdr *nlh = NULL;
+	void *data[MAX_EXCHANGES] = {};
+	int errs[MAX_EXCHANGES];
+	size_t i;
+
+	for (i = 0; i < nr; i++) {
+		struct exchange *each = &exchanges[i];
+
+		nlh = i ? genl_append(genl, nlh, KBENCH_CMD_RUN) :
+			  genl_begin(genl, KBENCH_CMD_RUN, 0);
+		protocol_put_run(nlh, &each->job, &each->order,
+				 catalog_find(&side->catalog, each->job.suite->name));
+		contexts[i] = (struct run_reply){ each->job.suite, &each->reply };
+		each->reply.why[0] = '\0';
+		data[i] = &contexts[i];
+	}
+	genl_call_many(genl, nr, protocol_read_run, data, errs);
+
+	/* Whatever failed with no reason given is sent again alone, where errors are dealt with. */
+	for (i = 0; i < nr; i++) {
+		struct exchange *each = &exchanges[i];
+
+		each->err = errs[i] && !*each->reply.why ?
+			    send_request(side, &each->job, &each->order, &each->reply) : errs[i];
+	}
 }
 
 static void close_side(struct side *side)
@@ -94,7 +131,8 @@ struct side *kernel_side_open(struct fields *facts)
 	}
 
 	kernel->side = (struct side){
-		.name = "kernel", .run = send_request, .now_ns = kb_side_ns, .close = close_side,
+		.name = "kernel", .run = send_request, .run_many = send_requests,
+		.now_ns = kb_side_ns, .close = close_side,
 	};
 	genl_begin(&kernel->genl, KBENCH_CMD_DESCRIBE, 0);
 	err = genl_call(&kernel->genl, protocol_read_facts, facts) ?: read_catalog(kernel);

@@ -31,8 +31,10 @@ struct side {
 		   struct kb_reply *reply);
 	u64 (*now_ns)(void);
 	void (*close)(struct side *side);
-	/* Optional: run() for each in turn, in fewer system calls. */
+	/* Optional: run() for each in turn, in fewer system calls. None has a mask or mix. */
 	void (*run_many)(struct side *side, struct exchange *exchanges, size_t nr);
+	/* The time that it has spent on starting and ending processes. */
+	u64 process_ns;
 };
 
 struct side *user_side_open(void);

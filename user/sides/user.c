@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "machine/machine.h"
@@ -23,20 +24,27 @@ struct user_side {
 	u32 replica;
 };
 
-/* Both ends are the same program. The cell's pairs follow. */
 struct request {
 	u32 suite, variant;
-	int cpu;
 	struct kb_cell cell;
 	struct kb_order order;
+};
+
+/* Both ends are the same program. Only a lone request has pairs, and they follow. */
+struct batch {
+	int cpu;
 	struct kb_clock clock;
 	unsigned long page_size, cache_line, nr_cpus;
+	size_t nr;
+	struct request requests[MAX_EXCHANGES];
 };
 
 struct response {
 	int err;
 	struct kb_reply reply;
 };
+
+static struct response responses[MAX_EXCHANGES];
 
 /* A pipe moves part of a message when the process is stopped and continued. */
 static bool move(int fd, void *data, size_t size, bool sending)
@@ -66,23 +74,26 @@ static int run_here(struct kb_session *session, const struct request *req, struc
 int user_side_worker(void)
 {
 	static struct kb_pair pairs[KBENCH_MAX_PAIRS];
-	static struct response response;
+	static struct batch batch;
+	struct kb_cell *first = &batch.requests->cell;
 	struct kb_session session = {};
-	struct request req;
+	size_t i;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
-	while (get(STDIN_FILENO, &req, sizeof(req)) && req.cell.nr_pairs <= KBENCH_MAX_PAIRS &&
-	       get(STDIN_FILENO, pairs, req.cell.nr_pairs * sizeof(*pairs))) {
-		if (req.cpu >= 0 && req.cpu != cpu_pinned())
-			cpu_pin(req.cpu);
-		req.cell.pairs = pairs;
-		session.clock = req.clock;
-		kb_page_size = req.page_size;
-		kb_cache_line = req.cache_line;
-		nr_cpu_ids = req.nr_cpus;
-		response.err = run_here(&session, &req, &response.reply);
-		if (!put(STDOUT_FILENO, &response, sizeof(response)))
+	while (get(STDIN_FILENO, &batch, sizeof(batch)) && batch.nr <= MAX_EXCHANGES &&
+	       first->nr_pairs <= KBENCH_MAX_PAIRS &&
+	       get(STDIN_FILENO, pairs, first->nr_pairs * sizeof(*pairs))) {
+		if (batch.cpu >= 0 && batch.cpu != cpu_pinned())
+			cpu_pin(batch.cpu);
+		first->pairs = pairs;
+		session.clock = batch.clock;
+		kb_page_size = batch.page_size;
+		kb_cache_line = batch.cache_line;
+		nr_cpu_ids = batch.nr_cpus;
+		for (i = 0; i < batch.nr; i++)
+			responses[i].err = run_here(&session, &batch.requests[i], &responses[i].reply);
+		if (!put(STDOUT_FILENO, responses, batch.nr * sizeof(*responses)))
 			break;
 	}
 	kb_session_drop(&session);
@@ -97,6 +108,9 @@ static int stop_worker(struct user_side *user)
 	if (user->worker) {
 		close(user->requests);
 		close(user->responses);
+		/* It may be in the middle of a long operation. */
+		if (interrupted())
+			kill(user->worker, SIGKILL);
 		waitpid(user->worker, &status, 0);
 		signal(SIGPIPE, user->on_sigpipe);
 		user->worker = 0;
@@ -133,27 +147,45 @@ static int start_worker(struct user_side *user)
 	return 0;
 }
 
-static int run_in_worker(struct user_side *user, const struct request *req, struct kb_reply *reply)
+static int renew_worker(struct user_side *user, u32 replica)
 {
-	static struct response response;
-	int err, status;
+	u64 start;
+	int err;
 
-	if (user->replica != req->order.replica)
-		stop_worker(user);
-	user->replica = req->order.replica;
-	err = user->worker ? 0 : start_worker(user);
+	if (user->worker && user->replica == replica)
+		return 0;
+	start = kb_side_ns();
+	stop_worker(user);
+	user->replica = replica;
+	err = start_worker(user);
+	user->side.process_ns += kb_side_ns() - start;
+	return err;
+}
+
+/* Fill in @responses, or return an error and explain it in the first. */
+static int run_in_worker(struct user_side *user, struct batch *batch)
+{
+	const struct kb_cell *first = &batch->requests->cell;
+	int err = renew_worker(user, batch->requests->order.replica), status;
+	struct kb_reply *reply = &responses->reply;
+
 	if (err) {
 		snprintf(reply->why, sizeof(reply->why), "cannot start /proc/self/exe: %s",
 			 strerror(err));
 		return -ENOTCONN;
 	}
+	if (!user->session.clock.khz)
+		kb_clock_calibrate(&user->session.clock);
+	batch->clock = user->session.clock;
+	batch->cpu = cpu_pinned();
+	batch->page_size = kb_page_size;
+	batch->cache_line = kb_cache_line;
+	batch->nr_cpus = nr_cpu_ids;
+	if (put(user->requests, batch, sizeof(*batch)) &&
+	    put(user->requests, first->pairs, first->nr_pairs * sizeof(struct kb_pair)) &&
+	    get(user->responses, responses, batch->nr * sizeof(*responses)))
+		return 0;
 
-	if (put(user->requests, req, sizeof(*req)) &&
-	    put(user->requests, req->cell.pairs, req->cell.nr_pairs * sizeof(struct kb_pair)) &&
-	    get(user->responses, &response, sizeof(response))) {
-		*reply = response.reply;
-		return response.err;
-	}
 	status = stop_worker(user);
 	snprintf(reply->why, sizeof(reply->why), "the measuring process died: %s",
 		 !WIFSIGNALED(status) ? "it exited" :
@@ -162,39 +194,68 @@ static int run_in_worker(struct user_side *user, const struct request *req, stru
 	return -EIO;
 }
 
+/* False if the tool's own suite cannot take the cell. */
+static bool add_request(struct batch *batch, const struct side *side, const struct job *job,
+			const struct kb_order *order)
+{
+	const struct suite *suite = catalog_find(&side->catalog, job->suite->name);
+	struct request *req = &batch->requests[batch->nr++];
+
+	req->suite = suite - side->catalog.at;
+	req->variant = suite_find(suite, job->variant->name) - suite->variants;
+	req->order = *order;
+	return cell_translate(job->suite, job->cell, suite, &req->cell);
+}
+
+/* Nothing is run, so no process is needed. */
+static int resolve(struct user_side *user, const struct job *job, struct request *req,
+		   struct kb_reply *reply)
+{
+	int err = run_here(&user->session, req, reply);
+	struct kb_cell resolved = *job->cell;
+
+	memcpy(req->cell.param, reply->param, sizeof(reply->param));
+	cell_overlay(&user->side.catalog.at[req->suite], &req->cell, job->suite, &resolved);
+	memcpy(reply->param, resolved.param, sizeof(reply->param));
+	return err;
+}
+
 static int run(struct side *side, const struct job *job, const struct kb_order *order,
 	       struct kb_reply *reply)
 {
 	struct user_side *user = (struct user_side *)side;
-	const struct suite *suite = catalog_find(&side->catalog, job->suite->name);
-	struct request req;
+	struct batch batch = {};
+	int err;
 
-	memset(&req, 0, sizeof(req));
-	req.suite = suite - side->catalog.at;
-	req.variant = suite_find(suite, job->variant->name) - suite->variants;
-	req.order = *order;
-	if (!cell_translate(job->suite, job->cell, suite, &req.cell)) {
+	if (!add_request(&batch, side, job, order)) {
 		snprintf(reply->why, sizeof(reply->why), "only the newer module has that parameter");
 		return -EOPNOTSUPP;
 	}
-	if (!order->nr_samples && !order->check && !order->probe_only) {
-		struct kb_cell resolved = *job->cell;
-		int err = run_here(&user->session, &req, reply);
+	if (!order->nr_samples && !order->check && !order->probe_only)
+		return resolve(user, job, batch.requests, reply);
+	err = run_in_worker(user, &batch);
+	*reply = responses->reply;
+	return err ?: responses->err;
+}
 
-		memcpy(req.cell.param, reply->param, sizeof(reply->param));
-		cell_overlay(suite, &req.cell, job->suite, &resolved);
-		memcpy(reply->param, resolved.param, sizeof(reply->param));
-		return err;
+static void run_many(struct side *side, struct exchange *exchanges, size_t nr)
+{
+	struct batch batch = {};
+	bool done = true;
+
+	for_each_in(each, exchanges, nr)
+		done &= add_request(&batch, side, &each->job, &each->order);
+	done = done && !run_in_worker((struct user_side *)side, &batch);
+
+	/* After a failure they go one by one, which shows whose it was. */
+	for_each_in(each, exchanges, nr) {
+		if (done) {
+			each->reply = responses[each - exchanges].reply;
+			each->err = responses[each - exchanges].err;
+		} else if (!interrupted()) {
+			each->err = run(side, &each->job, &each->order, &each->reply);
+		}
 	}
-
-	if (!user->session.clock.khz)
-		kb_clock_calibrate(&user->session.clock);
-	req.clock = user->session.clock;
-	req.cpu = cpu_pinned();
-	req.page_size = kb_page_size;
-	req.cache_line = kb_cache_line;
-	req.nr_cpus = nr_cpu_ids;
-	return run_in_worker(user, &req, reply);
 }
 
 static void close_side(struct side *side)
@@ -208,7 +269,7 @@ struct side *user_side_open(void)
 
 	mem_new(user, 1)->side = (struct side){
 		.name = "user", .catalog = catalog_builtin(), .run = run, .now_ns = kb_side_ns,
-		.close = close_side,
+		.run_many = run_many, .close = close_side,
 	};
 	return &user->side;
 }

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Wrong answers, in cells, corners and arms. */
+#include "harness.h"
+#include "fake_side.h"
+
+static bool is_b(const struct job *job)
+{
+	return job->variant->name[0] == 'b';
+}
+
+MODEL(wrong_in_one_cell)
+{
+	if (is_b(job) && job->cell->param[0] == 3)
+		at->err = -EBADMSG;
+}
+
+TEST(a_wrong_variant_is_named_and_gets_no_timing_anywhere)
+{
+	struct report report;
+
+	fake.model = wrong_in_one_cell;
+	report = fake_measure(1, 5);
+	ASSERT_EQ(5, report.nr_results);
+	for_each_result(result, &report)
+		EXPECT_STREQ("a", result->variant);
+	ASSERT_EQ(1, report.nr_omitted);
+	EXPECT_STREQ("fake user b n=3", result_title(report.omitted));
+	EXPECT_TRUE(report_has_failure(&report));
+}
+
+MODEL(wrong_in_a_corner)
+{
+	if (is_b(job) && job->cell->param[0] > 1000)
+		at->err = -EBADMSG;
+	/* It must not even be timed. */
+	if (is_b(job) && !order->corner)
+		abort();
+}
+
+TEST(a_wrong_corner_is_named_once_before_anything_is_timed)
+{
+	struct report report;
+
+	fake.model = wrong_in_a_corner;
+	fake.last_corner = 1005;
+	report = fake_measure(1, 5);
+	ASSERT_EQ(5, report.nr_results);
+	EXPECT_TRUE(near(report.results[0].ns, 10, 0.001));
+	ASSERT_EQ(1, report.nr_omitted);
+	EXPECT_STREQ("fake user b n=1001", result_title(report.omitted));
+	EXPECT_EQ(OMITTED_WRONG, report.omitted->omission);
+}
+
+MODEL(corner_does_not_fit)
+{
+	at->err = order->corner ? -E2BIG : 0;
+}
+
+TEST(a_corner_that_cannot_run_costs_no_result)
+{
+	struct report report;
+
+	fake.model = corner_does_not_fit;
+	fake.last_corner = 1005;
+	report = fake_measure(1, 5);
+	EXPECT_EQ(10, report.nr_results);
+	EXPECT_EQ(0, report.nr_omitted);
+}
+
+MODEL(refused_after_seconds)
+{
+	if (is_b(job)) {
+		fake.now += 3 * SECOND / 2;
+		at->err = -E2BIG;
+	}
+}
+
+TEST(a_variant_that_is_too_slow_is_not_tried_on_every_corner_or_cell)
+{
+	fake.model = refused_after_seconds;
+	fake.policy.budget_ns = SECOND;
+	fake.policy.budget_is_firm = true;
+	fake_measure(1, 50);
+	EXPECT_LT(fake.now, 2 * SECOND);
+
+	fake.last_corner = 1050;
+	EXPECT_EQ(50, fake_measure(1, 50).nr_results);
+	EXPECT_LT(fake.now, 5 * SECOND);
+}
+
+MODEL(rivals_differ)
+{
+	at->checksum = 7 + (is_b(job) && job->cell->param[0] == 3);
+}
+
+MODEL(b_gives_no_answer)
+{
+	at->checksum = is_b(job) ? 0 : 7;
+}
+
+TEST(where_there_is_no_reference_a_rival_must_give_the_first_ones_answer)
+{
+	struct report report;
+
+	fake.model = rivals_differ;
+	EXPECT_EQ(10, fake_measure(1, 5).nr_results);
+
+	fake.suite.answer = KBENCH_ANSWER_AGREED;
+	report = fake_measure(1, 5);
+	EXPECT_EQ(5, report.nr_results);
+	ASSERT_EQ(1, report.nr_omitted);
+	EXPECT_STREQ("fake user b n=3", result_title(report.omitted));
+	EXPECT_STREQ("its answer differs from that of a", report.omitted->reason);
+
+	fake.model = b_gives_no_answer;
+	EXPECT_EQ(10, fake_measure(1, 5).nr_results);
+}
+
+MODEL(the_change_alters_an_answer)
+{
+	at->checksum = 7 + (order->copy / 4 == 1 && is_b(job) && job->cell->param[0] == 5);
+}
+
+TEST(a_change_that_alters_one_answer_gets_no_timing_at_all)
+{
+	struct report report;
+
+	fake.model = the_change_alters_an_answer;
+	fake.suite.nr_arms = 3;
+	fake.suite.nr_placements = 4;
+	report = fake_measure(1, 5);
+	EXPECT_EQ(0, fake.timed_requests);
+	EXPECT_EQ(0, report.nr_results);
+	ASSERT_EQ(1, report.nr_omitted);
+	EXPECT_EQ(5, fields_number(&report.omitted->params, "n"));
+	EXPECT_STREQ("after", report.omitted->arm);
+}
+
+TEST_HARNESS_MAIN

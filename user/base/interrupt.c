@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <signal.h>
+#include <stdio.h>
+#include "base/interrupt.h"
+
+static volatile sig_atomic_t seen;
+static struct sigaction before;
+
+static void on_interrupt(int signal)
+{
+	seen = 1;
+}
+
+void interrupt_defer(void)
+{
+	sigaction(SIGINT, NULL, &before);
+	/* A job in the background is meant not to hear it. */
+	if (before.sa_handler != SIG_IGN)
+		sigaction(SIGINT, &(struct sigaction){ .sa_handler = on_interrupt }, NULL);
+}
+
+bool interrupted(void)
+{
+	return seen;
+}
+
+void interrupt_allow(void)
+{
+	sigaction(SIGINT, &before, NULL);
+}
+
+void interrupt_deliver(void)
+{
+	if (!seen)
+		return;
+	fflush(NULL);
+	raise(SIGINT);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The answers that are checked before anything is timed. */
+#ifndef KBENCH_CHECKS_H
+#define KBENCH_CHECKS_H
+
+#include "measure/schedule.h"
+#include "measure/track.h"
+
+/*
+ * Check @plan's corners, and every cell of a suite that has several arms. A
+ * variant that fails is omitted from @timed, and @report says why.
+ */
+void checks_run(struct side *side, const struct plan *plan, const struct policy *policy,
+		struct tracks *timed, struct report *report);
+
+#endif /* KBENCH_CHECKS_H */

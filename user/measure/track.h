@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One variant on one cell of one side, from the plan until it is in the report. */
+#ifndef KBENCH_TRACK_H
+#define KBENCH_TRACK_H
+
+#include "measure/plan.h"
+#include "measure/series.h"
+
+struct track {
+	const struct plan_item *item;
+	/* As its own side describes it. */
+	const struct suite *suite;
+	struct series series;
+	/* One for each arm. */
+	struct result *results;
+	/* The tracks of its cell stand together: the first of them, and how many. */
+	struct track *rivals;
+	size_t nr_rivals;
+
+	/* Of its answer; 0 if it gives none. */
+	u64 checksum;
+	bool checked, done;
+	/* The result that says why it gets no figure. It is @silent if another track says so. */
+	struct result *omitted;
+	bool silent;
+
+	u32 nr_visits;
+	/* The time of its first LEAST_REPLICAS visits, which do not wait. */
+	u64 early_ns;
+};
+
+struct tracks {
+	struct track *at;
+	size_t nr;
+};
+
+#define for_each_track(track, tracks)	for_each_in(track, (tracks)->at, (tracks)->nr)
+
+/* Those of @items that @side knows. Without a @gate, every sample counts. */
+struct tracks tracks_start(const struct side *side, const struct plan_item *items, size_t nr,
+			   const struct gate *gate);
+struct job track_job(const struct track *track);
+
+void track_omit(struct track *track, u32 arm, enum omission omission, const char *reason);
+/* Leave out the variant's other results too, without a word. */
+void tracks_omit_variant(struct tracks *tracks, const struct track *named);
+/* Omit whatever the error of a request for @track calls for. */
+void tracks_take_error(struct tracks *tracks, struct track *track, u32 arm, int err,
+		       const char *why);
+/* Keep the answer in the reply to a check, and hold it against the arms and rivals so far. */
+void tracks_take_answer(struct tracks *tracks, struct track *track, u32 arm,
+			const struct kb_reply *reply);
+
+#endif /* KBENCH_TRACK_H */
