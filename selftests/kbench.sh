@@ -9,6 +9,7 @@
 
 here=$(dirname "$0")
 kbench=$here/kbench
+format=${KBENCH_FORMAT:-ktap}
 baseline=${KBENCH_BASELINE-}
 [ -n "$baseline" ] || [ ! -e "$here/baseline.json" ] || baseline=$here/baseline.json
 
@@ -32,7 +33,8 @@ side=kernel
 if [ -n "$baseline" ]; then
 	set -- --baseline "$baseline"
 	args=all
-	! grep -rqs '"side": *"user"' "$baseline" || side=both
+	! "$kbench" report --format csv -- "$baseline" 2>/dev/null | grep -q '^[^,]*,user,' ||
+		side=both
 else
 	set --
 	# Only the answers count, so there is no quiet to wait for.
@@ -40,4 +42,14 @@ else
 fi
 # The arguments are words by design.
 # shellcheck disable=SC2086
-"$kbench" ${KBENCH_ARGS:-$args} --side "$side" --format "${KBENCH_FORMAT:-ktap}" "$@"
+"$kbench" ${KBENCH_ARGS:-$args} --side "$side" --format "$format" "$@"
+status=$?
+
+# Runners read 4 as a skip, and newer ones read 2 as an expected failure.
+case $status in
+2)	[ "$format" != ktap ] ||
+		printf 'KTAP version 1\n1..1\n# a bad argument or baseline\nnot ok 1 kbench\n'
+	status=1 ;;
+4)	[ -z "$baseline" ] || status=1 ;;
+esac
+exit $status

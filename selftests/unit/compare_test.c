@@ -1,23 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "harness.h"
-#include "base/message.h"
-#include "measure/compare.h"
-#include "random.h"
+#include "fake_runs.h"
 
 static u64 state;
 
 static struct result *add(struct report *report, const char *side, const double ns[5])
 {
-	struct result *result = mem_push(report->results, report->nr_results);
+	struct result *result = add_row(report, report->nr_results);
 
-	*result =
-		(struct result){ .suite = "s", .side = side, .variant = "v", .task = "", .ghz = 3 };
-	fields_add_number(&result->params, "n", report->nr_results);
-	for (int i = 0; i < 5; i++) {
-		struct replica *replica = mem_push(result->replicas, result->nr_replicas);
-
-		*mem_push(replica->ns, replica->nr) = ns[i];
-	}
+	result->side = side;
+	for (int i = 0; i < 5; i++)
+		add_replica(result, ns[i]);
 	return result;
 }
 
@@ -162,14 +155,194 @@ TEST(a_slower_clock_is_not_slower_code)
 	EXPECT_EQ(VERDICT_SAME, verdict(before, after));
 }
 
-TEST(boots_that_disagree_widen_the_interval)
+/* A file for each of @levels up to a 0. Its first @nr_moved of @nr_rows rows are at that level. */
+static struct reports boots(int nr_rows, int nr_moved, const double *levels)
 {
-	struct report before[] = { labelled(94, 0), labelled(100, 0), labelled(106, 0) };
-	struct report after[] = { labelled(101, 0), labelled(107, 0), labelled(113, 0) };
-	struct comparison comparison = { .metric = "ns", .threshold = 0.02 };
+	struct reports reports = {};
 
-	compare(&(struct reports){ before, 3 }, &(struct reports){ after, 3 }, &comparison);
-	EXPECT_EQ(VERDICT_INCONCLUSIVE, comparison.changes[0].verdict);
+	for (; *levels; levels++) {
+		struct report *report = mem_push(reports.at, reports.nr);
+
+		for (int n = 0; n < nr_rows; n++) {
+			double ns = (n < nr_moved ? *levels : 100) * (1 + 0.001 * normal(&state));
+
+			add(report, "user", (double[]){ ns, ns, ns, ns, ns });
+		}
+	}
+	return reports;
+}
+
+#define BOOTS(nr_rows, nr_moved, ...)	boots(nr_rows, nr_moved, (double[]){ __VA_ARGS__, 0 })
+
+static struct comparison judge(struct reports before, struct reports after)
+{
+	return judge_files(before.at, before.nr, after.at, after.nr);
+}
+
+static int status_of(struct reports before, struct reports after)
+{
+	struct comparison comparison = judge(before, after);
+
+	return comparison_status(&comparison);
+}
+
+TEST(four_figures_cannot_show_a_change)
+{
+	for (int rows = 1; rows < 100; rows *= 78)
+		EXPECT_EQ(rows, judge(BOOTS(rows, rows, 100, 103), BOOTS(rows, rows, 109, 112))
+				.verdicts[VERDICT_INCONCLUSIVE]);
+}
+
+TEST(a_row_that_is_slow_in_most_boots_is_no_pass)
+{
+	struct comparison comparison = judge(BOOTS(78, 78, 100, 100, 100),
+					     BOOTS(78, 78, 200, 100, 200));
+
+	EXPECT_EQ(EXIT_SKIPPED, comparison_status(&comparison));
+	EXPECT_STREQ("too few boots for their spread", comparison.changes[0].reason);
+	EXPECT_NE(EXIT_OK, status_of(BOOTS(78, 1, 100, 100, 100, 100, 100),
+				     BOOTS(78, 1, 300, 300, 100, 300, 300)));
+}
+
+TEST(one_run_is_judged_against_a_baseline_of_any_size)
+{
+	EXPECT_EQ(EXIT_FAILED, status_of(BOOTS(78, 1, 100, 100), BOOTS(78, 1, 106)));
+	EXPECT_EQ(EXIT_FAILED, status_of(BOOTS(78, 1, 100, 100, 100), BOOTS(78, 1, 106)));
+	EXPECT_EQ(EXIT_OK, status_of(BOOTS(78, 1, 100, 100, 100), BOOTS(78, 1, 100)));
+}
+
+TEST(one_file_a_side_says_what_it_cannot_know)
+{
+	EXPECT_EQ(1, judge(BOOTS(3, 0, 100), BOOTS(3, 0, 100)).caveats.nr);
+	EXPECT_EQ(0, judge(BOOTS(3, 0, 100, 100), BOOTS(3, 0, 100, 100)).caveats.nr);
+}
+
+/* Every row is 20% slower for one whole boot in five, so some row has both slow boots after. */
+TEST(rows_that_keep_a_mode_for_a_boot_raise_no_alarm)
+{
+	for (int table = 0; table < 20; table++) {
+		struct reports all = BOOTS(100, 0, 1, 1, 1, 1);
+		struct comparison comparison;
+
+		for_each_in(report, all.at, all.nr)
+			for_each_result(result, report)
+				if (uniform(&state) < 0.2)
+					result->ghz *= 1.2;
+		comparison = judge_files(all.at, 2, all.at + 2, 2);
+		EXPECT_EQ(0, nr_differing(&comparison));
+	}
+}
+
+static struct reports placed(struct reports reports)
+{
+	for (size_t i = 0; i < reports.nr; i++)
+		fields_add_text(&reports.at[i].labels, "placement", mem_printf("%zu", 1 + i % 4));
+	return reports;
+}
+
+TEST(labelled_placements_are_strata)
+{
+	struct reports before = placed(BOOTS(30, 30, 100, 140, 110, 100));
+	struct reports twice = placed(BOOTS(30, 30, 100, 140, 110, 100, 100, 140, 110, 100));
+	struct comparison padded = judge(before, placed(BOOTS(30, 30, 140, 110, 100, 100)));
+
+	EXPECT_EQ(30, padded.verdicts[VERDICT_SAME]);
+	EXPECT_TRUE(fabs(padded.changes[0].placement - 0.4) < 0.01);
+	EXPECT_EQ(30, judge(before, placed(BOOTS(30, 30, 147, 115.5, 105, 105)))
+		      .verdicts[VERDICT_SLOWER]);
+	EXPECT_EQ(30, judge(twice, placed(BOOTS(30, 30, 120, 120, 120, 120, 120, 120, 120, 120)))
+		      .verdicts[VERDICT_SLOWER]);
+	/* One unlucky boot is no change, and without labels placement is noise. */
+	EXPECT_NE(EXIT_FAILED, status_of(before, placed(BOOTS(30, 1, 140, 110, 100, 125))));
+	EXPECT_NE(EXIT_FAILED, status_of(before, BOOTS(30, 30, 147, 115.5, 105, 105)));
+}
+
+TEST(lost_rows_pass_only_if_the_run_asked_for_less)
+{
+	struct reports before = BOOTS(78, 0, 100), after = BOOTS(1, 0, 100);
+	struct result *refused;
+
+	fields_add_text(&after.at->run, "suites", "s");
+	EXPECT_EQ(77, judge(before, after).lost.nr);
+	EXPECT_EQ(EXIT_SKIPPED, status_of(before, after));
+
+	fields_add_text(&after.at->run, "asked_for_less", "n=0-1");
+	EXPECT_EQ(EXIT_OK, status_of(before, after));
+	EXPECT_NE(NULL, strstr(judge(before, after).caveats.at[1].text, "77 results"));
+
+	refused = mem_push(after.at->omitted, after.at->nr_omitted);
+	*refused = before.at->results[1];
+	refused->reason = "too slow";
+	for (refused->omission = OMITTED_SKIPPED; refused->omission <= OMITTED_NO_TIME;
+	     refused->omission++)
+		EXPECT_EQ(EXIT_SKIPPED, status_of(before, after));
+
+	after.at->nr_omitted = 0;
+	fields_add_text(&before.at->run, "asked_for_less", "n=0-1");
+	EXPECT_EQ(EXIT_SKIPPED, status_of(before, after));
+}
+
+TEST(one_suite_passes_against_a_baseline_of_all)
+{
+	struct reports before = BOOTS(2, 0, 100), after = BOOTS(1, 0, 100);
+
+	before.at->results[1].suite = "other";
+	EXPECT_EQ(EXIT_SKIPPED, status_of(before, after));
+	fields_add_text(&after.at->run, "suites", "s");
+	EXPECT_EQ(EXIT_OK, status_of(before, after));
+}
+
+TEST(an_interrupted_run_is_no_pass_on_either_side)
+{
+	struct reports whole = BOOTS(2, 0, 100), partial = BOOTS(2, 0, 100);
+
+	fields_add_bool(&partial.at->run, "partial", true);
+	EXPECT_EQ(EXIT_SKIPPED, status_of(whole, partial));
+	EXPECT_EQ(EXIT_SKIPPED, status_of(partial, whole));
+}
+
+TEST(another_checksum_for_the_same_seed_fails)
+{
+	struct reports before = BOOTS(2, 0, 100), after = BOOTS(2, 0, 100);
+
+	before.at->results->checksum = "1";
+	after.at->results->checksum = "2";
+	EXPECT_EQ(EXIT_FAILED, status_of(before, after));
+	fields_add_number(&after.at->run, "seed", 2);
+	EXPECT_EQ(EXIT_OK, status_of(before, after));
+}
+
+static struct reports gated(struct reports reports, const double *rates)
+{
+	for_each_in(report, reports.at, reports.nr)
+		fields_add_number(&report->run, "spike", *rates++);
+	return reports;
+}
+
+TEST(no_verdict_crosses_gates_that_disagree)
+{
+	struct reports before = gated(BOOTS(5, 5, 100), (double[]){ 3.96 });
+	struct comparison comparison = judge(before, gated(BOOTS(5, 5, 110), (double[]){ 3.82 }));
+
+	EXPECT_EQ(EXIT_SKIPPED, comparison_status(&comparison));
+	EXPECT_STREQ("the gates disagree", comparison.changes[0].reason);
+	EXPECT_EQ(EXIT_FAILED, status_of(before, gated(BOOTS(5, 5, 110), (double[]){ 3.94 })));
+
+	/* Among several files, only the odd one is left out. */
+	before = gated(BOOTS(5, 5, 100, 100, 100), (double[]){ 3.96, 3.96, 3.96 });
+	EXPECT_EQ(5, judge(before, gated(BOOTS(5, 5, 100, 166, 100), (double[]){ 3.96, 3.82, 3.96 }))
+		     .verdicts[VERDICT_SAME]);
+}
+
+TEST(no_verdict_crosses_kinds_of_core)
+{
+	struct reports before = BOOTS(5, 5, 100), after = BOOTS(5, 5, 400);
+
+	fields_add_text(&before.at->machine, "core_kind", "performance");
+	EXPECT_EQ(EXIT_FAILED, status_of(before, after));
+	fields_add_text(&after.at->machine, "core_kind", "efficiency");
+	EXPECT_EQ(EXIT_SKIPPED, status_of(before, after));
+	EXPECT_STREQ("another kind of core", judge(before, after).changes[0].reason);
 }
 
 static struct report counted(double instructions)
@@ -186,6 +359,58 @@ TEST(counts_are_judged_even_under_emulation)
 	EXPECT_EQ(1, judge_by("instructions", counted(100), counted(103)).verdicts[VERDICT_SLOWER]);
 	EXPECT_EQ(1, judge_by("instructions", counted(100), counted(100)).verdicts[VERDICT_SAME]);
 	EXPECT_EQ(1, judge_by("cycles", counted(100), counted(100)).unjudged.nr);
+}
+
+TEST(a_count_that_rises_from_none_has_no_percentage)
+{
+	struct change up = judge_by("instructions", counted(0), counted(5)).changes[0];
+	struct change down = judge_by("instructions", counted(5), counted(0)).changes[0];
+
+	EXPECT_EQ(VERDICT_SLOWER, up.verdict);
+	EXPECT_TRUE(up.measured && !up.ratio && !up.before && fabs(up.after - 5) < 1e-9);
+	EXPECT_EQ(VERDICT_FASTER, down.verdict);
+	EXPECT_TRUE(down.ratio > 0 && down.ratio < 1e-9);
+	EXPECT_EQ(1, judge_by("instructions", counted(0), counted(0)).verdicts[VERDICT_SAME]);
+}
+
+static struct result *rival(double ns)
+{
+	struct result *result = labelled(ns, QUALITY_QUIET).results;
+
+	stats_summarise(result);
+	return result;
+}
+
+TEST(a_winner_needs_a_clear_lead_and_no_doubt)
+{
+	struct result *a = rival(100), *b = rival(150);
+
+	EXPECT_TRUE(verdict_beats(a, rival(104)));
+	EXPECT_FALSE(verdict_beats(a, rival(102)));
+	EXPECT_FALSE(verdict_beats(b, a));
+	b->quality = QUALITY_NOISY;
+	EXPECT_FALSE(verdict_beats(a, b));
+	b->doubt = "two modes";
+	b->modes[0] = 140;
+	EXPECT_TRUE(verdict_beats(a, b));
+	b->modes[0] = 100;
+	EXPECT_FALSE(verdict_beats(a, b));
+	EXPECT_FALSE(verdict_beats(b, rival(9000)));
+}
+
+TEST(a_lead_is_counted_placement_by_placement)
+{
+	struct result *a = ONE(100, 100, 130, 100, 100).results, *b = rival(120);
+	struct holding holding;
+
+	EXPECT_EQ(0, verdict_holding(a, b).placements);
+	for (int i = 0; i < 5; i++) {
+		a->replicas[i].placement = 1 + i % 4;
+		b->replicas[i].placement = 4 - i % 4;
+	}
+	holding = verdict_holding(a, b);
+	EXPECT_TRUE(holding.placements == 4 && holding.won == 3);
+	EXPECT_TRUE(fabs(holding.least - 120.0 / 130) < 1e-9 && fabs(holding.most - 1.2) < 1e-9);
 }
 
 TEST(huge_pages_on_in_one_run_are_pointed_out)

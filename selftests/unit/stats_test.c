@@ -36,7 +36,7 @@ TEST(intervals_hold_the_truth_95_times_in_100)
 		for (int i = 0; i < 10; i++) {
 			ns[i][0] = 100 * exp(0.05 * normal(&state));
 			ns[i][1] = ns[i][0];
-			replicas[i] = (struct replica){ ns[i], 2 };
+			replicas[i] = (struct replica){ .ns = ns[i], .nr = 2 };
 		}
 		stats_summarise(&result);
 		held += result.ns_low <= 100 && result.ns_high >= 100;
@@ -45,9 +45,30 @@ TEST(intervals_hold_the_truth_95_times_in_100)
 	EXPECT_LT(held, 3880);
 }
 
+TEST(placements_move_the_mean_but_do_not_widen_its_interval)
+{
+	int held = 0, narrow = 0;
+	u64 state = 1;
+
+	for (int run = 0; run < 2000; run++) {
+		struct stratified values[48];
+		struct estimate estimate;
+		double width;
+
+		for (int i = 0; i < 48; i++)
+			values[i] = (struct stratified){ i % 16, 100 * (i % 4) + normal(&state) };
+		estimate = stats_strata(values, 32 + 16 * (run % 2));
+		width = stats_t(TAIL_95, estimate.freedom) * estimate.error;
+		held += fabs(estimate.centre - 150) <= width;
+		narrow += width < 1;
+	}
+	EXPECT_GT(held, 1860);
+	EXPECT_EQ(2000, narrow);
+}
+
 TEST(one_replica_claims_no_precision)
 {
-	struct replica replica = { (double[]){ 10, 10, 10 }, 3 };
+	struct replica replica = { .ns = (double[]){ 10, 10, 10 }, .nr = 3 };
 	struct result result = { .replicas = &replica, .nr_replicas = 1 };
 
 	stats_summarise(&result);

@@ -12,8 +12,8 @@ int command_compare(int argc, char **argv)
 			 "       kbench compare [OPTION]... BEFORE... -- AFTER...",
 		.summary = "Say for each result whether it got faster or slower.\n"
 			   "A side is a result file, a folder of them, or several with commas.",
-		.footer = "Exit status: 1 for a regression; 4 if a side of BEFORE is missing or\n"
-			  "mostly inconclusive; 2 for a bad file; otherwise 0.",
+		.footer = "Exit status: 1 for a regression; 4 if results of BEFORE are missing or\n"
+			  "could not be judged; 2 for a bad file; otherwise 0.",
 		.takes_operands = true,
 	};
 	struct reports after = {};
@@ -33,13 +33,14 @@ int command_compare(int argc, char **argv)
 		options.nr_operands = argc - split - 1;
 		split = argc;
 	}
-	if (split == argc ? options.nr_operands != 2 : split == argc - 1)
+	if (split == argc ? !options.nr_operands || options.nr_operands > 2 : split == argc - 1)
 		die(EXIT_USAGE, "compare takes BEFORE AFTER, or BEFORE... -- AFTER...");
 	for (i = 0; i < options.nr_operands; i++)
-		load_reports(split == argc && i ? &after : &output.baseline, options.operands[i]);
+		load_reports(split == argc && i == options.nr_operands - 1 ? &after :
+			     &output.baseline, options.operands[i]);
 	for (i = split + 1; i < argc; i++)
 		load_reports(&after, argv[i]);
-	return output_print(&output, after, true);
+	return output_compare(&output, after);
 }
 
 int command_report(int argc, char **argv)
@@ -52,8 +53,7 @@ int command_report(int argc, char **argv)
 	};
 	struct reports reports = {};
 	struct output output;
-	struct view view;
-	int status, i;
+	int i;
 
 	output_add_format_option(&options);
 	output_add_verdict_options(&options);
@@ -63,17 +63,5 @@ int command_report(int argc, char **argv)
 		die(EXIT_USAGE, "report takes a result file, as saved by -o");
 	for (i = 0; i < options.nr_operands; i++)
 		load_reports(&reports, options.operands[i]);
-	if (reports.nr > 1 && !output.format->takes_several)
-		die(EXIT_USAGE, "--format %s takes one file", option_text(&options, "format"));
-
-	view = (struct view){ .reports = reports };
-	if (reports.nr > 1 && output.format->print == print_html) {
-		compare(&(struct reports){ reports.at, 1 },
-			&(struct reports){ &reports.at[reports.nr - 1], 1 }, &output.comparison);
-		view.comparison = output.comparison.nr ? &output.comparison : NULL;
-	}
-	status = output.format->print(stdout, &view);
-	if (status)
-		note("%s", failure());
-	return status;
+	return output_report(&output, reports);
 }

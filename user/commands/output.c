@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <dirent.h>
+#include <libgen.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/stat.h>
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "commands/commands.h"
 #include "commands/output.h"
+#include "formats/load.h"
 #include "formats/sheet.h"
 #include "machine/events.h"
 
@@ -44,48 +45,6 @@ void output_add_run_options(struct options *options)
 	output_add_verdict_options(options);
 }
 
-static void load_file(struct reports *reports, const char *path)
-{
-	if (report_load(path, mem_push(reports->at, reports->nr)))
-		die(EXIT_USAGE, "%s: %s", path, failure());
-}
-
-static int is_json(const struct dirent *entry)
-{
-	const char *dot = strrchr(entry->d_name, '.');
-
-	return entry->d_name[0] != '.' && dot && !strcasecmp(dot, ".json");
-}
-
-static void load_path(struct reports *reports, const char *path)
-{
-	struct dirent **entries;
-	int nr = scandir(path, &entries, is_json, alphasort), i;
-
-	if (nr < 0) {
-		load_file(reports, path);
-		return;
-	}
-	if (!nr)
-		die(EXIT_USAGE, "%s: the folder holds no .json file", path);
-	for (i = 0; i < nr; i++) {
-		load_file(reports, mem_printf("%s/%s", path, entries[i]->d_name));
-		free(entries[i]);
-	}
-	free(entries);
-}
-
-void output_load(struct reports *reports, const char *name)
-{
-	char *rest = mem_copy(name);
-
-	if (!access(name, F_OK))
-		load_path(reports, name);
-	else
-		while (rest)
-			load_path(reports, strsep(&rest, ","));
-}
-
 void output_prepare(struct output *output, const struct options *options)
 {
 	const char *metric = option_text(options, "metric") ?: "ns";
@@ -93,6 +52,7 @@ void output_prepare(struct output *output, const struct options *options)
 	*output = (struct output){
 		.format = format_find(option_text(options, "format") ?: "table"),
 		.path = option_text(options, "output"),
+		.baseline_names = option_text(options, "baseline"),
 		.verbose = option_text(options, "verbose"),
 		.comparison.metric = strcasecmp(metric, "ns") ? event_canonical(metric) : "ns",
 	};
@@ -105,46 +65,87 @@ void output_prepare(struct output *output, const struct options *options)
 	output->comparison.threshold = option_real(options, "threshold", "%", 0, 1000, 2) / 100;
 	if (output->path && file_check_writable(output->path))
 		die(EXIT_USAGE, "-o %s: %s", output->path, failure());
-	if (option_text(options, "baseline"))
-		output_load(&output->baseline, option_text(options, "baseline"));
+	if (output->baseline_names)
+		load_reports(&output->baseline, output->baseline_names);
 }
 
-int output_print(struct output *output, struct reports reports, bool only_comparison)
+/* Set @view's comparison, if there is anything to hold its reports against. */
+static void judge(struct output *output, struct view *view)
 {
-	struct view view = { reports, NULL, only_comparison, output->verbose };
-	struct comparison *comparison = &output->comparison;
+	if (output->baseline.nr)
+		compare(&output->baseline, &view->reports, &output->comparison);
+	else if (view->reports.nr == 1 && report_has_arms(view->reports.at))
+		compare_arms(view->reports.at, &output->comparison);
+	else
+		return;
+	view->comparison = &output->comparison;
+}
+
+static struct reports patched_arms(struct reports reports)
+{
+	struct reports patched = {};
+
+	for_each_in(report, reports.at, reports.nr) {
+		struct report *copy = mem_push(patched.at, patched.nr);
+
+		*copy = *report;
+		if (!report_has_arms(report))
+			continue;
+		copy->results = NULL;
+		copy->nr_results = 0;
+		for_each_result(result, report)
+			if (!result->arm || !strcmp(result->arm, "after"))
+				*mem_push(copy->results, copy->nr_results) = *result;
+	}
+	return patched;
+}
+
+static int print(FILE *out, const struct output *output, struct view view)
+{
 	int status;
 
-	if (output->baseline.nr) {
-		compare(&output->baseline, &reports, comparison);
-		view.comparison = comparison;
-	}
-	status = output->format->print(stdout, &view);
+	view.verbose = output->verbose;
+	if (!output->format->keeps_arms)
+		view.reports = patched_arms(view.reports);
+	status = output->format->print(out, &view);
 	if (status)
 		note("%s", failure());
-	if (!view.comparison)
-		return status;
+	return status;
+}
 
+/* A table says it all itself. With another format, a person reads stderr. */
+static int conclude(const struct output *output, const struct view *view, int printed)
+{
+	const struct comparison *comparison = view->comparison;
+
+	if (!comparison)
+		return printed;
 	if (!output->format->is_table) {
 		note("judged %zu of %zu results: %zu slower", comparison_judged(comparison),
 		     comparison->nr, comparison->verdicts[VERDICT_SLOWER]);
+		if (comparison->failed.nr)
+			note("%zu failed, such as %s: %s", comparison->failed.nr,
+			     result_title(comparison->failed.at[0]),
+			     comparison->failed.at[0]->reason);
 		for_each_field(field, &comparison->unjudged)
 			note("not a pass: %s", field->text);
 	}
-	return comparison_status(comparison) ?: status;
+	return comparison_status(comparison) ?: printed;
 }
 
 int output_compare(struct output *output, struct reports after)
 {
-	if (!output->baseline.nr)
-		die(EXIT_USAGE, "compare takes BEFORE AFTER, or BEFORE... -- AFTER...");
-	return output_print(output, after, true);
+	struct view view = { .reports = after, .only_comparison = true };
+
+	judge(output, &view);
+	if (!view.comparison)
+		die(EXIT_USAGE, "compare takes BEFORE AFTER, or the one file that patch -o saved");
+	return conclude(output, &view, print(stdout, output, view));
 }
 
 int output_report(struct output *output, struct reports reports)
 {
-	struct view view = { .reports = reports, .verbose = output->verbose };
-	int status;
+	struct view view = { .reports = reports };
 
 	if (reports.nr > 1 && !output->format->takes_several)
 		die(EXIT_USAGE, "--format %s takes one file", output->format->name);
@@ -152,11 +153,12 @@ int output_report(struct output *output, struct reports reports)
 		compare(&(struct reports){ reports.at, 1 },
 			&(struct reports){ &reports.at[reports.nr - 1], 1 }, &output->comparison);
 		view.comparison = output->comparison.nr ? &output->comparison : NULL;
+		return print(stdout, output, view);
 	}
-	status = output->format->print(stdout, &view);
-	if (status)
-		note("%s", failure());
-	return status;
+	if (!output->format->keeps_arms)
+		judge(output, &view);
+	view.only_comparison = view.comparison;
+	return conclude(output, &view, print(stdout, output, view));
 }
 
 /* Each reason once, with the first result that it struck. */
@@ -188,24 +190,72 @@ static void write_file(FILE *out, const void *report)
 	print_json(out, &(struct view){ .reports = { (struct report *)report, 1 } });
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+/* Whether saving would replace a file of the baseline, or add one to its folder. */
+static bool alters_baseline(const struct output *output)
+{
+	const char *folder = dirname(mem_copy(output->path));
+	char *names = mem_copy(output->baseline_names);
+
+	for_each_in(report, output->baseline.at, output->baseline.nr)
+		if (is_same_file(report->path, output->path))
+			return true;
+	while (names)
+		if (is_same_file(strsep(&names, ","), folder))
+			return true;
+	return is_same_file(output->baseline_names, folder);
+}
+
+static int save(const struct output *output, const struct report *report)
+{
+	const char *path = output->path;
+
+	/* Otherwise a second try would be held against the first, and pass. */
+	if (output->baseline.nr && comparison_status(&output->comparison) &&
+	    !file_is_stdout(path) && alters_baseline(output)) {
+		path = mem_printf("%s.rejected", path);
+		note("this run did not pass, so the baseline stays; the run is in %s", path);
+	}
+	if (!file_save(path, write_file, report))
+		return EXIT_OK;
+	note("cannot save %s: %s", path, failure());
+	return EXIT_FAILED;
+}
+
 int output_finish(struct output *output, struct report *report)
 {
-	bool is_table = output->format->is_table;
+	const struct format *format = output->format;
 	int status = report_has_failure(report) ? EXIT_FAILED : EXIT_OK, printed = EXIT_OK;
+	bool stdout_taken = output->path && file_is_stdout(output->path);
+	struct view view = { .reports = { report, 1 } };
 
 	progress("");
-	note_omissions(report, !is_table || !report->nr_results);
+	/* In a guest of try or patch. The tool on the host does the rest, and says it once. */
+	if (getenv("KBENCH_RELAY")) {
+		write_file(stdout, report);
+		return EXIT_OK;
+	}
+	note_omissions(report, !format->is_table || !report->nr_results);
 	if (!status && !report->nr_results)
 		status = report->nr_omitted && report->omitted->omission == OMITTED_NO_TIME ?
 			 EXIT_FAILED : EXIT_SKIPPED;
+	judge(output, &view);
+	view.only_comparison = output->comparison.paired;
 
 	/* Before the printing, which a closed pipe may end. An empty run replaces nothing. */
-	if (output->path && report->nr_results && file_save(output->path, write_file, report)) {
-		note("cannot save %s: %s", output->path, failure());
-		status = EXIT_FAILED;
-	}
-	if (report->nr_results || !output->format->needs_results)
-		printed = output_print(output, (struct reports){ report, 1 }, false);
+	if (output->path && report->nr_results)
+		status = save(output, report) ?: status;
+	if (!report->nr_results && format->needs_results)
+		return status;
+	if (!stdout_taken || !format->is_result_file)
+		printed = print(stdout_taken ? stderr : stdout, output, view);
+	printed = conclude(output, &view, printed);
 	return status ?: printed;
 }
 

@@ -10,6 +10,8 @@ struct output {
 	const struct format *format;
 	const char *path;
 	bool verbose;
+	/* As given to --baseline, and as read. */
+	const char *baseline_names;
 	struct reports baseline;
 	struct comparison comparison;
 };
@@ -21,10 +23,10 @@ void output_add_run_options(struct options *options);
 
 /* Refuse now whatever would be refused after the run. */
 void output_prepare(struct output *output, const struct options *options);
-/* @name is a file, a folder of *.json, or several of those with commas between. */
-void output_load(struct reports *reports, const char *name);
-/* These return an exit status. */
-int output_print(struct output *output, struct reports reports, bool only_comparison);
+/*
+ * For compare, for report, and for a run. A lone report that has arms is judged against itself.
+ * These return an exit status.
+ */
 int output_compare(struct output *output, struct reports after);
 int output_report(struct output *output, struct reports reports);
 int output_finish(struct output *output, struct report *report);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Go's benchmark format: a line for each replica, in ns/op alone. */
+/*
+ * Go's benchmark format, in ns/op alone. benchstat takes each line for an independent run.
+ * Replicas share their boot, so a result gets one line and not one for each of them.
+ */
 #include <ctype.h>
-#include <math.h>
 #include "base/memory.h"
 #include "base/message.h"
 #include "formats/formats.h"
-#include "measure/stats.h"
 
 /* A space ends a name, a slash parts it, and "-8" at its end is a CPU count. */
 static void add_escaped(char **name, const char *lead, const char *text)
@@ -29,10 +30,10 @@ static void print_result(FILE *out, const struct result *result)
 		add_escaped(&name, "/", field->name);
 		add_escaped(&name, "=", field->text);
 	}
-	for_each_in(replica, result->replicas, result->nr_replicas)
-		fprintf(out, "Benchmark%s%s %.0f %.4f ns/op\n", isupper((u8)*name) ? "" : "X", name,
-			fmax(fmin(result->operations, 1e18) / result->nr_replicas, 1),
-			exp(stats_replica(replica)));
+	if (result->arm)
+		add_escaped(&name, "/arm=", result->arm);
+	fprintf(out, "Benchmark%s%s %.0f %.4f ns/op\n", isupper((u8)*name) ? "" : "X", name,
+		clamp_t(double, result->operations, 1, 1e18), result->ns);
 	mem_free(name);
 }
 

@@ -5,23 +5,8 @@
 #include <kbench/suite.h>
 #include "base/memory.h"
 #include "base/message.h"
-#include "formats/formats.h"
+#include "formats/cases.h"
 #include "parse/parse.h"
-
-enum outcome { PASS, FAIL, SKIP };
-
-struct test {
-	const char *name;
-	enum outcome outcome;
-	const char *detail;
-	/* 0 if there is no time that may be believed. */
-	double ns;
-};
-
-struct tests {
-	struct test *at;
-	size_t nr;
-};
 
 static void add_word(char **name, const char *word, bool *altered)
 {
@@ -70,21 +55,29 @@ static struct test measured(const struct result *result)
 	};
 }
 
+static struct test omitted(const struct result *result, enum outcome outcome)
+{
+	return (struct test){ name_of(result), outcome, result->reason ?: "not in this run", 0 };
+}
+
 static struct test judged(const struct change *change, const char *metric)
 {
 	struct test test = { .name = name_of(change->result) };
-	char *detail = mem_copy(name_at(VERDICT_NAMES, change->verdict));
+	char *detail = mem_copy(verdict_name(change->verdict));
 
 	if (change->reason) {
-		test.outcome = SKIP;
+		test.outcome = change->suspect ? OUTCOME_UNCHECKED : OUTCOME_SKIP;
 		mem_join(&detail, " ", "(%s)", change->reason);
 	} else if (change->verdict == VERDICT_SLOWER) {
-		test.outcome = FAIL;
+		test.outcome = OUTCOME_FAIL;
 	}
+	if (change->measured)
+		mem_join(&detail, ": ", "%.6g -> %.6g %s", change->before, change->after, metric);
 	if (change->ratio)
-		mem_join(&detail, ": ", "%.6g -> %.6g %s, %+.1f%% (%+.1f%% to %+.1f%%)",
-			 change->before, change->after, metric, 100 * (change->ratio - 1),
+		mem_join(&detail, ", ", "%+.1f%% (%+.1f%% to %+.1f%%)", 100 * (change->ratio - 1),
 			 100 * (change->low - 1), 100 * (change->high - 1));
+	if (change->shared)
+		mem_join(&detail, ", ", "on a shared core");
 	test.detail = detail;
 	return test;
 }
@@ -110,39 +103,66 @@ static void add(struct tests *tests, void **seen, struct test test)
 	known->ns = known->ns ?: test.ns;
 }
 
-static struct tests list_tests(const struct view *view)
+static void add_list(struct tests *tests, void **seen, const struct result_list *list,
+		     enum outcome outcome)
+{
+	for_each_in(result, list->at, list->nr)
+		add(tests, seen, omitted(*result, outcome));
+}
+
+static void add_verdicts(struct tests *tests, void **seen, const struct comparison *comparison)
+{
+	add_list(tests, seen, &comparison->failed, OUTCOME_FAIL);
+	for_each_field(field, &comparison->unjudged)
+		add(tests, seen, (struct test){
+			mem_printf("baseline-%s-judged", field->name), OUTCOME_UNCHECKED,
+			field->text, 0,
+		});
+	add_list(tests, seen, &comparison->lost, OUTCOME_UNCHECKED);
+	for_each_in(change, comparison->changes, comparison->nr)
+		add(tests, seen, judged(change, comparison->metric));
+	add_list(tests, seen, &comparison->only_before, OUTCOME_SKIP);
+}
+
+struct tests list_tests(const struct view *view)
 {
 	const struct comparison *comparison = view->comparison;
-	size_t most = comparison ? comparison->nr + 2 : 0;
 	struct tests tests = {};
 	void *seen = NULL;
-	int side;
+	size_t most = 0;
 
+	/* The tree points into the array, which therefore must not move. */
+	if (comparison)
+		most = comparison->failed.nr + comparison->unjudged.nr + comparison->lost.nr +
+		       comparison->nr + comparison->only_before.nr;
 	for_each_in(report, view->reports.at, view->reports.nr)
 		most += report->nr_results + report->nr_omitted;
-	mem_new(tests.at, most + 2);
+	mem_new(tests.at, most + 1);
 
-	for_each_in(report, view->reports.at, view->reports.nr)
+	for_each_in(report, view->reports.at, view->reports.nr) {
+		if (!comparison && fields_number(&report->run, "partial"))
+			add(&tests, &seen, (struct test){
+				"run-whole", OUTCOME_UNCHECKED, "the run was interrupted", 0,
+			});
 		for_each_omitted(result, report)
 			if (result->omission <= OMITTED_FAILED)
-				add(&tests, &seen,
-				    (struct test){ name_of(result), FAIL, result->reason, 0 });
-	for (side = 0; comparison && side < (int)comparison->unjudged.nr; side++)
-		add(&tests, &seen, (struct test){
-			mem_printf("baseline-%s-judged", comparison->unjudged.at[side].name), FAIL,
-			comparison->unjudged.at[side].text, 0 });
+				add(&tests, &seen, omitted(result, OUTCOME_FAIL));
+	}
 	if (comparison)
-		for_each_in(change, comparison->changes, comparison->nr)
-			add(&tests, &seen, judged(change, comparison->metric));
+		add_verdicts(&tests, &seen, comparison);
 	for_each_in(report, view->reports.at, view->reports.nr) {
 		for_each_result(result, report)
 			add(&tests, &seen, measured(result));
 		for_each_omitted(result, report)
-			add(&tests, &seen,
-			    (struct test){ name_of(result), SKIP, result->reason, 0 });
+			add(&tests, &seen, omitted(result, OUTCOME_SKIP));
 	}
 	tdestroy(seen, keep);
 	return tests;
+}
+
+static bool fails(const struct test *test)
+{
+	return test->outcome == OUTCOME_FAIL || test->outcome == OUTCOME_UNCHECKED;
 }
 
 /* The plan goes first: at the end it sends the kunit parser of 6.12 into a loop. */
@@ -153,11 +173,14 @@ int print_ktap(FILE *out, const struct view *view)
 	fprintf(out, "KTAP version 1\n1..%zu\n", tests.nr);
 	for_each_in(test, tests.at, tests.nr)
 		fprintf(out, "# result: %s\n%sok %zu %s%s\n", test->detail,
-			test->outcome == FAIL ? "not " : "", test - tests.at + 1, test->name,
-			test->outcome == SKIP ? " # SKIP" : "");
-	if (view->comparison)
-		fprintf(out, "# Judged %zu of %zu results\n", comparison_judged(view->comparison),
-			view->comparison->nr);
+			fails(test) ? "not " : "", test - tests.at + 1, test->name,
+			test->outcome == OUTCOME_SKIP ? " # SKIP" : "");
+	if (!view->comparison)
+		return EXIT_OK;
+	fprintf(out, "# Judged %zu of %zu results\n", comparison_judged(view->comparison),
+		view->comparison->nr);
+	for_each_field(field, &view->comparison->caveats)
+		fprintf(out, "# %s\n", field->text);
 	return EXIT_OK;
 }
 
@@ -166,7 +189,8 @@ int print_lava(FILE *out, const struct view *view)
 	struct tests tests = list_tests(view);
 
 	for_each_in(test, tests.at, tests.nr) {
-		fprintf(out, "%s %s", test->name, name_at("pass,fail,skip", test->outcome));
+		fprintf(out, "%s %s", test->name,
+			fails(test) ? "fail" : test->outcome == OUTCOME_SKIP ? "skip" : "pass");
 		if (test->ns)
 			fprintf(out, " %.4f ns", test->ns);
 		fputc('\n', out);

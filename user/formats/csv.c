@@ -111,23 +111,27 @@ static void print_results(FILE *out, const struct reports *reports)
 static void print_changes(FILE *out, const struct comparison *comparison)
 {
 	struct names params = {};
+	bool placed = false;
 
-	for_each_in(change, comparison->changes, comparison->nr)
+	for_each_in(change, comparison->changes, comparison->nr) {
 		add_names(&params, &change->result->params);
+		placed |= change->nr_placements;
+	}
 	fputs("suite,side,variant", out);
 	put_names(out, &params);
-	fputs(",before,after,change,change_low,change_high,verdict,reason\n", out);
+	fputs(",before,after,change,change_low,change_high,verdict,reason", out);
+	fputs(placed ? ",placement,core\n" : "\n", out);
 
 	for_each_in(change, comparison->changes, comparison->nr) {
 		put_identity(out, change->result, &params);
-		if (change->ratio)
-			fprintf(out, ",%.7g,%.7g,%.3f,%.3f,%.3f", change->before, change->after,
-				100 * (change->ratio - 1), 100 * (change->low - 1),
-				100 * (change->high - 1));
-		else
-			fputs(",,,,,", out);
-		put_text(out, ",", name_at(VERDICT_NAMES, change->verdict));
+		fprintf(out, change->measured ? ",%.7g,%.7g" : ",,", change->before, change->after);
+		fprintf(out, change->ratio ? ",%.3f,%.3f,%.3f" : ",,,", 100 * (change->ratio - 1),
+			100 * (change->low - 1), 100 * (change->high - 1));
+		put_text(out, ",", verdict_name(change->verdict));
 		put_text(out, ",", change->reason ?: "");
+		if (placed)
+			fprintf(out, ",%.3f,%s", 100 * change->placement,
+				change->shared ? "shared" : "");
 		fputc('\n', out);
 	}
 }

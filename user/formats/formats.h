@@ -3,6 +3,7 @@
 #ifndef KBENCH_FORMATS_H
 #define KBENCH_FORMATS_H
 
+#include "formats/text.h"
 #include "measure/compare.h"
 
 #define FILE_VERSION	1
@@ -32,6 +33,10 @@ struct format {
 	bool one_side;
 	/* It has no form for a run without results. */
 	bool needs_results;
+	/* It can tell the arms of a patch apart. The others are given the patched arm alone. */
+	bool keeps_arms;
+	/* It is what -o saves. */
+	bool is_result_file;
 };
 
 /* NULL, with a failure(), for an unknown name. */
@@ -44,10 +49,12 @@ int print_json(FILE *out, const struct view *view);
 int print_csv(FILE *out, const struct view *view);
 int print_ktap(FILE *out, const struct view *view);
 int print_lava(FILE *out, const struct view *view);
+int print_kcidb(FILE *out, const struct view *view);
 int print_benchstat(FILE *out, const struct view *view);
 int print_perf(FILE *out, const struct view *view);
 int print_html(FILE *out, const struct view *view);
 
+/* With every row, and with the extremes only. */
 void print_comparison(FILE *out, const struct comparison *comparison);
 void print_comparison_summary(FILE *out, const struct comparison *comparison);
 /* The facts alone, as "kbench info" gives them. */
@@ -55,15 +62,5 @@ void print_json_fields(FILE *out, const struct fields *fields);
 
 /* An error leaves a failure(), which does not name the file. */
 int report_parse(const char *text, size_t size, struct report *report);
-int report_load(const char *path, struct report *report);
-
-/* text.c */
-/* About three digits, and at most five characters. */
-const char *text_figure(double value);
-/* 4096 gives "4K", and 4097 itself. */
-const char *text_size(double value);
-const char *text_param(const struct field *field);
-/* Fold one paragraph; later lines start with @indent. */
-__printf(4, 5) void text_wrap(FILE *out, int width, const char *indent, const char *format, ...);
 
 #endif /* KBENCH_FORMATS_H */

@@ -1,148 +1,378 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A comparison as a table that fits a commit message. */
+/* A comparison as text that fits a commit message: the answer, the extremes, the conditions. */
 #include <math.h>
 #include <stdlib.h>
-#include <uapi/kbench.h>
 #include "base/memory.h"
+#include "base/message.h"
 #include "formats/formats.h"
-#include "formats/grid.h"
-#include "formats/sheet.h"
-#include "parse/parse.h"
+#include "formats/text.h"
 
 #define WIDTH		72
-#define MOST_NAMED	10
-#define say(out, ...)	text_wrap(out, WIDTH, "    ", __VA_ARGS__)
+/* Of each kind, in the short form. */
+#define MOST_NAMED	3
+#define paragraph(out, ...)	text_wrap(out, WIDTH, "  ", __VA_ARGS__)
 
-enum { BEFORE, AFTER, CHANGE, INTERVAL, VERDICT, NR_COLUMNS };
+enum { BEFORE, AFTER, CHANGE, MARGIN, PLACEMENT, VERDICT, NR_COLUMNS };
 
-static const char *percent(double ratio)
+struct changes {
+	const struct change **at;
+	size_t nr;
+};
+
+/* A line of the table. */
+struct entries {
+	const char *name, *at[NR_COLUMNS];
+};
+
+static const char *label(const struct comparison *comparison, const char *name)
 {
-	double change = 100 * (ratio - 1);
-
-	return mem_printf("%+.*f", change < 99.95, change);
+	return fields_text(&comparison->after.at->labels, name);
 }
 
-/* @results stand in for the changes, one for one. */
-static void print_rows(FILE *out, const struct comparison *comparison, const struct result *results,
-		       const struct block *block, const char *variant, int side)
+static bool is_patch(const struct comparison *comparison)
 {
-	static const char *const titles[] = { "before", "after", "change", "95% range", "verdict" };
-	const char **keys[KBENCH_MAX_PARAMS], **entries[NR_COLUMNS], *whole = "";
-	size_t nr_keys = min_t(size_t, block->axes.nr, KBENCH_MAX_PARAMS), row = 0, i;
-	struct grid grid = {};
+	return comparison->paired || *label(comparison, "patch");
+}
 
-	for_each_in(line, block->lines, block->nr)
-		grid.nr_rows += !!line_find(line, variant, side);
-	if (!grid.nr_rows)
-		return;
-	for (i = 0; i < nr_keys; i++)
-		keys[i] = grid_add(&grid, (struct column){ .title = axis_title(block->axes.at[i]),
-							   .is_key = true });
-	for (i = 0; i < NR_COLUMNS; i++)
-		entries[i] = grid_add(&grid, (struct column){ .group = whole, .title = titles[i],
-							      .to_left = i == VERDICT });
+static const char *painted(FILE *out, enum verdict verdict, const char *text)
+{
+	if (verdict == VERDICT_SAME)
+		return text;
+	return text_paint(out, verdict == VERDICT_SLOWER ? PAINT_RED :
+			  verdict == VERDICT_FASTER ? PAINT_GREEN : PAINT_YELLOW, text);
+}
 
-	for_each_in(line, block->lines, block->nr) {
-		const struct result *result = line_find(line, variant, side);
-		const struct change *change;
+/* The words that name a row: suite, side, variant and parameters. */
+static struct fields words_of(const struct result *result)
+{
+	struct fields words = {};
 
-		if (!result)
+	fields_add_text(&words, result->suite, "");
+	fields_add_text(&words, result->side, "");
+	fields_add_text(&words, result->variant, "");
+	for_each_field(field, &result->params)
+		fields_add_text(&words, mem_printf("%s=%s", field->name, text_param(field)), "");
+	return words;
+}
+
+/* Name each row by the words that not all of them have, and return the others. */
+static const char *name_rows(struct changes changes, struct entries *lines)
+{
+	struct fields *words = mem_alloc(changes.nr, sizeof(*words)), common = {};
+	char *heading = NULL;
+	size_t i;
+
+	for (i = 0; i < changes.nr; i++)
+		words[i] = words_of(changes.at[i]->result);
+	for_each_field(word, words) {
+		for (i = 0; i < changes.nr && fields_find(&words[i], word->name); i++)
+			;
+		if (i < changes.nr)
 			continue;
-		change = &comparison->changes[result - results];
-		for (i = 0; i < nr_keys; i++)
-			keys[i][row] = text_param(fields_find(&result->params, block->axes.at[i]));
-		if (change->ratio) {
-			entries[BEFORE][row] = text_figure(change->before);
-			entries[AFTER][row] = text_figure(change->after);
-			entries[CHANGE][row] = mem_printf("%s%%", percent(change->ratio));
-			entries[INTERVAL][row] = mem_printf("%s..%s", percent(change->low),
-							    percent(change->high));
-		}
-		entries[VERDICT][row++] = name_at(VERDICT_NAMES, change->verdict);
+		fields_add_text(&common, word->name, "");
+		mem_join(&heading, " ", "%s", word->name);
 	}
-	say(out, "%s %s %s, %s%s%s", block->suite, side_names[side], variant, comparison->metric,
-	    *block->fixed ? ": " : "", block->fixed);
-	grid_print(out, &grid, WIDTH);
+	for (i = 0; i < changes.nr; i++) {
+		char *name = NULL;
+
+		for_each_field(word, &words[i])
+			if (!fields_find(&common, word->name))
+				mem_join(&name, " ", "%s", word->name);
+		lines[i].name = name ?: "";
+	}
+	return heading;
+}
+
+static void fill_line(FILE *out, const struct change *change, bool is_time, bool reasons,
+		      struct entries *line)
+{
+	const char *verdict = verdict_name(change->verdict);
+	double margin = 100 * (change->high - change->low) / 2;
+
+	if (change->measured) {
+		line->at[BEFORE] = (is_time ? text_time : text_figure)(change->before);
+		line->at[AFTER] = (is_time ? text_time : text_figure)(change->after);
+	}
+	if (change->ratio) {
+		line->at[CHANGE] = text_change(change->ratio);
+		line->at[MARGIN] = margin < 999 ? mem_printf("%.*f", margin < 9.95, margin) : "wide";
+	}
+	if (change->nr_placements > 1)
+		line->at[PLACEMENT] = mem_printf("%.0f%%", 100 * change->placement);
+	if (change->reason)
+		verdict = reasons ? mem_printf("? %s", change->reason) : "?";
+	line->at[VERDICT] = painted(out, change->verdict,
+				    mem_printf("%s%s", verdict, change->shared ? "*" : ""));
+}
+
+/* A name that would push the figures off the page gets a line of its own. */
+static void print_line(FILE *out, const struct entries *line, const int *widths, int room)
+{
+	bool fits = text_width(line->name) <= room;
+	char *text = mem_printf("  %s%*s", fits ? line->name : "",
+				room - (fits ? text_width(line->name) : 0), "");
+	int i;
+
+	if (!fits)
+		text_wrap(out, WIDTH, "    ", "  %s", line->name);
+	for (i = 0; i < VERDICT; i++)
+		if (widths[i])
+			mem_join(&text, " ", "%*s%s", widths[i] - text_width(line->at[i] ?: "-"),
+				 "", line->at[i] ?: "-");
+	text_wrap(out, WIDTH, "      ", "%s%s%s", text, line->at[VERDICT] ? " " : "",
+		  line->at[VERDICT] ?: "");
+}
+
+static void print_rows(FILE *out, const struct comparison *comparison, struct changes changes,
+		       bool reasons)
+{
+	struct entries titles = { "", { "before", "after", "change", "+/-", "moves" } };
+	struct entries *lines = mem_alloc(changes.nr, sizeof(*lines));
+	const char *heading = name_rows(changes, lines);
+	bool is_time = !strcmp(comparison->metric, "ns");
+	int widths[NR_COLUMNS] = {}, longest = 0, room = WIDTH - sizeof("  slower*"), i;
+	size_t row;
+
+	for (row = 0; row < changes.nr; row++) {
+		fill_line(out, changes.at[row], is_time, reasons, &lines[row]);
+		longest = max_t(int, longest, text_width(lines[row].name));
+		for (i = 0; i < VERDICT; i++)
+			if (lines[row].at[i])
+				widths[i] = max_t(int, widths[i], text_width(lines[row].at[i]));
+	}
+	for (i = 0; i < VERDICT; i++) {
+		if (widths[i])
+			widths[i] = max_t(int, widths[i], strlen(titles.at[i]));
+		room -= widths[i] + !!widths[i];
+	}
+	room = min_t(int, room, longest);
+
 	fputc('\n', out);
+	if (heading || !is_time)
+		paragraph(out, "%s%s%s:", heading ?: "", heading && !is_time ? ", " : "",
+			  is_time ? "" : comparison->metric);
+	if (widths[BEFORE])
+		print_line(out, &titles, widths, room);
+	for_each_in(line, lines, changes.nr)
+		print_line(out, line, widths, room);
+}
+
+/* A count that rose from nothing has no ratio, and is the worst there is. */
+static double size_of(const struct change *change)
+{
+	return change->ratio ?: INFINITY;
 }
 
 static int by_size(const void *a, const void *b)
 {
-	const struct change *x = a, *y = b;
-	double p = fabs(log(x->ratio)), q = fabs(log(y->ratio));
+	double x = size_of(*(void *const *)a), y = size_of(*(void *const *)b);
 
-	return (p < q) - (p > q);
+	return (x > y) - (x < y);
 }
 
-static void print_extremes(FILE *out, const struct comparison *comparison, enum verdict verdict,
-			   const char *heading)
+/* The rows that a reader may go by, from the best to the worst. */
+static struct changes ranked(const struct comparison *comparison)
 {
-	struct change *changes = NULL;
-	size_t nr = 0;
+	struct changes changes = {};
 
 	for_each_in(change, comparison->changes, comparison->nr)
-		if (change->verdict == verdict)
-			*mem_push(changes, nr) = *change;
-	if (!nr)
-		return;
-	qsort(changes, nr, sizeof(*changes), by_size);
-	say(out, "%s", heading);
-	for_each_in(change, changes, min_t(size_t, nr, MOST_NAMED))
-		say(out, "  %s%% %s", percent(change->ratio), result_title(change->result));
-	if (nr > MOST_NAMED)
-		say(out, "  and %zu more", nr - MOST_NAMED);
+		if (!change->reason || change->suspect)
+			*mem_push(changes.at, changes.nr) = change;
+	if (changes.nr)
+		qsort(changes.at, changes.nr, sizeof(*changes.at), by_size);
+	return changes;
 }
 
-static void print_list(FILE *out, const struct result_list *list, const char *heading)
+/* A patch shows its best and its worst row even if they are the same as before. */
+static void print_extremes(FILE *out, const struct comparison *comparison, struct changes all)
 {
-	if (!list->nr)
-		return;
-	say(out, "%s: %zu", heading, list->nr);
-	for_each_in(result, list->at, min_t(size_t, list->nr, MOST_NAMED))
-		say(out, "  %s%s%s", result_title(*result), (*result)->reason ? ": " : "",
-		    (*result)->reason ?: "");
-	if (list->nr > MOST_NAMED)
-		say(out, "  and %zu more", list->nr - MOST_NAMED);
+	size_t faster = comparison->verdicts[VERDICT_FASTER], worse = 0, nr_best = 0, i;
+	struct changes shown = {};
+
+	for_each_in(change, all.at, all.nr)
+		worse += (*change)->verdict == VERDICT_SLOWER || (*change)->suspect;
+	for (i = 0; i < all.nr; i++) {
+		const struct change *change = all.at[i];
+		bool is_bad = change->verdict == VERDICT_SLOWER || change->suspect;
+		bool is_end = !i || i == all.nr - 1;
+
+		if ((change->verdict == VERDICT_FASTER && nr_best++ < MOST_NAMED) ||
+		    (is_bad && worse-- <= (faster ? 1 : 2) * MOST_NAMED) ||
+		    (is_end && is_patch(comparison)))
+			*mem_push(shown.at, shown.nr) = change;
+	}
+	if (shown.nr)
+		print_rows(out, comparison, shown, false);
 }
 
-void print_comparison_summary(FILE *out, const struct comparison *comparison)
+static int by_variant(const struct change *x, const struct change *y)
+{
+	return strcmp(x->result->suite, y->result->suite) ?:
+	       strcmp(x->result->side, y->result->side) ?:
+	       strcmp(x->result->variant, y->result->variant);
+}
+
+static int by_variant_and_order(const void *a, const void *b)
+{
+	const struct change *x = *(void *const *)a, *y = *(void *const *)b;
+
+	return by_variant(x, y) ?: (x > y) - (x < y);
+}
+
+static void print_every_row(FILE *out, const struct comparison *comparison)
+{
+	const struct change **all = mem_alloc(comparison->nr, sizeof(*all));
+	size_t first, end;
+
+	for (end = 0; end < comparison->nr; end++)
+		all[end] = &comparison->changes[end];
+	qsort(all, comparison->nr, sizeof(*all), by_variant_and_order);
+	for (first = 0; first < comparison->nr; first = end) {
+		for (end = first; end < comparison->nr && !by_variant(all[first], all[end]); end++)
+			;
+		print_rows(out, comparison, (struct changes){ &all[first], end - first }, true);
+	}
+}
+
+static void print_list(FILE *out, const struct result_list *list, const char *heading, size_t most)
+{
+	for_each_in(result, list->at, min_t(size_t, list->nr, most))
+		paragraph(out, "%s: %s%s%s", heading, result_title(*result),
+			  (*result)->reason ? ": " : "", (*result)->reason ?: "");
+	if (list->nr > most)
+		paragraph(out, "%s: %zu more; -v names them.", heading, list->nr - most);
+}
+
+static const char *headline(FILE *out, const struct comparison *comparison, struct changes all)
 {
 	const size_t *nr = comparison->verdicts;
+	const char *best = NULL, *worst = NULL;
 
-	if (comparison->differences.nr)
-		say(out, "What else differs:");
-	for_each_field(field, &comparison->differences)
-		say(out, "  %s", field->text);
-	if (fields_find(&comparison->differences, "kernel_placement"))
-		say(out, "  A routine that moves within its cache line can change speed with no %s",
-		    "change to its code. Build both kernels with KCFLAGS=-falign-functions=64.");
-	print_list(out, &comparison->only_before, "Only before");
-	print_list(out, &comparison->only_after, "Only after");
-	print_extremes(out, comparison, VERDICT_FASTER, "Most improved:");
-	print_extremes(out, comparison, VERDICT_SLOWER, "Worst:");
-	print_list(out, &comparison->failed, "FAILED");
-	say(out,
-	    "Judged %zu of %zu results, at a threshold of %g%%:", comparison_judged(comparison),
-	    comparison->nr, 100 * comparison->threshold);
-	say(out, "%zu slower, %zu faster, %zu same, %zu inconclusive.", nr[VERDICT_SLOWER],
-	    nr[VERDICT_FASTER], nr[VERDICT_SAME], nr[VERDICT_INCONCLUSIVE]);
+	for_each_in(change, all.at, all.nr) {
+		double ratio = (*change)->ratio;
+
+		if ((*change)->verdict == VERDICT_FASTER && !best)
+			best = mem_printf("at best %s", text_change(ratio));
+		if ((*change)->verdict == VERDICT_SLOWER)
+			worst = ratio ? mem_printf("at worst %s", text_change(ratio)) : "up from none";
+	}
+	if (comparison->failed.nr)
+		return painted(out, VERDICT_SLOWER, "Failed: a result is wrong, or did not run");
+	if (nr[VERDICT_SLOWER] && nr[VERDICT_FASTER])
+		return mem_printf("%s, %s and %s", painted(out, VERDICT_SLOWER, "Slower and faster"),
+				  worst, best);
+	if (nr[VERDICT_SLOWER])
+		return mem_printf("%s, %s", painted(out, VERDICT_SLOWER, "Slower"), worst);
+	if (comparison->unjudged.nr)
+		return painted(out, VERDICT_INCONCLUSIVE, "No verdict");
+	if (nr[VERDICT_FASTER])
+		return mem_printf("%s, %s", painted(out, VERDICT_FASTER, "Faster"), best);
+	return "No change was found";
+}
+
+static void print_answer(FILE *out, const struct comparison *comparison, struct changes all)
+{
+	const size_t *nr = comparison->verdicts;
+	double mean = comparison->mean;
+
+	paragraph(out, "%s%s.", headline(out, comparison, all),
+		  mean && comparison->nr > 1 ?
+		  mem_printf("; geometric mean %s", text_change(mean)) : "");
+	if (comparison->nr)
+		paragraph(out, "%zu slower, %zu faster, %zu same, %zu inconclusive, at a threshold of %g%%.",
+			  nr[VERDICT_SLOWER], nr[VERDICT_FASTER], nr[VERDICT_SAME],
+			  nr[VERDICT_INCONCLUSIVE], 100 * comparison->threshold);
 	for_each_field(field, &comparison->unjudged)
-		say(out, "Not a pass: %s.", field->text);
+		paragraph(out, "Not a pass: %s.", field->text);
+}
+
+static void print_method(FILE *out, const struct comparison *comparison)
+{
+	size_t placements = 0, shared = 0;
+	double most = 0;
+
+	for_each_in(change, comparison->changes, comparison->nr) {
+		placements = max_t(size_t, placements, change->nr_placements);
+		most = fmax(most, change->placement);
+		shared += change->shared;
+	}
+	if (placements > 1)
+		paragraph(out, "Means of %zu code placements, which alone move a row by up to %.0f%%.",
+			  placements, 100 * most);
+	if (shared)
+		paragraph(out, "* %zu of %zu rows were timed on a shared core, where a change may have another size.",
+			  shared, comparison->nr);
+}
+
+static void print_patch(FILE *out, const struct comparison *comparison)
+{
+	const struct fields *machine = &comparison->after.at->machine;
+	const char *changed = label(comparison, "changed");
+
+	if (*label(comparison, "why"))
+		paragraph(out, "Two kernels were built: %s.", label(comparison, "why"));
+	if (*label(comparison, "code_before"))
+		paragraph(out, "Code size: %s -> %s bytes%s%s.", label(comparison, "code_before"),
+			  label(comparison, "code_after"),
+			  *changed && strlen(changed) < WIDTH / 2 ? ", in " : "",
+			  strlen(changed) < WIDTH / 2 ? changed : "");
+	paragraph(out, "Linux %s (%s), %s, %s.", fields_text(machine, "kernel"),
+		  fields_text(machine, "arch"), fields_text(machine, "module_compiler"),
+		  fields_text(machine, "cpu"));
+	/* Folded, it could not be pasted. */
+	if (*label(comparison, "command"))
+		fprintf(out, "$ %s\n", label(comparison, "command"));
+}
+
+static void print_conditions(FILE *out, const struct comparison *comparison)
+{
+	const struct change *first = comparison->changes;
+	bool averaged = comparison->nr && first->nr_placements > 1;
+	char *differences = NULL;
+
+	print_method(out, comparison);
+	for_each_field(field, &comparison->caveats)
+		paragraph(out, "%s", field->text);
+	if (comparison->only_after.nr)
+		paragraph(out, "New, and so not judged: %zu.", comparison->only_after.nr);
+
+	for_each_field(field, &comparison->differences)
+		if (!(averaged && !strcmp(field->name, "kernel_placement")) &&
+		    !(is_patch(comparison) && !strcmp(field->name, "kernel_build")))
+			mem_join(&differences, "; ", "%s", field->text);
+	if (differences)
+		paragraph(out, "What else differs: %s.", differences);
+	if (!averaged && fields_find(&comparison->differences, "kernel_placement"))
+		paragraph(out, "Code that only moves can change speed: kbench patch tells the two apart.");
+	if (is_patch(comparison))
+		print_patch(out, comparison);
+}
+
+static void print(FILE *out, const struct comparison *comparison, bool verbose)
+{
+	struct changes all = ranked(comparison);
+
+	print_answer(out, comparison, all);
+	print_list(out, &comparison->failed, "FAILED", verbose ? SIZE_MAX : MOST_NAMED);
+	if (verbose)
+		print_every_row(out, comparison);
+	else
+		print_extremes(out, comparison, all);
+
+	fputc('\n', out);
+	if (verbose) {
+		print_list(out, &comparison->lost, "Lost", SIZE_MAX);
+		print_list(out, &comparison->only_after, "Only after", SIZE_MAX);
+	}
+	print_conditions(out, comparison);
 }
 
 void print_comparison(FILE *out, const struct comparison *comparison)
 {
-	struct result *results = mem_alloc(comparison->nr, sizeof(*results));
-	struct sheet sheet;
-	size_t i;
-	int side;
+	print(out, comparison, true);
+}
 
-	for (i = 0; i < comparison->nr; i++)
-		results[i] = *comparison->changes[i].result;
-	sheet_build(&sheet, results, comparison->nr);
-	for (side = 0; side < NR_SIDES; side++)
-		for_each_in(block, sheet.blocks, sheet.nr)
-			for_each_in(variant, block->variants.at, block->variants.nr)
-				print_rows(out, comparison, results, block, *variant, side);
-	print_comparison_summary(out, comparison);
+void print_comparison_summary(FILE *out, const struct comparison *comparison)
+{
+	print(out, comparison, false);
 }
