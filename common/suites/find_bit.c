@@ -93,9 +93,10 @@ static __always_inline void walk_word(struct kb_scan *scan, unsigned long word, 
 		;
 }
 
-static __always_inline void word_walk_loop(struct kb_scan *scan)
+/* Walk from @word to the end of the bitmap. */
+static __always_inline void walk_words(struct kb_scan *scan, const unsigned long *word)
 {
-	const unsigned long *word = scan->map, *end = word + scan->bits / BITS_PER_LONG;
+	const unsigned long *end = scan->map + scan->bits / BITS_PER_LONG;
 	unsigned long rest = scan->bits % BITS_PER_LONG, last;
 
 	for (; word != end; word++) {
@@ -112,7 +113,119 @@ tail:
 		walk_word(scan, last, scan->bits - rest);
 }
 
+static __always_inline void word_walk_loop(struct kb_scan *scan)
+{
+	walk_words(scan, scan->map);
+}
+
 KB_DEFINE_SCAN(run_word_walk, word_walk_loop)
+
+/* Walk the words from @first that have a bit in @summary. None of them may be empty. */
+static __always_inline void walk_summary(struct kb_scan *scan, const unsigned long *first,
+					 unsigned long summary)
+{
+	for (; summary; summary &= summary - 1) {
+		const unsigned long *word = first + __ffs(summary);
+
+		walk_word(scan, *word, (word - scan->map) * BITS_PER_LONG);
+	}
+}
+
+#define BLOCK_WORDS	8
+
+/* One branch skips a block of empty words, and none is spent on which word of a block is not. */
+static __always_inline void walk_blocks(struct kb_scan *scan, const unsigned long *w)
+{
+	const unsigned long *end = scan->map + (scan->bits / BITS_PER_LONG & -BLOCK_WORDS);
+
+	for (; w != end; w += BLOCK_WORDS) {
+		if (__builtin_expect(!(w[0] | w[1] | w[2] | w[3] | w[4] | w[5] | w[6] | w[7]), 1))
+			continue;
+		/* Read them again, so that the test above need not keep them. */
+		kb_opaque(w);
+		walk_summary(scan, w, !!w[0] << 0 | !!w[1] << 1 | !!w[2] << 2 | !!w[3] << 3 |
+				      !!w[4] << 4 | !!w[5] << 5 | !!w[6] << 6 | !!w[7] << 7);
+	}
+	walk_words(scan, w);
+}
+
+static __always_inline void block_walk_loop(struct kb_scan *scan)
+{
+	walk_blocks(scan, scan->map);
+}
+
+KB_DEFINE_SCAN(run_block_walk, block_walk_loop)
+
+/* Fewer words do not repay the cost of getting the FPU. */
+#define VECTOR_LEAST_WORDS	256
+/* Words that are summarised each time the FPU is held. */
+#define VECTOR_MOST_WORDS	2048
+
+#ifdef __x86_64__
+/*
+ * A bit for each of 32 words that is not zero. A saturating pack never turns a
+ * value into zero, so three rounds of them leave a byte for each word. They work
+ * in each half of a register apart, which the two shuffles undo.
+ */
+static __always_inline u32 summarise_32(const unsigned long *words)
+{
+	static const u8 interleave[32] __aligned(32) = {
+		0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15,
+		0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15,
+	};
+	u32 empty;
+
+	asm volatile("vmovdqu (%[w]), %%ymm0; vpackssdw 32(%[w]), %%ymm0, %%ymm0\n"
+		     "vmovdqu 64(%[w]), %%ymm1; vpackssdw 96(%[w]), %%ymm1, %%ymm1\n"
+		     "vmovdqu 128(%[w]), %%ymm2; vpackssdw 160(%[w]), %%ymm2, %%ymm2\n"
+		     "vmovdqu 192(%[w]), %%ymm3; vpackssdw 224(%[w]), %%ymm3, %%ymm3\n"
+		     "vpackssdw %%ymm1, %%ymm0, %%ymm0; vpackssdw %%ymm3, %%ymm2, %%ymm2\n"
+		     "vpacksswb %%ymm2, %%ymm0, %%ymm0\n"
+		     "vpermq $0xd8, %%ymm0, %%ymm0; vpshufb %[order], %%ymm0, %%ymm0\n"
+		     "vpxor %%xmm1, %%xmm1, %%xmm1; vpcmpeqb %%ymm1, %%ymm0, %%ymm0\n"
+		     "vpmovmskb %%ymm0, %[empty]"
+		     : [empty] "=r" (empty)
+		     : [w] "r" (words), [order] "m" (interleave)
+		     : KB_VECTOR_CLOBBERS);
+	return ~empty;
+}
+
+static __always_inline void summarise(const unsigned long *words, unsigned long *summary,
+				      unsigned long nr)
+{
+	kb_vector_begin();
+	for (; nr; nr--, words += 64)
+		*summary++ = summarise_32(words) | (u64)summarise_32(words + 32) << 32;
+	asm volatile("vzeroupper" : : : KB_VECTOR_CLOBBERS);
+	kb_vector_end();
+}
+
+#define vector_walk_missing	kb_vector_missing
+#else
+#define summarise(words, summary, nr)	memset(summary, 0, (nr) * sizeof(long))
+
+static const char *vector_walk_missing(void)
+{
+	return "it is written for x86-64";
+}
+#endif
+
+/* The FPU is given back before any bit is visited, so that the body may sleep. */
+static __always_inline void vector_walk_loop(struct kb_scan *scan)
+{
+	const unsigned long *word = scan->map, *end = word + scan->bits / BITS_PER_LONG;
+	unsigned long summary[VECTOR_MOST_WORDS / BITS_PER_LONG], nr, i;
+
+	while (end - word >= VECTOR_LEAST_WORDS) {
+		nr = min_t(unsigned long, end - word, VECTOR_MOST_WORDS) / BITS_PER_LONG;
+		summarise(word, summary, nr);
+		for (i = 0; i < nr; i++, word += BITS_PER_LONG)
+			walk_summary(scan, word, summary[i]);
+	}
+	walk_blocks(scan, word);
+}
+
+KB_DEFINE_SCAN(run_vector_walk, vector_walk_loop)
 
 static __kb_timed void run_memcpy(struct kb_input *in, unsigned long ops)
 {
@@ -208,6 +321,13 @@ static const struct kb_variant variants[] = {
 	}, {
 		.name = "const_word", .run = run_const_word, .fits = fits_word, .on_request = true,
 		.help = "for_each_set_bit, inlined for a constant BITS_PER_LONG",
+	}, {
+		.name = "block_walk", .run = run_block_walk, .on_request = true,
+		.help = "word_walk for sparse bitmaps: skip eight empty words at once",
+	}, {
+		.name = "vector_walk", .run = run_vector_walk, .on_request = true,
+		.missing = vector_walk_missing, .needs_irqs = true,
+		.help = "For long, sparse bitmaps: AVX2 finds the words that are not empty",
 	},
 };
 
