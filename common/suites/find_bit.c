@@ -344,5 +344,6 @@ const struct kb_suite kb_suite_find_bit = {
 	.setup = setup,
 	.check = check,
 	.corners = KB_BITMAP_CORNERS,
+	.costs = "bits=2048 set=32 pattern=random -f=for_each_set_bit,word_walk",
 	.unit = "bit",
 };

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Atomics and locks. One operation takes a lock, touches one word and unlocks.
+ * Interrupts stay on, as a caller's would be.
+ */
+#include <linux/bottom_half.h>
+#include <linux/mutex.h>
+#include <linux/percpu_counter.h>
+#include <linux/rwsem.h>
+#include <linux/seqlock.h>
+#include <kbench/contract.h>
+
+/* Some CPUs fetch lines in pairs. */
+#define APART		(2 * L1_CACHE_BYTES)
+#define NR_CHECKED	1000
+
+enum { THREADS, DATA };
+enum { SHARED, PRIVATE };
+
+/* One for each thread. With shared data, all use the first one's lock and counters. */
+struct object {
+	unsigned long word;
+	atomic_t atomic;
+	union {
+		spinlock_t spin;
+		rwlock_t rwlock;
+		struct mutex mutex;
+		struct rw_semaphore rwsem;
+		seqlock_t seqlock;
+	};
+	struct percpu_counter batched __aligned(APART);
+	/* How often this thread added one to something. */
+	unsigned long added __aligned(APART);
+};
+
+struct objects {
+	struct object *at;
+	u32 nr_counters;
+	unsigned long __percpu *per_cpu;
+	bool checking;
+};
+
+/*
+ * @operation is a statement. In it, INSIDE() stands where the lock is held, and
+ * tests that it is during a check. @adds is how much it adds to the counters.
+ */
+#define DEFINE_LOOP(name, checks, adds, operation)				\
+static __kb_timed void name(struct kb_input *in, unsigned long ops)		\
+{										\
+	const struct objects *all = in->data;					\
+	u32 own = in->cell.param[DATA] == PRIVATE ? in->thread : 0;		\
+	struct object *o __maybe_unused = &all->at[own];			\
+	unsigned long __percpu *per_cpu __maybe_unused = all->per_cpu;		\
+	const bool checking __maybe_unused = (checks);				\
+	unsigned long flags __maybe_unused;					\
+										\
+	all->at[in->thread].added += (adds) * ops;				\
+	for (; ops; ops--) {							\
+		operation;							\
+		barrier();							\
+	}									\
+}
+
+#define INSIDE(is_held, access) do {						\
+	if (checking && !(is_held))						\
+		kbench_fail(in, -EBADMSG, "it returned without taking effect");	\
+	access;									\
+} while (0)
+
+#define WRITES(is_held)	INSIDE(is_held, WRITE_ONCE(o->word, o->word + 1))
+#define READS(is_held)	INSIDE(is_held, (void)READ_ONCE(o->word))
+
+#define DEFINE_VARIANT(name, init, adds, operation)				\
+DEFINE_LOOP(time_##name, false, adds, operation)				\
+DEFINE_LOOP(check_##name, true, adds, operation)				\
+static void run_##name(struct kb_input *in, unsigned long ops)			\
+{										\
+	if (((struct objects *)in->data)->checking)				\
+		check_##name(in, ops);						\
+	else									\
+		time_##name(in, ops);						\
+}										\
+static int enter_##name(struct kb_input *in)					\
+{										\
+	const struct objects *all = in->data;					\
+	struct object *o;							\
+										\
+	for (o = all->at; o < all->at + in->nr_threads; o++)			\
+		init;								\
+	return 0;								\
+}
+
+static __always_inline void add_by_cmpxchg(atomic_t *atomic)
+{
+	int old = atomic_read(atomic);
+
+	while (!atomic_try_cmpxchg(atomic, &old, (unsigned int)old + 1))
+		;
+}
+
+static __always_inline void read_sequenced(struct object *o)
+{
+	unsigned int sequence;
+
+	do {
+		sequence = read_seqbegin(&o->seqlock);
+		(void)READ_ONCE(o->word);
+	} while (read_seqretry(&o->seqlock, sequence));
+}
+
+static bool keeps_writers_out(rwlock_t *lock)
+{
+	if (!IS_ENABLED(CONFIG_SMP) || !write_trylock(lock))
+		return true;
+	write_unlock(lock);
+	return false;
+}
+
+#define NO_LOCK		barrier()
+#define SPIN		spin_lock_init(&o->spin)
+#define SPIN_HELD	(!IS_ENABLED(CONFIG_SMP) || spin_is_locked(&o->spin))
+
+DEFINE_VARIANT(atomic_inc, NO_LOCK, 1, atomic_inc(&o->atomic))
+DEFINE_VARIANT(atomic_inc_return, NO_LOCK, 1, kb_keep(atomic_inc_return(&o->atomic)))
+DEFINE_VARIANT(atomic_try_cmpxchg, NO_LOCK, 1, add_by_cmpxchg(&o->atomic))
+DEFINE_VARIANT(this_cpu_inc, NO_LOCK, 1, this_cpu_inc(*per_cpu))
+DEFINE_VARIANT(percpu_counter_inc, NO_LOCK, 1, percpu_counter_inc(&o->batched))
+DEFINE_VARIANT(spin_lock, SPIN, 1, spin_lock(&o->spin); WRITES(SPIN_HELD); spin_unlock(&o->spin))
+DEFINE_VARIANT(spin_lock_bh, SPIN, 1,
+	       spin_lock_bh(&o->spin); WRITES(SPIN_HELD); spin_unlock_bh(&o->spin))
+DEFINE_VARIANT(spin_lock_irqsave, SPIN, 1, spin_lock_irqsave(&o->spin, flags); WRITES(SPIN_HELD);
+	       spin_unlock_irqrestore(&o->spin, flags))
+DEFINE_VARIANT(write_lock, rwlock_init(&o->rwlock), 1, write_lock(&o->rwlock);
+	       WRITES(keeps_writers_out(&o->rwlock)); write_unlock(&o->rwlock))
+DEFINE_VARIANT(write_seqlock, seqlock_init(&o->seqlock), 1, write_seqlock(&o->seqlock);
+	       WRITES(o->seqlock.seqcount.seqcount.sequence % 2); write_sequnlock(&o->seqlock))
+DEFINE_VARIANT(mutex_lock, mutex_init(&o->mutex), 1,
+	       mutex_lock(&o->mutex); WRITES(mutex_is_locked(&o->mutex)); mutex_unlock(&o->mutex))
+DEFINE_VARIANT(down_write, init_rwsem(&o->rwsem), 1,
+	       down_write(&o->rwsem); WRITES(rwsem_is_locked(&o->rwsem)); up_write(&o->rwsem))
+DEFINE_VARIANT(read_lock, rwlock_init(&o->rwlock), 0, read_lock(&o->rwlock);
+	       READS(keeps_writers_out(&o->rwlock)); read_unlock(&o->rwlock))
+DEFINE_VARIANT(down_read, init_rwsem(&o->rwsem), 0,
+	       down_read(&o->rwsem); READS(rwsem_is_locked(&o->rwsem)); up_read(&o->rwsem))
+DEFINE_VARIANT(read_seqbegin, seqlock_init(&o->seqlock), 0, read_sequenced(o))
+DEFINE_VARIANT(rcu_read_lock, NO_LOCK, 0,
+	       rcu_read_lock(); READS(rcu_read_lock_held()); rcu_read_unlock())
+DEFINE_VARIANT(preempt_disable, NO_LOCK, 0,
+	       preempt_disable(); READS(!preemptible()); preempt_enable())
+DEFINE_VARIANT(local_bh_disable, NO_LOCK, 0,
+	       local_bh_disable(); READS(softirq_count() || IS_ENABLED(CONFIG_PREEMPT_RT));
+	       local_bh_enable())
+DEFINE_VARIANT(local_irq_save, NO_LOCK, 0,
+	       local_irq_save(flags); READS(irqs_disabled()); local_irq_restore(flags))
+DEFINE_LOOP(run_empty, false, 0, (void)READ_ONCE(o->word))
+
+/* After timing too: an addition that was lost means that two threads were let in at once. */
+static int leave(struct kb_input *in)
+{
+	const struct objects *all = in->data;
+	struct object *o;
+	u32 lost = 0;
+	int cpu;
+
+	for (o = all->at; o < all->at + in->nr_threads; o++)
+		lost += o->added - o->word - atomic_read(&o->atomic) - percpu_counter_sum(&o->batched);
+	for_each_possible_cpu(cpu)
+		lost -= *per_cpu_ptr(all->per_cpu, cpu);
+	return lost ? kbench_fail(in, -EBADMSG, "the counter is out by %d", (int)lost) : 0;
+}
+
+static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
+{
+	struct objects *all = in->data;
+	unsigned long before = all->at->added;
+	int err;
+
+	all->checking = true;
+	err = kbench_run(in, variant, NR_CHECKED);
+	all->checking = false;
+	*checksum = kb_hash(0, all->at->added - before);
+	return err;
+}
+
+static int setup(struct kb_input *in)
+{
+	struct objects *all = kbench_alloc(in, sizeof(*all), KB_HEAP);
+	void *memory = kbench_alloc(in, in->nr_threads * sizeof(*all->at) + APART, KB_HEAP);
+
+	if (!all || !memory)
+		return -ENOMEM;
+	in->data = all;
+	all->at = PTR_ALIGN(memory, APART);
+	for (; all->nr_counters < in->nr_threads; all->nr_counters++)
+		if (percpu_counter_init(&all->at[all->nr_counters].batched, 0, GFP_KERNEL))
+			return -ENOMEM;
+	all->per_cpu = alloc_percpu(unsigned long);
+	return all->per_cpu ? 0 : -ENOMEM;
+}
+
+static void teardown(struct kb_input *in)
+{
+	struct objects *all = in->data;
+
+	if (!all)
+		return;
+	while (all->nr_counters)
+		percpu_counter_destroy(&all->at[--all->nr_counters].batched);
+	free_percpu(all->per_cpu);
+}
+
+static int resolve(struct kb_cell *cell, const char **why)
+{
+	if (cell->param[THREADS] == KB_UNSET)
+		cell->param[DATA] = KB_UNSET;
+	else if (cell->param[DATA] == KB_UNSET)
+		cell->param[DATA] = SHARED;
+	return 0;
+}
+
+#define ROUTINE(routine, what, text) {						\
+	.name = #routine, .task = what, .help = text, .run = run_##routine,	\
+	.enter = enter_##routine, .leave = leave }
+
+static const struct kb_variant variants[] = {
+	ROUTINE(spin_lock, "write", "A spinlock"),
+	ROUTINE(spin_lock_bh, "write", "The same, with softirqs off"),
+	ROUTINE(spin_lock_irqsave, "write", "The same, with interrupts off"),
+	ROUTINE(write_lock, "write", "An rwlock, as a writer"),
+	ROUTINE(write_seqlock, "write", "A seqlock, as a writer"),
+	ROUTINE(mutex_lock, "write", "A mutex"),
+	ROUTINE(down_write, "write", "An rwsem, as a writer"),
+	ROUTINE(read_lock, "read", "An rwlock, as a reader"),
+	ROUTINE(down_read, "read", "An rwsem, as a reader"),
+	ROUTINE(read_seqbegin, "read", "A seqlock, as a reader"),
+	ROUTINE(rcu_read_lock, "read", "An RCU reader"),
+	ROUTINE(atomic_inc, "count", "An atomic addition, with no ordering"),
+	ROUTINE(atomic_inc_return, "count", "The same with full ordering"),
+	ROUTINE(atomic_try_cmpxchg, "count", "An addition by a loop of compare and exchange"),
+	ROUTINE(this_cpu_inc, "count", "A per-CPU variable"),
+	ROUTINE(percpu_counter_inc, "count", "A per-CPU counter that is summed in batches"),
+	ROUTINE(preempt_disable, "preempt", "Preemption off and on"),
+	ROUTINE(local_bh_disable, "softirq", "Softirqs off and on"),
+	ROUTINE(local_irq_save, "irq", "Interrupts off and on"),
+};
+
+static const struct kb_param params[] = {
+	[THREADS] = KB_THREADS_PARAM(NULL),
+	[DATA] = {
+		.name = "data", .help = "With --threads: one lock for all, or one each",
+		.kind = KBENCH_KIND_CHOICE, .max = PRIVATE, .names = "shared,private",
+		.sweep = "shared", .optional = true,
+	},
+};
+
+#define CAVEAT	"A time is of locking and unlocking, again and again: throughput, not latency."
+
+const struct kb_suite kb_suite_lock = {
+	.name = "lock",
+	.help = "Atomics and locks, alone or under contention",
+	.caveat = IS_ENABLED(CONFIG_SMP) ? CAVEAT :
+		  "This kernel is built for one CPU, so spinning locks are compiled away and atomics do not lock the bus. " CAVEAT,
+	.needs_irqs = true,
+	.params = params,
+	.nr_params = ARRAY_SIZE(params),
+	.costs = "-f=spin_lock,spin_lock_irqsave,mutex_lock,read_lock,down_read,read_seqbegin,rcu_read_lock,atomic_inc,this_cpu_inc,preempt_disable,local_bh_disable,local_irq_save",
+	.variants = variants,
+	.nr_variants = ARRAY_SIZE(variants),
+	.empty = run_empty,
+	.resolve = resolve,
+	.setup = setup,
+	.teardown = teardown,
+	.check = check,
+};
