@@ -24,6 +24,7 @@ typedef unsigned long long u64;
 #define __always_inline		inline __attribute__((__always_inline__))
 #define noinline		__attribute__((__noinline__))
 #define __aligned(bytes)	__attribute__((__aligned__(bytes)))
+#define __packed		__attribute__((__packed__))
 #define __printf(fmt, args)	__attribute__((__format__(printf, fmt, args)))
 #define __noreturn		__attribute__((__noreturn__))
 #define __maybe_unused		__attribute__((__unused__))

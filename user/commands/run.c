@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kbench SUITE[,SUITE]..., kbench run SUITE, and kbench all. */
+/* kbench SUITE[,SUITE]..., kbench run SUITE, kbench all and kbench costs. */
 #include <math.h>
 #include "base/interrupt.h"
 #include "base/memory.h"
@@ -13,6 +13,7 @@
 
 #define SECONDS_A_SUITE		10
 #define SECONDS_A_FURTHER_SUITE	5
+#define COSTS_SECONDS		9
 /* For a machine that does not tell its own. */
 #define USUAL_L2_BYTES		(256 << 10)
 #define MAX_LOOPS		(1ULL << 48)
@@ -28,6 +29,8 @@ struct command {
 	const char *no_kernel;
 	struct fields kernel_facts;
 	struct catalog suites;
+	/* Only the few cells that sum each suite up, on one side. */
+	bool costs;
 	/* Those that measure. */
 	struct side *sides[2];
 	size_t nr_sides;
@@ -62,7 +65,8 @@ static void find_suites(struct command *command, const char *names, bool after_r
 	catalog_merge(&known, &command->user->catalog);
 	if (command->kernel)
 		catalog_merge(&known, &command->kernel->catalog);
-	if (!strcmp(names, "all") && !(after_run && catalog_find(&known, names)))
+	if (command->costs ||
+	    (!strcmp(names, "all") && !(after_run && catalog_find(&known, names))))
 		command->suites = known;
 	else
 		while (rest)
@@ -88,21 +92,27 @@ static void parse(struct command *command, int argc, char **argv, const char *na
 			{ mem_printf("%s --baseline old.json", name), "Did anything get slower?" },
 		},
 	};
-	options_add(options, specs, ARRAY_SIZE(specs));
+	/* The suites choose the variants and cells of costs, so it has no -f and no parameters. */
+	options_add(options, specs + command->costs, ARRAY_SIZE(specs) - command->costs);
 	experiment_begin(&command->experiment, options, argc, argv);
-	parameters_add_options(options, &command->suites);
+	if (command->costs) {
+		options->summary = "What each primitive costs on this kernel and CPU.";
+		options->footer = NULL;
+	} else {
+		parameters_add_options(options, &command->suites);
+	}
 	options_parse(options, argc - after_run, argv + after_run);
 }
 
 static void choose_sides(struct command *command, int wanted)
 {
-	bool one_side = command->experiment.output.format->one_side;
+	bool one_side = command->experiment.output.format->one_side || command->costs;
 
 	if (wanted != SIDE_USER && command->kernel && !kernel_side_allows(command->kernel))
 		command->no_kernel = mem_copy(failure());
 	if (wanted != SIDE_USER && !command->no_kernel)
 		command->sides[command->nr_sides++] = command->kernel;
-	/* perf's lines have room for one side. */
+	/* perf's lines, and one screen, have room for one side. */
 	if (wanted != SIDE_KERNEL && !(wanted == SIDE_AUTO && one_side && command->nr_sides))
 		command->sides[command->nr_sides++] = command->user;
 }
@@ -144,6 +154,7 @@ static size_t make_plan(struct command *command, struct plan *plan, struct field
 		.words = &command->experiment.machine.words,
 		.sides = resolvers,
 		.nr_measuring = max_t(size_t, command->nr_sides, 1),
+		.costs = command->costs,
 	};
 	size_t nr = 0;
 
@@ -279,7 +290,7 @@ static void set_policy(const struct command *command, size_t nr_suites, bool gat
 	const struct experiment *experiment = &command->experiment;
 	bool emulated = experiment->machine.emulated;
 	/* An emulator needs the time just to reach every cell. */
-	double seconds = emulated ? SECONDS_A_SUITE * nr_suites :
+	double seconds = emulated ? SECONDS_A_SUITE * nr_suites : command->costs ? COSTS_SECONDS :
 			 SECONDS_A_SUITE + SECONDS_A_FURTHER_SUITE * (nr_suites - 1);
 
 	policy->seed = experiment->seed;
@@ -334,6 +345,7 @@ int command_run(int argc, char **argv)
 		names = "all";
 		after_run = 0;
 	}
+	command.costs = !strcmp(argv[0], "costs");
 	command.kernel = kernel_side_open(&command.kernel_facts);
 	command.no_kernel = command.kernel ? NULL : mem_copy(failure());
 	find_suites(&command, names, after_run);
@@ -348,6 +360,8 @@ int command_run(int argc, char **argv)
 	set_policy(&command, nr_suites, gate_off, &policy);
 
 	fields_add_text(&report.run, "suites", names);
+	if (command.costs)
+		fields_add_bool(&report.run, "costs", true);
 	fields_add_text(&report.run, "sides", option_text(options, "side") ?: "auto");
 	fields_add_text(&report.run, "gate", policy.quality == QUALITY_QUIET ? "on" : "off");
 	if (option_text(options, "cycles"))
