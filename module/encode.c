@@ -180,6 +180,15 @@ int kb_put_variant(struct sk_buff *skb, const struct kb_suite *suite,
 				 variant->missing ? variant->missing() : NULL));
 }
 
+/* With KASLR, arm64 may load modules too far from the kernel for a direct call. */
+static const char *veneer_caveat(const struct kb_record *record)
+{
+	if (!IS_ENABLED(CONFIG_RANDOMIZE_MODULE_REGION_FULL) || record->nr_arms > 1 ||
+	    (record->built_in && !record->nr_added))
+		return NULL;
+	return "Calls into the kernel pay for a veneer here, which favours code in a module.";
+}
+
 int kb_put_suite(struct sk_buff *skb, const struct kb_record *record)
 {
 	const struct kb_suite *suite = record->copies;
@@ -189,7 +198,7 @@ int kb_put_suite(struct sk_buff *skb, const struct kb_record *record)
 		  nla_put_u32(skb, KBENCH_A_SUITE_ANSWER,
 			      suite->check ? suite->answer : KBENCH_ANSWER_NONE) ?:
 		  put_text(skb, KBENCH_A_SUITE_UNIT, suite->unit) ?:
-		  put_text(skb, KBENCH_A_SUITE_CAVEAT, suite->caveat) ?:
+		  put_text(skb, KBENCH_A_SUITE_CAVEAT, veneer_caveat(record) ?: suite->caveat) ?:
 		  put_text(skb, KBENCH_A_SUITE_COUNTS, suite->counts) ?:
 		  put_text(skb, KBENCH_A_SUITE_CORNERS, suite->corners) ?:
 		  put_text(skb, KBENCH_A_SUITE_COSTS, suite->costs) ?:

@@ -33,12 +33,6 @@ static void run_slowly(struct kb_input *in, unsigned long ops)
 	}
 }
 
-static void run_never_zero(struct kb_input *in, unsigned long ops)
-{
-	WARN_ON(!ops);
-	run_whole(in, ops);
-}
-
 static __always_inline void short_at_203(u8 *dst, const u8 *src, size_t size)
 {
 	(memcpy)(dst, src, size - (size == 203));
@@ -55,7 +49,6 @@ static const struct {
 	{ "find_bit", { .name = "huge_tail", .run = run_huge_tail, .on_request = true } },
 	{ "find_bit", { .name = "once", .run = run_once, .on_request = true } },
 	{ "find_bit", { .name = "slow", .run = run_slowly, .on_request = true } },
-	{ "find_bit", { .name = "never_zero", .run = run_never_zero, .on_request = true } },
 	{ "memcpy", { .name = "short_at_203", .run = run_short, .on_request = true } },
 };
 

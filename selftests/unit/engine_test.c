@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The real engine, on a clock with 1 us steps that costs 500 ns to read. */
+#include <linux/perf_event.h>
 #include <math.h>
 #include "harness.h"
 #include <kbench/engine.h>
 
 static double now;
-static int nr_setups;
+static int nr_setups, nr_runs, nr_empty_runs;
 
 u64 kb_side_ns(void)
 {
@@ -25,7 +26,14 @@ static double cost(u64 size)
 
 static void run(struct kb_input *in, unsigned long ops)
 {
+	nr_runs++;
+	nr_empty_runs += !ops;
 	now += ops * cost(in->cell.param[0]);
+}
+
+static void run_once(struct kb_input *in, unsigned long ops)
+{
+	run(in, 1);
 }
 
 static void run_nothing(struct kb_input *in, unsigned long ops)
@@ -40,7 +48,7 @@ static int setup(struct kb_input *in)
 
 static const struct kb_param size = { .name = "size", .min = 1, .max = 1 << 30 };
 static const struct kb_variant copy = { .run = run }, nothing = { .run = run_nothing };
-static const struct kb_suite suite = {
+static struct kb_suite suite = {
 	.name = "s", .params = &size, .nr_params = 1, .setup = setup,
 };
 static struct kb_order order = { .nr_samples = KBENCH_MAX_SAMPLES, .sample_ns = 10000 };
@@ -101,6 +109,124 @@ TEST(a_value_out_of_range_reaches_no_suite)
 	EXPECT_EQ(-EINVAL, request(&copy, KB_UNSET));
 	EXPECT_EQ(-EINVAL, request(&copy, KB_NAMED(0)));
 	EXPECT_EQ(0, nr_setups);
+}
+
+TEST(work_that_does_not_grow_with_the_count_is_a_failure)
+{
+	struct kb_variant once = { .run = run_once };
+
+	order.check = true;
+	EXPECT_EQ(0, request(&copy, 64));
+	EXPECT_EQ(-ETIME, request(&nothing, 64));
+	EXPECT_EQ(-ETIME, request(&once, 1 << 20));
+	EXPECT_NE(NULL, strstr(reply.why, "ignores its count"));
+}
+
+TEST(run_is_never_asked_for_no_operations_while_counting)
+{
+	order.nr_events = 1;
+	order.events[0] = (struct kb_event){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK };
+	ASSERT_EQ(0, request(&copy, 64));
+	EXPECT_GT(nr_runs, 0);
+	EXPECT_EQ(0, nr_empty_runs);
+}
+
+static char story[64];
+static int fail_at;
+
+static void tell(void *letter)
+{
+	strcat(story, letter);
+}
+
+static int setup_in_steps(struct kb_input *in)
+{
+	tell("S");
+	kbench_defer(in, tell, "1");
+	if (fail_at == 1)
+		return -ENOSPC;
+	return kbench_defer(in, tell, "2");
+}
+
+static void teardown(struct kb_input *in)
+{
+	tell("T");
+}
+
+static void run_or_fail(struct kb_input *in, unsigned long ops)
+{
+	run(in, ops);
+	if (fail_at == 2 && nr_runs > 10)
+		kbench_fail(in, -ENOSPC, "full at %d", 7);
+}
+
+TEST(what_a_suite_took_is_given_back_in_reverse_on_every_path)
+{
+	static const char *const stories[] = { "ST21", "ST1", "ST21" };
+	struct kb_variant variant = { .run = run_or_fail };
+
+	suite.setup = setup_in_steps;
+	suite.teardown = teardown;
+	for (fail_at = 0; fail_at < 3; fail_at++) {
+		story[0] = '\0';
+		nr_runs = 0;
+		EXPECT_EQ(fail_at ? -ENOSPC : 0, request(&variant, 64));
+		kb_session_drop(&session);
+		EXPECT_STREQ(stories[fail_at], story);
+	}
+	EXPECT_STREQ("full at 7", reply.why);
+}
+
+static unsigned long prepared, overruns;
+
+static int setup_four(struct kb_input *in)
+{
+	in->max_ops = 4;
+	return 0;
+}
+
+static int slow_reset(struct kb_input *in, unsigned long ops)
+{
+	now += 20000;
+	overruns += ops > 4;
+	prepared = ops;
+	return 0;
+}
+
+static void use_up(struct kb_input *in, unsigned long ops)
+{
+	overruns += ops != prepared;
+	prepared = 0;
+	run(in, ops);
+}
+
+TEST(a_reset_comes_before_every_run_and_is_not_timed)
+{
+	struct kb_variant variant = { .run = use_up, .reset = slow_reset };
+
+	suite.setup = setup_four;
+	order.check = true;
+	ASSERT_EQ(0, request(&variant, 320000));
+	EXPECT_EQ(0, overruns);
+	EXPECT_GT(reply.ops, 4);
+	EXPECT_TRUE(fabs((double)(reply.samples[0].ticks - reply.clock.cost) / reply.ops /
+			 cost(320000) - 1) < 0.03);
+}
+
+static int setup_large_ones_once(struct kb_input *in)
+{
+	in->reusable = in->cell.param[0] > 1000;
+	return setup(in);
+}
+
+TEST(a_reusable_input_waits_for_its_next_replica)
+{
+	suite.setup = setup_large_ones_once;
+	for (order.replica = 0; order.replica < 3; order.replica++) {
+		request(&copy, 1);
+		request(&copy, 2000);
+	}
+	EXPECT_EQ(3 + 1, nr_setups);
 }
 
 TEST_HARNESS_MAIN

@@ -103,6 +103,77 @@ TEST(the_default_copies_include_odd_sizes_and_unequal_alignments)
 	EXPECT_TRUE(has(&plan, "size=4096 dst_offset=1 pages=base src_offset=1 distance=0"));
 }
 
+TEST(each_chosen_variant_gets_the_corners_whatever_is_timed)
+{
+	struct plan plan;
+	u64 most = 0;
+
+	ASSERT_EQ(1, make(&plan, "find_bit", "test_bit", "bits=200 mask=0-3,96-99"));
+	for_each_in(item, plan.corners, plan.nr_corners) {
+		EXPECT_STREQ("test_bit", item->variant->name);
+		EXPECT_EQ(0, item->cell->cell.nr_pairs);
+		most = max_t(u64, most, item->cell->cell.param[KB_BITS]);
+	}
+	EXPECT_TRUE(most > 200000 && most % 64);
+}
+
+TEST(every_class_of_small_sizes_is_timed_at_odd_offsets)
+{
+	struct plan plan;
+	u32 classes = 0;
+
+	make(&plan, "memcpy", NULL, "");
+	for_each_in(item, plan.items, plan.nr) {
+		const u64 *param = item->cell->cell.param;
+
+		if (param[KB_SRC_OFFSET] % 2 && param[KB_DST_OFFSET] % 2)
+			classes |= BIT(63 - __builtin_clzll(param[KB_SIZE]));
+	}
+	EXPECT_EQ(0xfff, classes & 0xfff);
+}
+
+/* The tool's own memset, as a later module would describe it. */
+static struct catalog with_newer_memset(void)
+{
+	struct catalog module = catalog_builtin(), known = {}, own = catalog_builtin();
+	struct suite *suite = (struct suite *)catalog_find(&module, "memset");
+
+	suite->params[suite->nr_params++] = suite->params[0];
+	suite->params[0] = (struct kb_param){ .name = "stride", .max = 9, .sweep = "1" };
+	suite_find_defaults(suite);
+	catalog_merge(&known, &own);
+	catalog_merge(&known, &module);
+	return known;
+}
+
+TEST(a_newer_modules_parameter_is_used_and_the_user_side_keeps_to_its_default)
+{
+	struct catalog known = with_newer_memset(), own = catalog_builtin();
+	const struct suite *suite = catalog_find(&known, "memset");
+	struct kb_cell cell = { { 1, KB_UNSET, 0, KB_UNSET, 0, 64 } }, into;
+
+	ASSERT_NE(NULL, suite_param(suite, "stride"));
+	ASSERT_TRUE(cell_translate(suite, &cell, catalog_find(&own, "memset"), &into));
+	EXPECT_EQ(64, into.param[KB_SIZE]);
+	cell.param[0] = 2;
+	EXPECT_FALSE(cell_translate(suite, &cell, catalog_find(&own, "memset"), &into));
+}
+
+TEST(an_added_parameter_does_not_orphan_older_results)
+{
+	struct catalog known = with_newer_memset();
+	struct result old = { .suite = "memset", .side = "kernel", .variant = "v" }, new = old;
+	struct report reports[] = {
+		{ .results = &old, .nr_results = 1 }, { .results = &new, .nr_results = 1 },
+	};
+
+	new.about = catalog_find(&known, "memset");
+	fields_add_number(&new.params, "stride", 1);
+	EXPECT_STRNE(result_key(&old), result_key(&new));
+	reports_align(&(struct reports){ reports, 2 }, NULL);
+	EXPECT_STREQ(result_key(&old), result_key(&new));
+}
+
 TEST(limits)
 {
 	struct plan plan;
