@@ -2,6 +2,7 @@
 /* The suites' inputs and checks, through the real engine. */
 #include "harness.h"
 #include <kbench/engine.h>
+#include <kbench/suite.h>
 
 static struct kb_order order = { .check = true };
 static struct kb_session session;
