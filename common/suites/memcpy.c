@@ -121,6 +121,6 @@ const struct kb_suite kb_suite_memcpy = {
 	.setup = kb_copy_setup,
 	.check = kb_copy_check,
 	.corners = KB_COPY_CORNERS,
-	.costs = "size=64,4K;size=64 -f=copy_to_user",
+	.costs = "size=64,4K -f=memcpy,copy_to_user,copy_from_user",
 	.caveat = KB_COPY_CAVEAT,
 };

@@ -76,6 +76,5 @@ const struct kb_suite kb_suite_memmove = {
 	.check = kb_copy_check,
 	.corners = KB_COPY_CORNERS ";size=300,4099 overlap=forward,backward;"
 		   "size=300 overlap=forward distance=1;size=300 overlap=backward distance=4095",
-	.costs = "size=64,4K",
 	.caveat = KB_COPY_CAVEAT,
 };

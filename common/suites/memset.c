@@ -96,6 +96,6 @@ const struct kb_suite kb_suite_memset = {
 	.setup = kb_fill_setup,
 	.check = kb_copy_check,
 	.corners = KB_COPY_CORNERS,
-	.costs = "size=64,4K",
+	.costs = "size=4K",
 	.caveat = KB_COPY_CAVEAT,
 };
