@@ -103,6 +103,12 @@ static void print_panel(FILE *out, const struct grid *grid, size_t keys, size_t 
 	}
 }
 
+int grid_width(struct grid *grid)
+{
+	set_widths(grid);
+	return span(grid, 0, grid->nr_columns);
+}
+
 void grid_print(FILE *out, struct grid *grid, int width)
 {
 	size_t keys = 0, first, end;

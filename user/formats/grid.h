@@ -26,6 +26,8 @@ struct grid {
 
 /* Returns the new column's entries. */
 const char **grid_add(struct grid *grid, struct column column);
+/* What it would take as one panel. */
+int grid_width(struct grid *grid);
 void grid_print(FILE *out, struct grid *grid, int width);
 
 #endif /* KBENCH_GRID_H */

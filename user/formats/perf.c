@@ -3,12 +3,12 @@
 #include "base/message.h"
 #include "formats/formats.h"
 #include "formats/sheet.h"
-#include "parse/parse.h"
+#include "formats/text.h"
 
 /* perf's default for --inner-iterations. */
 #define INNER_ITERATIONS	100000
 
-static void print_scan(FILE *out, const struct line *line, int side, double ops, bool ends_size)
+static void print_scan(FILE *out, const struct cell *cell, const char *side, double ops)
 {
 	static const struct {
 		const char *variant, *label;
@@ -16,25 +16,24 @@ static void print_scan(FILE *out, const struct line *line, int side, double ops,
 		{ "for_each_set_bit", "for_each_set_bit took:" },
 		{ "test_bit", "test_bit loop took:   " },
 	};
-	const struct fields *params = line_params(line);
+	const struct fields *params = &cell->params;
 
 	fprintf(out, "%.0f operations %.0f bits set of %.0f bits\n", ops,
 		fields_number(params, "set"), fields_number(params, "bits"));
 	for_each_in(loop, loops, ARRAY_SIZE(loops)) {
-		const struct result *result = line_find(line, loop->variant, side);
+		const struct result *result = cell_find(cell, loop->variant, side);
 
 		if (result)
 			fprintf(out, "  Average %s %.3f usec (+- %.3f usec)\n", loop->label,
 				result->ns * ops / 1000,
 				(result->ns_high - result->ns_low) * ops / 2000);
 	}
-	if (ends_size)
-		fputc('\n', out);
 }
 
 static void print_copy(FILE *out, const struct result *result, bool is_own, bool in_cycles)
 {
 	const struct counter *cycles = in_cycles ? result_counter(result, "cycles") : NULL;
+	static const char *const units[] = { "bytes", "KB", "MB", "GB" };
 	double rate = result_rate(result), size = result->bytes;
 	int unit;
 
@@ -46,39 +45,53 @@ static void print_copy(FILE *out, const struct result *result, bool is_own, bool
 	if (cycles)
 		fprintf(out, " %14f cycles/byte\n", cycles->per_op / size);
 	else
-		fprintf(out, " %14f %s/sec\n", rate, name_at("bytes,KB,MB,GB", unit));
+		fprintf(out, " %14f %s/sec\n", rate, units[unit]);
+}
+
+static bool agree_in_words(const struct cell *a, const struct cell *b)
+{
+	for_each_field(field, &a->params)
+		if (field->type != FIELD_NUMBER &&
+		    strcmp(field->text, fields_text(&b->params, field->name)))
+			return false;
+	return true;
 }
 
 /* perf's lines cannot tell patterns apart, so they are for the first alone. */
-static bool print_scans(FILE *out, const struct report *report, const struct sheet *sheet, int side)
+static bool print_scans(FILE *out, const struct report *report, const char *side)
 {
 	double ops = fields_number(&report->run, "inner_iterations") ?: INNER_ITERATIONS;
+	struct sheets sheets = sheets_build(report->results, report->nr_results);
+	const struct cell *last = NULL;
 
-	for_each_in(block, sheet->blocks, sheet->nr) {
-		if (!line_find(block->lines, "for_each_set_bit", side) &&
-		    !line_find(block->lines, "test_bit", side))
-			continue;
-		for_each_in(line, block->lines, block->nr)
-			print_scan(out, line, side, ops, line + 1 == block->lines + block->nr ||
-				   fields_number(line_params(line), "bits") !=
-				   fields_number(line_params(line + 1), "bits"));
-		return true;
+	for_each_sheet(sheet, &sheets) {
+		for_each_cell(cell, sheet) {
+			if ((!cell_find(cell, "for_each_set_bit", side) &&
+			     !cell_find(cell, "test_bit", side)) ||
+			    (last && !agree_in_words(last, cell)))
+				continue;
+			if (last && fields_number(&last->params, "bits") !=
+				    fields_number(&cell->params, "bits"))
+				fputc('\n', out);
+			print_scan(out, cell, side, ops);
+			last = cell;
+		}
 	}
-	return false;
+	if (last)
+		fputc('\n', out);
+	return last;
 }
 
 int print_perf(FILE *out, const struct view *view)
 {
 	bool printed = false;
-	struct sheet sheet;
 
 	for_each_in(report, view->reports.at, view->reports.nr) {
-		int side = report_has_side(report, "kernel") ? SIDE_KERNEL : SIDE_USER;
+		const char *side = report_has_side(report, "kernel") ? "kernel" : "user";
 
-		sheet_build(&sheet, report->results, report->nr_results);
-		printed |= print_scans(out, report, &sheet, side);
+		printed |= print_scans(out, report, side);
 		for_each_result(result, report) {
-			if (!result->bytes || strcmp(result->side, side_names[side]))
+			if (!result->bytes || strcmp(result->side, side))
 				continue;
 			print_copy(out, result, !strcmp(result->variant, result->suite),
 				   fields_number(&report->run, "cycles"));

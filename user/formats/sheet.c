@@ -1,222 +1,353 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
+#include <math.h>
 #include <stdlib.h>
-#include "base/memory.h"
-#include "formats/formats.h"
 #include "formats/sheet.h"
+#include "formats/text.h"
 
-/* Code placement alone moves a loop by this much. */
-#define LEAST_WIN	1.02
-/* A shared core slows some loops and not others. */
-#define LEAST_NOISY_WIN	1.25
-/* The most that a shared core costs. */
-#define SHARED_CORE	2
+/* No run has more, even when files from several versions are joined. */
+#define MOST_PARAMS	(2 * KBENCH_MAX_PARAMS)
 
-const char *const side_names[NR_SIDES] = { "kernel", "user" };
-
-struct slot {
-	const struct result *result;
-	/* Equal within a block, whose first result has the index @block. */
-	char *words;
-	size_t block;
-};
-
-size_t names_add(struct names *names, const char *name)
+const struct kb_param *sheet_param(const struct sheet *sheet, const char *name)
 {
-	size_t i;
+	static const struct kb_param undescribed;
 
-	for (i = 0; i < names->nr; i++)
-		if (!strcmp(names->at[i], name))
-			return i;
-	*mem_push(names->at, names->nr) = name;
-	return i;
+	return suite_param(sheet->about, name) ?: &undescribed;
 }
 
-const char *axis_title(const char *name)
+const struct variant *sheet_variant(const struct sheet *sheet, const char *name)
 {
-	const char *suffix = strstr(name, "_offset");
+	static const struct variant undescribed;
 
-	return suffix && suffix != name ? mem_text(name, suffix - name) : name;
+	return suite_find(sheet->about, name) ?: &undescribed;
 }
 
-static char *words_of(const struct result *result)
+bool sheet_is_matrix(const struct sheet *sheet)
 {
-	char *words = mem_copy(result->suite);
+	size_t nr = 0;
 
-	for_each_field(field, &result->params)
-		mem_join(&words, "\n", "%s\t%s", field->name,
-			 field->type == FIELD_NUMBER ? "\v" : field->text);
-	return words;
+	for_each_key(key, sheet)
+		nr += key->param->role == KBENCH_ROLE_CPU;
+	return nr == 2 && sheet->axis->param->role == KBENCH_ROLE_CPU;
 }
 
-static int by_words(const void *a, const void *b)
+const char *key_caption(const struct key *key)
 {
-	return strcmp(((const struct slot *)a)->words, ((const struct slot *)b)->words);
+	const char *whole = key->param->share_of;
+
+	return whole ? mem_printf("%s (%% of %s)", key->name, whole) : key->name;
 }
 
-static int by_cell(const struct slot *x, const struct slot *y)
+const struct result *cell_find(const struct cell *cell, const char *variant, const char *side)
 {
-	size_t i;
-
-	if (x->block != y->block)
-		return x->block < y->block ? -1 : 1;
-	for (i = 0; i < x->result->params.nr; i++) {
-		double a = x->result->params.at[i].number, b = y->result->params.at[i].number;
-
-		if (a != b)
-			return a < b ? -1 : 1;
-	}
-	return 0;
-}
-
-static int by_place(const void *a, const void *b)
-{
-	const struct slot *x = a, *y = b;
-
-	return by_cell(x, y) ?: (x->result > y->result) - (x->result < y->result);
-}
-
-static void describe(struct block *block)
-{
-	const struct fields *first = line_params(block->lines);
-	char *fixed = NULL, *label = NULL;
-	size_t i;
-
-	for (i = 0; i < first->nr; i++) {
-		const struct field *field = &first->at[i];
-		bool varies = false;
-
-		for_each_in(line, block->lines, block->nr)
-			varies |= line_params(line)->at[i].number != field->number;
-		if (varies)
-			names_add(&block->axes, field->name);
-		else
-			mem_join(&fixed, " ", "%s=%s", field->name, text_param(field));
-		if (field->type != FIELD_NUMBER)
-			mem_join(&label, " ", "%s=%s", field->name, field->text);
-	}
-	block->fixed = fixed ?: "";
-	block->label = label ?: "";
-}
-
-static void keep(void *entry)
-{
-}
-
-void sheet_build(struct sheet *sheet, const struct result *results, size_t nr)
-{
-	struct slot *entries = mem_alloc(nr, sizeof(*entries));
-	struct block *block = NULL;
-	struct line *line = NULL;
-	void *firsts = NULL;
-	size_t i;
-
-	*sheet = (struct sheet){};
-	for (i = 0; i < nr; i++) {
-		entries[i] = (struct slot){ &results[i], words_of(&results[i]), i };
-		entries[i].block =
-			(*(struct slot **)tsearch(&entries[i], &firsts, by_words))->block;
-	}
-	tdestroy(firsts, keep);
-	qsort(entries, nr, sizeof(*entries), by_place);
-
-	for (i = 0; i < nr; i++) {
-		const struct result *result = entries[i].result;
-
-		if (!i || entries[i].block != entries[i - 1].block) {
-			block = mem_push(sheet->blocks, sheet->nr);
-			block->suite = result->suite;
-		}
-		if (!i || by_cell(&entries[i], &entries[i - 1]))
-			line = mem_push(block->lines, block->nr);
-		*mem_push(line->results, line->nr) = result;
-		names_add(&block->variants, result->variant);
-		block->has_side[strcmp(result->side, "kernel") ? SIDE_USER : SIDE_KERNEL] = true;
-		mem_free(entries[i].words);
-	}
-	mem_free(entries);
-	for_each_in(each, sheet->blocks, sheet->nr)
-		describe(each);
-}
-
-const struct result *line_find(const struct line *line, const char *variant, int side)
-{
-	for_each_in(result, line->results, line->nr)
-		if (!strcmp((*result)->variant, variant) &&
-		    !strcmp((*result)->side, side_names[side]))
+	for_each_in(result, cell ? cell->results : NULL, cell->nr)
+		if (!strcmp((*result)->variant, variant) && !strcmp((*result)->side, side))
 			return *result;
 	return NULL;
 }
 
-double line_number(const struct line *line, const char *name)
+const char *cell_value(const struct cell *cell, const struct key *key)
 {
-	return fields_number(line_params(line), name);
+	return text_param(fields_find(&cell->params, key->name));
 }
 
-static bool agree_but_in(const struct block *block, const struct line *a, const struct line *b,
-			 const char *except)
+double cell_number(const struct cell *cell, const struct key *key)
 {
-	for_each_in(axis, block->axes.at, block->axes.nr)
-		if (strcmp(*axis, except) && line_number(a, *axis) != line_number(b, *axis))
+	const struct field *field = fields_find(&cell->params, key->name);
+	const char *whole = key->param->share_of;
+
+	if (!field)
+		return -1;
+	if (key->words.nr)
+		return names_index(&key->words, field->text);
+	return whole ? 100 * field->number / fmax(fields_number(&cell->params, whole), 1) :
+		       field->number;
+}
+
+const char *cell_label(const struct cell *cell, const struct key *key)
+{
+	double number = cell_number(cell, key);
+
+	if (!key->param->share_of || key->words.nr || number < 0)
+		return cell_value(cell, key);
+	return mem_printf("%.*g%%", 1 + (number >= 1) + (number >= 10), number);
+}
+
+static char *join_keys(const struct sheet *sheet, const struct cell *cell, const struct key *except)
+{
+	char *text = NULL;
+
+	for_each_key(key, sheet)
+		if (key != except && fields_find(&cell->params, key->name))
+			mem_join(&text, " ", "%s=%s", key->name, cell_value(cell, key));
+	return text ?: mem_copy("");
+}
+
+const char *cell_title(const struct sheet *sheet, const struct cell *cell)
+{
+	return join_keys(sheet, cell, NULL);
+}
+
+bool cell_is_mix(const struct sheet *sheet, const struct cell *cell)
+{
+	for_each_field(field, &cell->params)
+		if (sheet_param(sheet, field->name)->kind == KBENCH_KIND_SIZES)
+			return true;
+	return false;
+}
+
+const struct cell *curve_at(const struct curve *curve, size_t stop)
+{
+	for_each_in(cell, curve->cells, curve->nr)
+		if (cell->stop == stop)
+			return cell;
+	return NULL;
+}
+
+/* The arms of a patch share their cells, so the arm counts as one more parameter. */
+static struct fields params_of(const struct result *result)
+{
+	struct fields params = {};
+
+	if (!result->arm)
+		return result->params;
+	for_each_field(field, &result->params)
+		*mem_push(params.at, params.nr) = *field;
+	fields_add_text(&params, "arm", result->arm);
+	return params;
+}
+
+static void add_result(struct sheet *sheet, struct names *cells, const struct result *result)
+{
+	struct result own = { .suite = result->suite, .params = params_of(result) };
+	size_t index = names_add(cells, result_cell_key(&own));
+	struct cell *cell;
+
+	if (index == sheet->nr_cells)
+		mem_push(sheet->cells, sheet->nr_cells)->params = own.params;
+	cell = &sheet->cells[index];
+	*mem_push(cell->results, cell->nr) = result;
+	sheet->nr_results++;
+	names_add(&sheet->variants, result->variant);
+	names_add(&sheet->tasks, result->task);
+	if (!strcmp(result->side, "kernel"))
+		names_add(&sheet->sides, result->side);
+	for_each_field(field, &own.params)
+		if (sheet->params.nr < MOST_PARAMS)
+			names_add(&sheet->params, field->name);
+}
+
+/* Whether the other keys alone tell every cell from every other. */
+static bool is_implied(const struct sheet *sheet, const struct key *key)
+{
+	struct names seen = {};
+
+	for_each_cell(cell, sheet)
+		if (names_add(&seen, join_keys(sheet, cell, key)) != (size_t)(cell - sheet->cells))
 			return false;
 	return true;
 }
 
-struct path block_path(const struct block *block)
+static bool is_whole(const struct sheet *sheet, const struct key *key)
 {
-	struct path path = { .is_density = fields_find(line_params(block->lines), "set") };
-	const struct line *base = path.is_density ? &block->lines[block->nr - 1] : block->lines;
-
-	if (path.is_density || fields_find(line_params(base), "size"))
-		for_each_in(line, block->lines, block->nr)
-			if (agree_but_in(block, line, base, path.is_density ? "set" : "size"))
-				*mem_push(path.lines, path.nr) = line;
-	return path;
+	for_each_key(other, sheet)
+		if (other->param->share_of && !strcmp(other->param->share_of, key->name))
+			return true;
+	return false;
 }
 
-double result_ratio(const struct result *a, const struct result *b)
+static void add_key(struct sheet *sheet, const char *name)
 {
-	bool by_clock = a->ghz > 0 && b->ghz > 0 && !a->memory_bound && !b->memory_bound;
+	const struct kb_param *param = sheet_param(sheet, name);
+	struct key key = { .name = name, .title = param->brief ?: name, .param = param };
+	bool has_words = false;
 
-	return b->ns / a->ns * (by_clock ? b->ghz / a->ghz : 1);
+	for_each_cell(cell, sheet) {
+		const struct field *field = fields_find(&cell->params, name);
+
+		has_words |= field && field->type != FIELD_NUMBER;
+		names_add(&key.words, field ? field->text : "");
+	}
+	if (key.words.nr == 1)
+		return;
+	if (!has_words)
+		key.words = (struct names){};
+	*mem_push(sheet->keys, sheet->nr_keys) = key;
 }
 
-bool result_exceeds(const struct result *b, const struct result *a, double factor, double margin)
+/* A number that follows from the others, as a distance from two offsets, is no key. */
+static void find_keys(struct sheet *sheet)
 {
-	double ratio = result_ratio(a, b) / factor;
+	size_t i;
 
-	if (b->quality == QUALITY_NOISY && a->quality != QUALITY_NOISY)
-		ratio /= SHARED_CORE;
-	return a->quality != QUALITY_EMULATED && b->quality != QUALITY_EMULATED &&
-	       ratio >= margin && ratio * (b->ns_low / b->ns) > a->ns_high / a->ns;
+	for_each_name(name, &sheet->params)
+		add_key(sheet, *name);
+	for (i = sheet->nr_keys; i-- > 0;) {
+		struct key *key = &sheet->keys[i];
+		bool stays = key->words.nr || is_whole(sheet, key) ||
+			     (key->param->role && !key->param->share_of);
+
+		if (!stays && is_implied(sheet, key))
+			memmove(key, key + 1, (--sheet->nr_keys - i) * sizeof(*key));
+	}
 }
 
-bool result_beats(const struct result *a, const struct result *b)
+static bool is_key(const struct sheet *sheet, const char *name)
 {
-	bool noisy = a->quality == QUALITY_NOISY || b->quality == QUALITY_NOISY;
-
-	return result_exceeds(b, a, 1, noisy ? LEAST_NOISY_WIN : LEAST_WIN);
+	for_each_key(key, sheet)
+		if (key->name == name)
+			return true;
+	return false;
 }
 
-static bool competes(const struct result *a, const struct result *b)
+/* NULL if no cell has the parameter, or it is a key and they differ in it. */
+static const char *range_of(const struct sheet *sheet, const struct cell *cells, size_t nr,
+			    const char *name)
 {
-	return a != b && !strcmp(a->side, b->side) && !strcmp(a->task, b->task);
+	const struct field *least = NULL, *most = NULL;
+	bool varies = false;
+
+	for_each_in(cell, cells, nr) {
+		const struct field *field = fields_find(&cell->params, name);
+
+		varies |= strcmp(fields_text(&cells->params, name), field ? field->text : "");
+		if (field && (!least || field->number < least->number))
+			least = field;
+		if (field && (!most || field->number > most->number))
+			most = field;
+	}
+	if (!least || (varies && is_key(sheet, name)))
+		return NULL;
+	return least == most ? text_param(least) :
+			       mem_printf("%s..%s", text_param(least), text_param(most));
 }
 
-const struct result *line_best_rival(const struct line *line, const struct result *result)
+const char *sheet_common(const struct sheet *sheet, const struct cell *cells, size_t nr)
 {
-	const struct result *best = NULL;
+	char *text = NULL;
 
-	for_each_in(other, line->results, line->nr)
-		if (competes(result, *other) && (!best || result_ratio(*other, best) > 1))
-			best = *other;
-	return best;
+	for_each_name(name, &sheet->params) {
+		const char *range = range_of(sheet, cells, nr, *name);
+
+		if (range)
+			mem_join(&text, " ", "%s=%s", *name, range);
+	}
+	return text ?: "";
 }
 
-bool line_is_winner(const struct line *line, const struct result *result)
+/* How well a key suits the axis. */
+static int rank_of(const struct key *key)
 {
-	for_each_in(other, line->results, line->nr)
-		if (competes(result, *other) && !result_beats(result, *other))
-			return false;
-	return line_best_rival(line, result);
+	if (key->words.nr)
+		return 0;
+	if (key->param->role == KBENCH_ROLE_THREADS)
+		return 5;
+	if (key->param->role == KBENCH_ROLE_CPU)
+		return 4;
+	if (key->param->role == KBENCH_ROLE_AXIS)
+		return key->param->share_of ? 3 : 2;
+	return 1;
+}
+
+/* The first of the best rank, but of two CPUs the second, which gives a matrix its columns. */
+static void choose_axis(struct sheet *sheet)
+{
+	int best = -1;
+
+	for_each_key(key, sheet) {
+		bool is_cpu = key->param->role == KBENCH_ROLE_CPU;
+
+		if (rank_of(key) + is_cpu > best) {
+			best = rank_of(key);
+			sheet->axis = key;
+		}
+	}
+}
+
+static int by_key(const void *a, const void *b, void *key)
+{
+	double x = cell_number(a, key), y = cell_number(b, key);
+
+	return (x > y) - (x < y);
+}
+
+/* By the words, then by the numbers, and along the axis last. */
+static int by_curve(const void *a, const void *b, void *context)
+{
+	const struct sheet *sheet = context;
+	int order = 0;
+
+	for_each_key(key, sheet)
+		if (!order && key != sheet->axis && key->words.nr)
+			order = by_key(a, b, key);
+	for_each_key(key, sheet)
+		if (!order && key != sheet->axis)
+			order = by_key(a, b, key);
+	return order || !sheet->axis ? order : by_key(a, b, (void *)sheet->axis);
+}
+
+static void find_stops(struct sheet *sheet)
+{
+	qsort_r(sheet->cells, sheet->nr_cells, sizeof(*sheet->cells), by_key, (void *)sheet->axis);
+	for_each_cell(cell, sheet) {
+		const char *label = cell_label(cell, sheet->axis);
+
+		if (!sheet->nr_stops || strcmp(sheet->stops[sheet->nr_stops - 1].label, label))
+			*mem_push(sheet->stops, sheet->nr_stops) =
+				(struct stop){ cell_number(cell, sheet->axis), label };
+		cell->stop = sheet->nr_stops - 1;
+	}
+}
+
+static void find_curves(struct sheet *sheet)
+{
+	struct curve *curve = NULL;
+
+	qsort_r(sheet->cells, sheet->nr_cells, sizeof(*sheet->cells), by_curve, sheet);
+	for_each_cell(cell, sheet) {
+		const char *label = join_keys(sheet, cell, sheet->axis);
+
+		if (!curve || strcmp(curve->label, label)) {
+			curve = mem_push(sheet->curves, sheet->nr_curves);
+			*curve = (struct curve){ label, cell, 0 };
+		}
+		curve->nr++;
+	}
+	for_each_curve(each, sheet)
+		if (!sheet->main || each->nr > sheet->main->nr)
+			sheet->main = each;
+}
+
+static void arrange(struct sheet *sheet)
+{
+	for_each_cell(cell, sheet)
+		for_each_in(result, cell->results, cell->nr)
+			names_add(&sheet->sides, (*result)->side);
+	find_keys(sheet);
+	choose_axis(sheet);
+	if (sheet->axis)
+		find_stops(sheet);
+	else
+		*mem_push(sheet->stops, sheet->nr_stops) = (struct stop){ 0, "" };
+	find_curves(sheet);
+}
+
+struct sheets sheets_build(const struct result *results, size_t nr)
+{
+	struct names suites = {}, *cells = NULL;
+	struct sheets sheets = {};
+	size_t nr_indices = 0;
+
+	for_each_in(result, results, nr) {
+		size_t index = names_add(&suites, result->suite);
+
+		if (index == sheets.nr) {
+			*mem_push(sheets.at, sheets.nr) =
+				(struct sheet){ .suite = result->suite, .about = result->about };
+			*mem_push(cells, nr_indices) = (struct names){};
+		}
+		add_result(&sheets.at[index], &cells[index], result);
+	}
+	for_each_sheet(sheet, &sheets)
+		arrange(sheet);
+	return sheets;
 }

@@ -1,76 +1,99 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A report sorted into blocks of cells, for tables, answers and charts. */
+/*
+ * The results of one suite, arranged for tables, answers and charts. Only the
+ * suite's own description gives its parameters a meaning.
+ */
 #ifndef KBENCH_SHEET_H
 #define KBENCH_SHEET_H
 
+#include "formats/names.h"
 #include "measure/result.h"
 
-enum { SIDE_KERNEL, SIDE_USER, NR_SIDES };
-extern const char *const side_names[NR_SIDES];
-
-struct names {
-	const char **at;
-	size_t nr;
+/* A parameter that differs between cells, and is needed to tell them apart. */
+struct key {
+	const char *name, *title;
+	const struct kb_param *param;
+	/* Its values, if any of them is a word. */
+	struct names words;
 };
 
-/* One cell, with all of its results. */
-struct line {
+struct cell {
+	struct fields params;
 	const struct result **results;
 	size_t nr;
+	/* Its index in the sheet's @stops. */
+	size_t stop;
 };
 
-/* The cells of one suite whose words agree, in the order of their numbers. */
-struct block {
-	const char *suite;
-	struct line *lines;
-	size_t nr;
-	struct names variants;
-	/* The parameters that vary, and as text those that do not. */
-	struct names axes;
-	const char *fixed;
-	/* Only the words, as in "even, call". */
+/* The cells that differ only along the axis, in order. */
+struct curve {
+	/* The other keys, as "bits=64 pattern=even". */
 	const char *label;
-	bool has_side[NR_SIDES];
+	const struct cell *cells;
+	size_t nr;
+};
+
+/* A value of the axis. */
+struct stop {
+	double number;
+	const char *label;
 };
 
 struct sheet {
-	struct block *blocks;
+	const char *suite;
+	const struct suite *about;
+	struct cell *cells;
+	size_t nr_cells, nr_results;
+	/* The kernel side comes first. */
+	struct names params, variants, tasks, sides;
+	struct key *keys;
+	size_t nr_keys;
+
+	/* The key that runs along a table or a chart. NULL if there is no key. */
+	const struct key *axis;
+	struct stop *stops;
+	size_t nr_stops;
+	struct curve *curves;
+	size_t nr_curves;
+	/* The longest curve. It stands for the rest where there is no room for all. */
+	const struct curve *main;
+};
+
+struct sheets {
+	struct sheet *at;
 	size_t nr;
 };
 
-/* The lines of a block that differ in one parameter only. */
-struct path {
-	const struct line **lines;
-	size_t nr;
-	bool is_density;
-};
+#define for_each_sheet(sheet, sheets)	for_each_in(sheet, (sheets)->at, (sheets)->nr)
+#define for_each_cell(cell, sheet)	for_each_in(cell, (sheet)->cells, (sheet)->nr_cells)
+#define for_each_key(key, sheet)	for_each_in(key, (sheet)->keys, (sheet)->nr_keys)
+#define for_each_curve(curve, sheet)	for_each_in(curve, (sheet)->curves, (sheet)->nr_curves)
 
-#define line_params(line)	(&(line)->results[0]->params)
+struct sheets sheets_build(const struct result *results, size_t nr);
 
-/* Where @name stands; it is added if it is new. */
-size_t names_add(struct names *names, const char *name);
-/* A parameter's name, short enough to head a column. */
-const char *axis_title(const char *name);
-void sheet_build(struct sheet *sheet, const struct result *results, size_t nr);
-/* NULL if the cell has no such result. */
-const struct result *line_find(const struct line *line, const char *variant, int side);
+/* Never NULL: a parameter that the suite does not describe has no help and no role. */
+const struct kb_param *sheet_param(const struct sheet *sheet, const char *name);
+/* Never NULL, likewise. */
+const struct variant *sheet_variant(const struct sheet *sheet, const char *name);
+/* What @cells have in common, and the range of what follows from their keys: "a=1 b=2..8". */
+const char *sheet_common(const struct sheet *sheet, const struct cell *cells, size_t nr);
+/* Whether the cells are pairs of CPUs. */
+bool sheet_is_matrix(const struct sheet *sheet);
+/* "size", or "set (% of bits)". */
+const char *key_caption(const struct key *key);
 
-double line_number(const struct line *line, const char *name);
-/* Along the density of the largest bitmap, or along the size at the first offsets. */
-struct path block_path(const struct block *block);
-
-/* How many times longer @b takes than @a, at equal clock rate. */
-double result_ratio(const struct result *a, const struct result *b);
-/* Whether @b takes over @factor times as long as @a, beyond doubt and by @margin. */
-bool result_exceeds(const struct result *b, const struct result *a, double factor, double margin);
-/* Whether @a is faster beyond doubt, and by enough to matter. */
-bool result_beats(const struct result *a, const struct result *b);
-/* The fastest of those that compete with @result in its cell; NULL if none does. */
-const struct result *line_best_rival(const struct line *line, const struct result *result);
-/* Whether it beats every one of them, and there is one. */
-bool line_is_winner(const struct line *line, const struct result *result);
-
-/* answer.c: the sentences that close a table */
-void print_answer(FILE *out, const struct sheet *sheet, const char *suite);
+/* NULL if there is no such result, or no @cell. */
+const struct result *cell_find(const struct cell *cell, const char *variant, const char *side);
+/* The value as it was given. */
+const char *cell_value(const struct cell *cell, const struct key *key);
+/* These two give a share in per cent, so that it compares between cells. */
+double cell_number(const struct cell *cell, const struct key *key);
+const char *cell_label(const struct cell *cell, const struct key *key);
+/* Its keys, as "bits=64 set=8". */
+const char *cell_title(const struct sheet *sheet, const struct cell *cell);
+/* Whether it replays several sizes, so that its own size is only their mean. */
+bool cell_is_mix(const struct sheet *sheet, const struct cell *cell);
+/* NULL if the curve has no cell there. */
+const struct cell *curve_at(const struct curve *curve, size_t stop);
 
 #endif /* KBENCH_SHEET_H */

@@ -37,12 +37,13 @@ static double mean_of(const struct stat_report *report, const char *name)
 
 static void set_rate(struct entry *entry, double per_second)
 {
+	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
 	int power = 0;
 
 	for (; per_second >= 1000 && power < 3; power++)
 		per_second /= 1000;
 	entry->rate = mem_printf("%.3f", per_second);
-	entry->rate_unit = name_at("/sec,K/sec,M/sec,G/sec", power);
+	entry->rate_unit = units[power];
 }
 
 static struct entry entry_of(const struct stat_report *report, size_t index)

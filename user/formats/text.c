@@ -63,6 +63,18 @@ const char *text_param(const struct field *field)
 								      field->text;
 }
 
+const char *text_list(const char *const *items, size_t nr, size_t most)
+{
+	char *text = NULL;
+	size_t i;
+
+	for (i = 0; i < nr && i < most; i++)
+		mem_join(&text, i + 1 == nr ? " and " : ", ", "%s", items[i]);
+	if (nr > most)
+		mem_join(&text, " ", "and %zu more", nr - most);
+	return text ?: "";
+}
+
 const char *text_paint(FILE *out, enum paint paint, const char *text)
 {
 	/* The parameters of ECMA-48's "select graphic rendition". */
@@ -100,6 +112,18 @@ int text_width(const char *text)
 	return width;
 }
 
+/* A number and its unit stay on one line. */
+static bool is_unit(const char *word)
+{
+	static const char *const units[] = { "ns", "µs", "ms", "s", "GiB/s", "GHz" };
+	size_t length = strcspn(word, " ,.;:");
+
+	for_each_in(unit, units, ARRAY_SIZE(units))
+		if (strlen(*unit) == length && !strncmp(*unit, word, length))
+			return true;
+	return false;
+}
+
 /* Where the first line of @text ends: at the last space that fits, if there is one. */
 static const char *line_end(const char *text, int room)
 {
@@ -107,9 +131,18 @@ static const char *line_end(const char *text, int room)
 	int width = 0;
 
 	for (; *at && (width < room || *at == '\033'); at = advance(at, &width))
-		if (*at == ' ' && at != text)
+		if (*at == ' ' && at != text && !is_unit(at + 1))
 			space = at;
-	return !*at || *at == ' ' ? at : space ?: at;
+	return !*at || (*at == ' ' && !is_unit(at + 1)) ? at : space ?: at;
+}
+
+int text_lines(int width, const char *indent, const char *text)
+{
+	int lines;
+
+	for (lines = 0; *text; text += strspn(text, " "))
+		text = line_end(text, width - (lines++ ? strlen(indent) : 0));
+	return lines;
 }
 
 void text_wrap(FILE *out, int width, const char *indent, const char *format, ...)

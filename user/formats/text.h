@@ -20,11 +20,15 @@ const char *text_change(double ratio);
 /* 4096 gives "4K", and 4097 itself. */
 const char *text_size(double value);
 const char *text_param(const struct field *field);
+/* "a, b and c", or past @most of them "a, b and 7 more". */
+const char *text_list(const char *const *items, size_t nr, size_t most);
 
 /* @text in colour, if @out is a terminal and NO_COLOR is not set. */
 const char *text_paint(FILE *out, enum paint paint, const char *text);
 /* The columns that @text takes: UTF-8 is counted by character, and colour as nothing. */
 int text_width(const char *text);
+/* How many lines text_wrap() makes of @text. */
+int text_lines(int width, const char *indent, const char *text);
 /* Fold one paragraph; later lines start with @indent. */
 __printf(4, 5) void text_wrap(FILE *out, int width, const char *indent, const char *format, ...);
 

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A comparison on the page: the verdict, then a named line for each row, on one scale. */
+#include <math.h>
+#include <stdlib.h>
+#include "base/message.h"
+#include "formats/formats.h"
+#include "formats/html.h"
+#include "formats/svg.h"
+#include "formats/text.h"
+
+/* The rest are folded away. */
+#define MOST_SHOWN	15
+
+/* What went wrong comes first, and within a verdict the largest change. */
+static int by_weight(const void *a, const void *b)
+{
+	static const int order[NR_VERDICTS] = {
+		[VERDICT_SLOWER] = 0,
+		[VERDICT_FASTER] = 1,
+		[VERDICT_INCONCLUSIVE] = 2,
+		[VERDICT_SAME] = 3,
+	};
+	const struct change *x = a, *y = b;
+	double p = fabs(log(x->ratio ?: 1)), q = fabs(log(y->ratio ?: 1));
+
+	return order[x->verdict] - order[y->verdict] ?: (p < q) - (p > q);
+}
+
+/* How far the scale reaches on each side of no change, as a logarithm. */
+static double reach_of(const struct comparison *comparison)
+{
+	double reach = 2 * log1p(fmax(comparison->threshold, 0.005));
+
+	for_each_in(change, comparison->changes, comparison->nr) {
+		reach = fmax(reach, fabs(log(change->ratio ?: 1)));
+		for_each_in(ratio, change->ratios, change->nr_placements)
+			reach = fmax(reach, fabs(log(*ratio ?: 1)));
+	}
+	return 1.1 * reach;
+}
+
+static const char *describe(const struct comparison *comparison, const struct change *change)
+{
+	const char *(*figure)(double) = strcmp(comparison->metric, "ns") ? text_figure : text_time;
+	char *text = mem_copy(verdict_name(change->verdict));
+
+	if (change->ratio)
+		mem_join(&text, " ", "%s (%s to %s)", text_change(change->ratio),
+			 text_change(change->low), text_change(change->high));
+	if (change->measured)
+		mem_join(&text, ", ", "from %s to %s", figure(change->before), figure(change->after));
+	if (change->nr_placements)
+		mem_join(&text, "; ", "placement alone moves it %.1f%%", 100 * change->placement);
+	if (change->shared)
+		mem_join(&text, "; ", "on a shared core");
+	if (change->reason)
+		mem_join(&text, "; ", "%s", change->reason);
+	return text;
+}
+
+static void put_change(FILE *out, const struct comparison *comparison, const struct change *change,
+		       double reach)
+{
+	double *dots = mem_alloc(change->nr_placements, sizeof(*dots));
+	struct strip strip = {
+		.least = -reach,
+		.most = reach,
+		.band = { -log1p(comparison->threshold), log1p(comparison->threshold) },
+		.interval = { log(change->low), log(change->high) },
+		.centre = log(change->ratio),
+		.dots = dots,
+	};
+
+	for_each_in(ratio, change->ratios, change->nr_placements)
+		dots[strip.nr_dots++] = log(*ratio);
+	fprintf(out, "<div class=\"row %s\">", verdict_name(change->verdict));
+	html_text(out, "span", "%s", result_title(change->result));
+	html_text(out, "span", "%s", describe(comparison, change));
+	if (change->ratio)
+		svg_strip(out, &strip);
+	fputs("</div>\n", out);
+}
+
+static void put_changes(FILE *out, const struct comparison *comparison)
+{
+	struct change *changes = mem_alloc(comparison->nr, sizeof(*changes));
+	double reach = reach_of(comparison);
+	size_t i;
+
+	for (i = 0; i < comparison->nr; i++)
+		changes[i] = comparison->changes[i];
+	qsort(changes, comparison->nr, sizeof(*changes), by_weight);
+	html_text(out, "p class=\"note\"", "Each line runs from %s to %s. %s%s",
+		  text_change(exp(-reach)), text_change(exp(reach)),
+		  "The cross is the change with its 95% interval, and the shade the threshold.",
+		  comparison->paired ? " Each dot is the change in one placement." : "");
+	for (i = 0; i < comparison->nr; i++) {
+		if (i == MOST_SHOWN)
+			fprintf(out, "<details><summary>The other %zu rows</summary>\n",
+				comparison->nr - i);
+		put_change(out, comparison, &changes[i], reach);
+	}
+	if (comparison->nr > MOST_SHOWN)
+		fputs("</details>\n", out);
+}
+
+static void put_verdict(FILE *out, const struct comparison *comparison)
+{
+	const size_t *nr = comparison->verdicts;
+	int status = comparison_status(comparison);
+
+	html_text(out, status ? "p class=\"slower\"" : "p class=\"faster\"",
+		  "%s: %zu slower, %zu faster, %zu same and %zu inconclusive, in %s at %g%%.",
+		  status ? "Not a pass" : "A pass", nr[VERDICT_SLOWER], nr[VERDICT_FASTER],
+		  nr[VERDICT_SAME], nr[VERDICT_INCONCLUSIVE], comparison->metric,
+		  100 * comparison->threshold);
+	fputs("<ul>\n", out);
+	for_each_in(failed, comparison->failed.at, min_t(size_t, comparison->failed.nr, MOST_SHOWN))
+		html_text(out, "li", "FAILED: %s: %s", result_title(*failed), (*failed)->reason ?: "");
+	for_each_field(field, &comparison->unjudged)
+		html_text(out, "li", "Not judged: %s.", field->text);
+	for_each_field(field, &comparison->differences)
+		html_text(out, "li", "Also differs: %s", field->text);
+	if (comparison->only_before.nr || comparison->only_after.nr)
+		html_text(out, "li", "%zu rows are only in the run before, and %zu in the run after.",
+			  comparison->only_before.nr, comparison->only_after.nr);
+	fputs("</ul>\n", out);
+}
+
+static void put_as_text(FILE *out, const struct comparison *comparison)
+{
+	char *text;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	if (!stream)
+		die(EXIT_FAILED, "out of memory");
+	print_comparison_summary(stream, comparison);
+	fclose(stream);
+	fputs("<details><summary>As text, for a commit message</summary>\n", out);
+	html_text(out, "pre", "%s", text);
+	fputs("</details>\n", out);
+	free(text);
+}
+
+void html_comparison(FILE *out, const struct comparison *comparison)
+{
+	html_text(out, "h2", "Before against after");
+	put_verdict(out, comparison);
+	put_changes(out, comparison);
+	put_as_text(out, comparison);
+}

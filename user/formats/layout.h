@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The tables of one suite on a terminal. */
+#ifndef KBENCH_LAYOUT_H
+#define KBENCH_LAYOUT_H
+
+#include "formats/metrics.h"
+
+struct layout {
+	FILE *out;
+	const struct sheet *sheet;
+	struct metrics metrics;
+	/* Every row and every metric, however long that is. */
+	bool verbose;
+
+	/* What was printed: how many times, and each kind of mark once. */
+	size_t shown;
+	char marks[8];
+};
+
+void layout_print(struct layout *layout);
+
+#endif /* KBENCH_LAYOUT_H */

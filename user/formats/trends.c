@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sentences about cost: its range, its cliffs, and how it scales with threads. */
+#include <math.h>
+#include "formats/answer.h"
+#include "formats/contest.h"
+#include "formats/metrics.h"
+#include "formats/text.h"
+#include "measure/verdict.h"
+
+/* A rise in the time for a unit of work counts as a cliff from this factor. */
+#define CLIFF		1.25
+/* A fixed cost is named only if it is this much of the smallest operation's time. */
+#define MOSTLY_FIXED	0.75
+#define MOST_LISTED	3
+
+/* A figure that is worth naming, and where it was found. */
+struct finding {
+	double value;
+	const struct cell *cell;
+	const struct result *result;
+	const char *text;
+};
+
+struct findings {
+	struct finding *at;
+	size_t nr;
+};
+
+static void find(struct findings *findings, struct finding finding)
+{
+	*mem_push(findings->at, findings->nr) = finding;
+}
+
+/* The greatest, or with a @sign of -1 the least. */
+static struct finding *extreme(const struct findings *findings, int sign)
+{
+	struct finding *found = findings->at;
+
+	for_each_in(finding, findings->at, findings->nr)
+		if (sign * finding->value > sign * found->value)
+			found = finding;
+	return found;
+}
+
+/* The texts of the greatest few, in the order in which they were found. */
+static const char *list_greatest(struct findings *findings)
+{
+	char *text = NULL;
+	size_t i;
+
+	for (i = 0; i < min_t(size_t, findings->nr, MOST_LISTED); i++)
+		extreme(findings, 1)->value = 0;
+	for_each_in(finding, findings->at, findings->nr)
+		if (!finding->value)
+			mem_join(&text, ", ", "%s", finding->text);
+	if (findings->nr > MOST_LISTED)
+		mem_join(&text, ", ", "and %zu smaller", findings->nr - MOST_LISTED);
+	return text;
+}
+
+/* A lone variant is summed up by the ends of the main curve. False if there is no such curve. */
+static bool add_ends(struct names *answer, const struct sheet *sheet, const char *side)
+{
+	const struct cell *first = sheet->main->cells, *last = first + sheet->main->nr - 1;
+	const char *variant = *sheet->variants.at;
+	const struct result *a = cell_find(first, variant, side), *b = cell_find(last, variant, side);
+
+	if (sheet->variants.nr > 1 || !a || !b || a == b || sheet->axis->words.nr ||
+	    sheet_is_matrix(sheet))
+		return false;
+	answer_add(answer, "%s, %s takes %s at %s=%s, and %s at %s.", answer_where(side), variant,
+		   text_time(a->ns), sheet->axis->name, cell_label(first, sheet->axis),
+		   text_time(b->ns), cell_label(last, sheet->axis));
+	return true;
+}
+
+static void add_range(struct names *answer, const struct sheet *sheet, const char *side)
+{
+	const struct finding *least, *most;
+	struct findings times = {};
+
+	for_each_cell(cell, sheet)
+		for_each_in(result, cell->results, cell->nr)
+			if (!strcmp((*result)->side, side))
+				find(&times, (struct finding){ (*result)->ns, cell, *result, "" });
+	least = extreme(&times, -1);
+	most = extreme(&times, 1);
+	if (least == most)
+		answer_add(answer, "%s, %s takes %s%s.", answer_where(side), most->result->variant,
+			   text_time(most->value),
+			   cell_is_mix(sheet, most->cell) ? " on average over the mix" : "");
+	else if (sheet->variants.nr == 1)
+		answer_add(answer, "%s, %s takes from %s%s to %s%s.", answer_where(side),
+			   most->result->variant, text_time(least->value),
+			   answer_at(sheet, least->cell), text_time(most->value),
+			   answer_at(sheet, most->cell));
+	else
+		answer_add(answer, "%s, times range from %s for %s%s to %s for %s%s.",
+			   answer_where(side), text_time(least->value), least->result->variant,
+			   answer_at(sheet, least->cell), text_time(most->value),
+			   most->result->variant, answer_at(sheet, most->cell));
+}
+
+/*
+ * Where the line through the smallest operation, and one at least twice as
+ * large, meets no work at all. That is trusted only if it is near at hand.
+ */
+static double fixed_cost(const struct findings *curve)
+{
+	const struct result *small = curve->at->result;
+
+	for_each_in(point, curve->at, curve->nr) {
+		const struct result *large = point->result;
+		double fixed;
+
+		if (large->work < 2 * small->work)
+			continue;
+		fixed = small->ns -
+			small->work * fmax(large->ns - small->ns, 0) / (large->work - small->work);
+		return fixed >= MOSTLY_FIXED * small->ns ? fixed : 0;
+	}
+	return 0;
+}
+
+/* How many times longer @b takes than @a, for each unit of work; 0 unless that is a cliff. */
+static double cliff(const struct result *a, const struct result *b)
+{
+	double more = a->work && b->work ? b->work / a->work : 1;
+
+	return verdict_exceeds(b, a, more * CLIFF) ? verdict_ratio(a, b) / more : 0;
+}
+
+static void add_rates(struct names *answer, const struct sheet *sheet, const char *variant,
+		      const char *side)
+{
+	struct findings curve = {}, cliffs = {};
+	const struct finding *point, *peak;
+	double fixed, factor;
+
+	for_each_in(cell, sheet->main->cells, sheet->main->nr) {
+		const struct result *result = cell_find(cell, variant, side);
+
+		if (result && result->work && !cell_is_mix(sheet, cell))
+			find(&curve, (struct finding){ result->work / result->ns, cell, result,
+						       cell_label(cell, sheet->axis) });
+	}
+	if (curve.nr < 2 || curve.at->result->work >= curve.at[curve.nr - 1].result->work)
+		return;
+	fixed = fixed_cost(&curve);
+	peak = extreme(&curve, 1);
+	answer_add(answer, "Its peak is %s, at %s=%s%s.", metric_rate(peak->result),
+		   sheet->axis->name, peak->text,
+		   fixed ? mem_printf("; its fixed cost is about %s", text_time(fixed)) : "");
+
+	for (point = curve.at + 1; point < curve.at + curve.nr; point++) {
+		factor = cliff(point[-1].result, point->result);
+		if (factor)
+			find(&cliffs, (struct finding){ factor, .text =
+				mem_printf("%s from %s to %s", text_factor(factor), point[-1].text,
+					   point->text) });
+	}
+	if (cliffs.nr)
+		answer_add(answer, "Its time per %s jumps %s.", sheet->about->unit,
+			   list_greatest(&cliffs));
+}
+
+static const char *differences(const struct sheet *sheet, const struct cell *cell,
+			       const struct cell *base)
+{
+	char *text = NULL;
+
+	for_each_key(key, sheet)
+		if (key == sheet->axis || cell_number(cell, key) != cell_number(base, key))
+			mem_join(&text, " ", "%s=%s", key->name, cell_value(cell, key));
+	return text;
+}
+
+/* The cell that is slowest against its like on the main curve. */
+static void add_penalty(struct names *answer, const struct sheet *sheet, const char *variant,
+			const char *side)
+{
+	struct findings penalties = {};
+	const struct finding *worst;
+
+	for_each_cell(cell, sheet) {
+		const struct cell *base = curve_at(sheet->main, cell->stop);
+		const struct result *plain = cell_find(base, variant, side);
+		const struct result *result = cell_find(cell, variant, side);
+
+		if (plain && result && plain->work == result->work && cliff(plain, result) &&
+		    !cell_is_mix(sheet, cell))
+			find(&penalties, (struct finding){ cliff(plain, result), cell, result,
+							   differences(sheet, cell, base) });
+	}
+	worst = extreme(&penalties, 1);
+	if (worst)
+		answer_add(answer, "It is %s%s slower at %s.", penalties.nr > 1 ? "up to " : "",
+			   text_factor(worst->value), worst->text);
+}
+
+static const char *scaling_of(const struct curve *curve, const char *variant, double factor)
+{
+	return mem_printf("%s for %s%s", text_factor(factor), variant,
+			  *curve->label ? mem_printf(" (%s)", curve->label) : "");
+}
+
+static void add_scaling(struct names *answer, const struct sheet *sheet, const char *side)
+{
+	const struct stop *few = sheet->stops, *many = &sheet->stops[sheet->nr_stops - 1];
+	const struct finding *least, *most;
+	struct findings gains = {};
+
+	for_each_curve(curve, sheet) {
+		for_each_name(variant, &sheet->variants) {
+			const struct result *a = cell_find(curve_at(curve, 0), *variant, side);
+			const struct result *b = cell_find(curve_at(curve, many - few), *variant, side);
+			double gain = a && b ? many->number / few->number * a->ns / b->ns : 0;
+
+			if (gain)
+				find(&gains, (struct finding){ gain, .text =
+					scaling_of(curve, *variant, gain) });
+		}
+	}
+	least = extreme(&gains, -1);
+	most = extreme(&gains, 1);
+	if (most)
+		answer_add(answer, "From %s to %s threads, total throughput becomes %s%s%s.",
+			   few->label, many->label, least->text, least == most ? "" : ", up to ",
+			   least == most ? "" : most->text);
+}
+
+void answer_trends(struct names *answer, const struct sheet *sheet, const char *side)
+{
+	if (!sheet_has_contest(sheet, side) && !add_ends(answer, sheet, side))
+		add_range(answer, sheet, side);
+	if (!sheet->axis || sheet_is_matrix(sheet))
+		return;
+	if (sheet->axis->param->role == KBENCH_ROLE_THREADS) {
+		add_scaling(answer, sheet, side);
+	} else if (sheet->variants.nr == 1) {
+		add_penalty(answer, sheet, *sheet->variants.at, side);
+		add_rates(answer, sheet, *sheet->variants.at, side);
+	}
+}
