@@ -83,7 +83,7 @@ def test_the_parameter_that_decides_is_found_wherever_it_stands():
 
 def test_a_large_sweep_has_a_map_of_winners_and_every_row_on_request():
     results = [result(name, ns, slots=1 << a, used=1 << b) for a in range(12) for b in range(a + 1)
-               for name, ns in (("walk", 10 << b), ("scan", 3 << a))]
+               for name, ns in (("walk", 10 << b), ("scan", 3 << a), ("slow", 90 << a))]
     text = table(results, SHARE)
     assert len(text.splitlines()) <= 40 and "used: Slots in use." in text
     assert re.search(r"^ *8 +W2.4 +W1.2 +S1.7 +S3.3$", text, re.M)
