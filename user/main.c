@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "commands/commands.h"
 #include "commands/options.h"
+#include "commands/scripts.h"
 #include "formats/text.h"
 #include "sides/side.h"
 
@@ -12,6 +13,10 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "all", "Every suite", command_run },
+	{ "run", "The suites named next, even if a command has such a name", command_run },
+	{ "costs", "What each primitive costs on this kernel and CPU", command_run },
+	{ "try", "Build a C file, and time it in a guest", command_try },
+	{ "patch", "Build a patch, boot it, and say whether it is faster", command_patch },
 	{ "ipc", "Round trips over a pipe, a message queue and UDP", command_ipc },
 	{ "stat", "Count the events of a command", command_stat },
 	{ "compare", "Judge one set of result files against another", command_compare },

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import SANITIZED, SUITES, TOP, options_in, sh
+from support import SAMPLE, SANITIZED, SUITES, TOP, options_in, sh
 
 COMMANDS = [*SUITES, "all", "ipc", "stat", "compare", "report", "list", "info"]
 # AddressSanitizer reserves terabytes. A second of CPU time stands for "at once".
@@ -47,7 +47,7 @@ CAPPED = "" if SANITIZED else "ulimit -v 1048576 -t 1;"
     ("ipc --peer-cpu 4000", "4000"),
     ("stat", "command"),
     ("stat -e cycels true", "page-faults"),
-    ("compare one.json", "BEFORE AFTER"),
+    (f"compare {SAMPLE}", "BEFORE AFTER"),
     ("report", "file"),
 ])
 def test_bad_usage(args, named):

@@ -38,9 +38,10 @@ static const char head[] =
 	".wide a { text-decoration: none } summary { cursor: pointer; padding: .2em 0 }\n"
 	".row { display: flex; flex-wrap: wrap; gap: 0 1em; align-items: center; padding: .2em 0;\n"
 	"  font-size: .9em; border-top: 1px solid #8884 }\n"
-	".row > :first-child { flex: 1 1 22em } .row > span + span { flex: 0 1 19em }\n"
+	".row > :first-child { flex: 1 1 22em } .row > span + span { flex: 1 1 22em }\n"
 	":target { background: #e69f0040; scroll-margin: 30vh }\n"
-	".strip { width: 240px; height: 20px; stroke: currentColor; stroke-width: 1.5 }\n"
+	".strip { width: 240px; height: 20px; background: #8881; stroke: currentColor;\n"
+	"  stroke-width: 1.5 }\n"
 	".shade { stroke: #8884; stroke-width: 20 }\n"
 	".dots { stroke: #1f83c4; stroke-width: 4; stroke-linecap: round }\n"
 	"</style>\n";

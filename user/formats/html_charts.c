@@ -9,7 +9,7 @@
 #include "formats/text.h"
 
 /* Past these, a chart tells no more than the rows do. */
-#define MOST_CURVES	4
+#define MOST_CURVES	3
 #define MOST_BARS	60
 #define MOST_ACROSS	128
 /* An axis that spans this factor is logarithmic. */
@@ -130,7 +130,8 @@ static void add_trace(struct chart *chart, const struct curve *curve, const char
 				.is_hollow = result->quality == QUALITY_NOISY,
 			};
 	}
-	trace.has_line = true;
+	/* Beside the main curve, a line through a few far points would make up the rest. */
+	trace.has_line = sheet->variants.nr > 1 || 2 * curve->nr >= sheet->main->nr;
 	trace.has_dots = true;
 	if (trace.nr)
 		*mem_push(chart->plot.traces, chart->plot.nr_traces) = trace;
@@ -138,14 +139,17 @@ static void add_trace(struct chart *chart, const struct curve *curve, const char
 		flush(chart);
 }
 
-/* The main curve, and the first of the others that have a slope. */
+/* The main curve, and some of the others that have a slope, evenly spaced from the last. */
 static size_t choose_curves(const struct sheet *sheet, const struct curve **curves, size_t most)
 {
-	size_t nr = 0;
+	size_t others = 0, nr = 0, step;
 
+	for_each_curve(curve, sheet)
+		others += curve != sheet->main && curve->nr > 1;
+	step = DIV_ROUND_UP(others, most - 1);
 	curves[nr++] = sheet->main;
 	for_each_curve(curve, sheet)
-		if (curve != sheet->main && curve->nr > 1 && nr < most)
+		if (curve != sheet->main && curve->nr > 1 && !(--others % step))
 			curves[nr++] = curve;
 	return nr;
 }

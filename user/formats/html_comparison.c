@@ -10,6 +10,7 @@
 
 /* The rest are folded away. */
 #define MOST_SHOWN	15
+#define MOST_NAMED	3
 
 /* What went wrong comes first, and within a verdict the largest change. */
 static int by_weight(const void *a, const void *b)
@@ -104,26 +105,42 @@ static void put_changes(FILE *out, const struct comparison *comparison)
 		fputs("</details>\n", out);
 }
 
+static void put_results(FILE *out, const char *heading, const struct result_list *list)
+{
+	for_each_in(result, list->at, min_t(size_t, list->nr, MOST_NAMED))
+		html_text(out, "li", "%s: %s%s%s", heading, result_title(*result),
+			  (*result)->reason ? ": " : "", (*result)->reason ?: "");
+	if (list->nr > MOST_NAMED)
+		html_text(out, "li", "%s: %zu more", heading, list->nr - MOST_NAMED);
+}
+
+static void put_sentences(FILE *out, const char *heading, const struct fields *sentences)
+{
+	for_each_field(field, sentences)
+		html_text(out, "li", "%s%s", heading, field->text);
+}
+
 static void put_verdict(FILE *out, const struct comparison *comparison)
 {
 	const size_t *nr = comparison->verdicts;
 	int status = comparison_status(comparison);
 
-	html_text(out, status ? "p class=\"slower\"" : "p class=\"faster\"",
-		  "%s: %zu slower, %zu faster, %zu same and %zu inconclusive, in %s at %g%%.",
+	html_text(out, status ? "h3 class=\"slower\"" : "h3 class=\"faster\"",
+		  "%s: %zu slower, %zu faster, %zu same, %zu inconclusive",
 		  status ? "Not a pass" : "A pass", nr[VERDICT_SLOWER], nr[VERDICT_FASTER],
-		  nr[VERDICT_SAME], nr[VERDICT_INCONCLUSIVE], comparison->metric,
-		  100 * comparison->threshold);
+		  nr[VERDICT_SAME], nr[VERDICT_INCONCLUSIVE]);
 	fputs("<ul>\n", out);
-	for_each_in(failed, comparison->failed.at, min_t(size_t, comparison->failed.nr, MOST_SHOWN))
-		html_text(out, "li", "FAILED: %s: %s", result_title(*failed), (*failed)->reason ?: "");
-	for_each_field(field, &comparison->unjudged)
-		html_text(out, "li", "Not judged: %s.", field->text);
-	for_each_field(field, &comparison->differences)
-		html_text(out, "li", "Also differs: %s", field->text);
-	if (comparison->only_before.nr || comparison->only_after.nr)
-		html_text(out, "li", "%zu rows are only in the run before, and %zu in the run after.",
-			  comparison->only_before.nr, comparison->only_after.nr);
+	put_results(out, "FAILED", &comparison->failed);
+	put_sentences(out, "Not a pass: ", &comparison->unjudged);
+	put_results(out, "Lost", &comparison->lost);
+	if (comparison->mean)
+		html_text(out, "li", "The geometric mean is %s.", text_change(comparison->mean));
+	html_text(out, "li", "The threshold is %g%%, in %s.", 100 * comparison->threshold,
+		  comparison->metric);
+	put_sentences(out, "", &comparison->caveats);
+	put_sentences(out, "Also differs: ", &comparison->differences);
+	put_results(out, "Only before", &comparison->only_before);
+	put_results(out, "Only after", &comparison->only_after);
 	fputs("</ul>\n", out);
 }
 

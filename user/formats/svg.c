@@ -113,10 +113,12 @@ static void put_levels(FILE *out, const struct plot *plot, const struct scale *y
 /* As many as there is room for. */
 static void put_ticks(FILE *out, const struct plot *plot, const struct scale *x)
 {
-	double taken = 0;
+	double taken = 0, half = 0;
 
+	for_each_in(tick, plot->ticks, plot->nr_ticks)
+		half = fmax(half, LETTER * (text_width(tick->label) + 1) / 2.0);
 	for_each_in(tick, plot->ticks, plot->nr_ticks) {
-		double at = pixel(x, tick->from), half = LETTER * (text_width(tick->label) + 1) / 2.0;
+		double at = pixel(x, tick->from);
 
 		if (at - half < taken || at + half > WIDTH + LETTER)
 			continue;
@@ -153,7 +155,9 @@ static void put_trace(FILE *out, const struct trace *trace, const struct scale *
 	fprintf(out, "<g fill=\"%s\" stroke=\"%s\">", svg_colour(trace->colour),
 		svg_colour(trace->colour));
 	if (trace->has_line) {
-		fputs("<polyline fill=\"none\" stroke-width=\"1.8\" points=\"", out);
+		/* Every other line is dashed, so that an equal one shows through it. */
+		fprintf(out, "<polyline fill=\"none\" stroke-width=\"1.8\"%s points=\"",
+			trace->colour % 2 ? " stroke-dasharray=\"5\"" : "");
 		for_each_in(point, trace->points, trace->nr)
 			fprintf(out, "%.1f,%.1f ", pixel(x, point->x), pixel(y, point->y));
 		fputs("\"/>\n", out);

@@ -2,6 +2,7 @@
 /* The default format: the answer, then the figures, then how to read them. */
 #include "base/message.h"
 #include "formats/answer.h"
+#include "formats/costs.h"
 #include "formats/formats.h"
 #include "formats/layout.h"
 #include "formats/text.h"
@@ -84,7 +85,9 @@ static void print_report(FILE *out, const struct report *report, bool verbose)
 		say(out, "%s", text_paint(out, PAINT_RED, *warning));
 		room -= text_lines(TEXT_WIDTH, INDENT, *warning);
 	}
-	if (sheets.nr > 1 && !verbose) {
+	if (fields_number(&report->run, "costs") && !verbose) {
+		print_costs(out, report);
+	} else if (sheets.nr > 1 && !verbose) {
 		print_digest(out, &sheets);
 	} else {
 		for_each_sheet(sheet, &sheets) {
