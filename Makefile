@@ -48,7 +48,7 @@ $(stamp): FORCE
 $(BUILD)/user/%.o: %.c $(stamp)
 	$(call say,CC)
 	@mkdir -p $(@D)
-	$(quiet)$(tool_cc) $(tool_flags) $(own_flags) -MMD -MP -c -o $@ $<
+	$(quiet)$(tool_cc) $(tool_flags) $(own_flags) -MMD -MP -MT '$$(BUILD)/user/$*.o' -c -o $@ $<
 
 $(BUILD)/kbench: $(objects)
 	$(call say,LD)
@@ -97,7 +97,16 @@ candidate: module
 files := $(addprefix $(DESTDIR)$(PREFIX)/, \
 	bin/kbench share/man/man1/kbench.1 share/bash-completion/completions/kbench)
 
+# "kbench try" and "kbench patch" build the module, and the tool for other machines.
+libexec := $(DESTDIR)$(PREFIX)/libexec/kbench
+guest_files = Makefile Kbuild $(shell find common include module user -type f \
+	! -name '.*' ! -name '*.pyc' ! -name '*.o' ! -name '*.ko' ! -name '*.mod*' | LC_ALL=C sort)
+
 install: user
+	$(RM) -r $(libexec) && install -d $(libexec)
+	@tar -c $(guest_files) --mode=u=rwX,go=rX | tar -x -p --no-same-owner -C $(libexec)
+	@cat $(guest_files) | sha256sum | cut -c1-16 >$(libexec)/installed
+	@chmod -R a+rX $(libexec)
 	install -D -m 755 $(BUILD)/kbench $(word 1,$(files))
 	install -D -m 644 docs/kbench.1 $(word 2,$(files))
 	install -D -m 644 user/completion.bash $(word 3,$(files))
@@ -113,17 +122,20 @@ installed_modules = $(wildcard $(foreach dir,extra updates, \
 	$(INSTALL_MOD_PATH)/lib/modules/$(release)/$(dir)/kbench.ko*))
 
 uninstall:
-	$(RM) $(files) $(installed_modules)
+	$(RM) -r $(files) $(libexec) $(installed_modules)
 	$(if $(installed_modules),-depmod -b $(or $(INSTALL_MOD_PATH),/) $(release))
 
 # In guests. These install and build what is missing.
 
 run: export KBENCH_ARGS = $(ARGS)
 run:
-	@selftests/vm/run --guest $(GUEST) -- "kbench $$KBENCH_ARGS"
+	@user/libexec/vm/run --guest $(GUEST) -- "kbench $$KBENCH_ARGS"
 
 test:
 	@selftests/run
+
+test-all:
+	@selftests/run all
 
 bench:
 	@selftests/bench/run $(BENCH)
@@ -131,4 +143,5 @@ bench:
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all user module candidate install modules_install uninstall run test bench clean FORCE
+.PHONY: all user module candidate install modules_install uninstall run test test-all bench \
+	clean FORCE

@@ -73,7 +73,12 @@
 #endif
 
 /* For a function that is timed: where a loop starts in a line moves its cost. */
+#ifdef KBENCH_COPY
+/* Whoever links copies of a suite chooses where each starts. */
+#define __kb_timed		notrace noinline
+#else
 #define __kb_timed		__aligned(64) notrace noinline
+#endif
 
 /* Make the compiler produce @x here, and forget what it knew about it. */
 #define kb_opaque(x)		asm volatile("" : "+r" (x))

@@ -2,83 +2,130 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Describe a guest, and build kbench for it. Needs lib.sh.
 
-# choose_guest NAME KDIR: set kdir, arch, image, and the folders out (the
-# module) and tool_out (the tool). KDIR is empty for one of our own guests.
-choose_guest()
-{
-	local name=$1
-
-	kdir=$2
-	if [[ $kdir ]]; then
-		[[ -e $kdir/.config && -e $kdir/Module.symvers ]] ||
-			die 125 "$kdir is not a built kernel tree with modules"
-		kdir=$(realpath "$kdir")
-		name=tree-$(cksum <<<"$kdir" | cut -d' ' -f1)
-	else
-		kdir=$("$vm_dir/kernel" "$name")
-	fi
-
-	triplet=''
-	tool_out=build
-	if has_option UML; then
-		arch=um image=$kdir/linux
-	elif has_option ARM64; then
-		arch=arm64 image=$kdir/arch/arm64/boot/Image triplet=aarch64-linux-gnu
-	elif has_option X86_32; then
-		arch=i386 image=$kdir/arch/x86/boot/bzImage triplet=i686-linux-gnu
-	elif has_option X86_64; then
-		arch=x86_64 image=$kdir/arch/x86/boot/bzImage
-	else
-		die 125 "$kdir: only um, x86 and arm64 kernels can be booted"
-	fi
-	[[ ! -e $kdir/vmlinuz ]] || image=$kdir/vmlinuz
-	[[ -e $image ]] || die 125 "$image is missing: build the kernel first"
-	[[ -z $triplet ]] || tool_out=build/$arch-tool
-	out=build/$name
-}
+# The option that marks a machine, kbuild's name for it and its boot image;
+# then, if programs for it are cross-compiled, Debian's name and the compiler's.
+machines='
+UML	um	linux
+X86_64	x86_64	arch/x86/boot/bzImage
+X86_32	i386	arch/x86/boot/bzImage	i386	i686-linux-gnu
+ARM64	arm64	arch/arm64/boot/Image	arm64	aarch64-linux-gnu
+ARM	arm	arch/arm/boot/Image	armhf	arm-linux-gnueabihf
+RISCV	riscv	arch/riscv/boot/Image	riscv64	riscv64-linux-gnu
+S390	s390	arch/s390/boot/bzImage	s390x	s390x-linux-gnu'
 
 has_option()
 {
 	grep -qx "CONFIG_$1=y" "$kdir/.config"
 }
 
-# locked_make ARGS: guests may be started side by side.
-locked_make()
+# check_tree STATUS DIR
+check_tree()
 {
-	mkdir -p "$top/build"
-	quietly flock "$top/build/.lock" make -C "$top" -j"$(nproc)" "$@"
+	[[ -e $2/.config && -e $2/Module.symvers ]] ||
+		die "$1" "$2 is not a built kernel tree with modules"
 }
 
-# The make variables for programs that are to run in this guest.
-set_tool_flags()
+# choose_guest NAME KDIR [INTO]: set kdir, arch, image, triplet, module_flags (kbuild's
+# variables) and out (where the module is built). KDIR is empty for one of our guests.
+choose_guest()
+{
+	local name=$1 option
+
+	kdir=$2
+	if [[ $kdir ]]; then
+		check_tree 125 "$kdir"
+		kdir=$(realpath "$kdir")
+		name=tree-$(digest <<<"$kdir")
+	else
+		kdir=$("$vm_dir/kernel" "$name")
+	fi
+	out=$(realpath -m "${3:-$build/$name}")
+
+	while read -r option arch image debian_arch triplet; do
+		! has_option "$option" || break
+	done <<<"$machines"
+	[[ ${triplet%%-*} != "$HOSTTYPE" ]] || triplet=''
+	image=$kdir/$image
+	[[ ! -e $kdir/vmlinuz ]] || image=$kdir/vmlinuz
+
+	module_flags=(${arch:+"ARCH=$arch"} ${triplet:+"CROSS_COMPILE=$triplet-"})
+	# Debian's newest headers need the compiler that came with them.
+	[[ ! -e $kdir/gcc ]] || module_flags+=(CC="$kdir/gcc")
+	if has_option CC_IS_CLANG; then
+		module_flags+=(LLVM=1)
+	elif has_option KASAN_GENERIC && ! has_option CC_HAS_KASAN_MEMINTRINSIC_PREFIX &&
+	     grep -qw __asan_memcpy "$kdir/Module.symvers"; then
+		# With an older gcc, KASAN would not see what these routines touch.
+		module_flags+=(KCFLAGS="$(printf -- '-Dmem%s=__asan_mem%s ' cpy cpy move move set set)")
+	fi
+}
+
+# locked_make FOLDER ARGS: guests may be started side by side.
+locked_make()
+{
+	mkdir -p "$1"
+	quietly flock "$1/.lock" make -C "$top" -j"$(nproc)" BUILD="$1" "${@:2}"
+}
+
+# A digest of the names, sizes and times of all files under these paths.
+state_of()
+{
+	{ find -H "$@" -type f -printf '%p %s %T@\n' 2>&1 || true; } | digest
+}
+
+# unless_fresh FUNCTION PRODUCT INPUT...: call FUNCTION, unless nothing has changed
+# since it last made PRODUCT. Kbuild takes seconds to find that it has nothing to do.
+unless_fresh()
+{
+	local inputs stamp=$2.made
+
+	inputs=$(state_of "$top"/{Makefile,common,include} "$vm_dir/guest.sh" "${@:3}")
+	[[ -e $stamp && $(<"$stamp") == "$inputs $(state_of "$2")" ]] && return
+	"$1" && echo "$inputs $(state_of "$2")" >"$stamp"
+}
+
+make_tool()
+{
+	need gcc make libc6-dev libmnl-dev libjansson-dev zlib1g-dev
+	[[ -z $triplet ]] || need "gcc-$triplet" "libc6-dev-$debian_arch-cross"
+	locked_make "${tool%/*}" "${tool_flags[@]}" user
+}
+
+# Set tool and busybox to programs that run in this guest, and tool_flags to the
+# make variables for building more.
+build_tool()
 {
 	local root
 
-	need gcc make libc6-dev libmnl-dev libjansson-dev zlib1g-dev
-	tool_flags=(BUILD="$tool_out")
-	libraries=()
-	busybox=/bin/busybox
-	[[ $triplet ]] || return 0
-
-	need "gcc-$triplet" "libc6-dev-$arch-cross"
-	root=$("$vm_dir/kernel" root "$arch")
-	busybox=$root/bin/busybox
-	libraries=("/usr/$triplet/lib" "$root"/usr/lib/*-linux-gnu)
-	tool_flags+=(CROSS_COMPILE="$triplet-" CPPFLAGS="-I$root/usr/include"
-		     LDFLAGS="-L${libraries[1]}")
+	tool=$build/kbench tool_flags=() busybox=/bin/busybox
+	if [[ $triplet ]]; then
+		root=$("$vm_dir/kernel" root "$debian_arch") || return
+		tool=$build/$arch-tool/kbench busybox=$root/usr/bin/busybox
+		libraries=$(echo "$root"/usr/lib/*-linux-gnu*)
+		# The libraries may want a newer C library than the compiler's. The guest has it.
+		tool_flags=(CROSS_COMPILE="$triplet-" CPPFLAGS="-I$root/usr/include"
+			    LDFLAGS="-L$root/link -Wl,--allow-shlib-undefined")
+	elif [[ -e $top/installed ]]; then
+		tool=$top/../../bin/kbench
+		return
+	fi
+	unless_fresh make_tool "$tool" "$top/user"
 }
 
 # build_module TARGET ARGS
 build_module()
 {
-	local flags=(BUILD="$out" KDIR="$kdir" ARCH="$arch" ${triplet:+"CROSS_COMPILE=$triplet-"})
+	need gcc make libelf1 ${triplet:+"gcc-$triplet"}
+	locked_make "$out" KDIR="$kdir" "${module_flags[@]}" "$@"
+}
 
-	need libelf1
-	if has_option CC_IS_CLANG; then
-		flags+=(LLVM=1)
-	elif has_option KASAN_GENERIC && ! has_option CC_HAS_KASAN_MEMINTRINSIC_PREFIX; then
-		# With an older gcc, KASAN would not see what these routines touch.
-		flags+=(KCFLAGS="$(printf -- '-Dmem%s=__asan_mem%s ' cpy cpy move move set set)")
-	fi
-	locked_make "${flags[@]}" "$@"
+make_kbench()
+{
+	build_module module
+}
+
+build_kbench()
+{
+	unless_fresh make_kbench "$out/kbench.ko" "$top"/{Kbuild,module} \
+		"$kdir"/{.config,Module.symvers,vmlinux}
 }

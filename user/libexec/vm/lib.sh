@@ -6,6 +6,14 @@ vm_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 # shellcheck disable=SC2034
 top=${vm_dir%/user/libexec/vm}
 cache=${KBENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kbench}
+[[ $cache == /* ]] || cache=$PWD/$cache
+# Nothing is written to an installed copy. "make install" leaves a digest of it.
+# shellcheck disable=SC2034
+if [[ -e $top/installed ]]; then
+	build=$cache/build/$(<"$top/installed")
+else
+	build=$top/build
+fi
 
 # A calling make's flags are meant for kbench, not for guests.
 unset MAKEFLAGS MAKELEVEL MFLAGS KDIR
@@ -35,15 +43,15 @@ quietly()
 # Install those of the named Debian packages that are missing.
 need()
 {
-	local package missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+	local package present missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
 
 	if ! command -v dpkg-query >/dev/null; then
 		say "not Debian: assuming that these are installed: $*"
 		return
 	fi
+	present=$(dpkg-query -W -f '<${Package} ${db:Status-Status}>' "$@" 2>/dev/null) || true
 	for package; do
-		dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null |
-			grep -q 'ok installed' || missing+=("$package")
+		[[ $present == *"<$package installed>"* ]] || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
 
@@ -54,14 +62,38 @@ need()
 		"${missing[@]}" || die 1 "cannot install ${missing[*]}"
 }
 
-# apt_for ARCH PROGRAM ARGS: apt with package lists of our own, so that it
-# needs no root and adds no architecture to the machine.
+# The address of Debian's archive, as this machine's own apt knows it.
+debian_mirror()
+{
+	local mirror=${KBENCH_MIRROR-}
+
+	# shellcheck disable=SC2016
+	[[ $mirror ]] || mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' |
+				  grep -m 1 '/debian/$') ||
+		die 1 "apt knows no mirror of Debian: set KBENCH_MIRROR to one"
+	echo "$mirror"
+}
+
+# apt_for ARCH[/SUITE,...] PROGRAM ARGS: apt with package lists of our own, so
+# that it needs no root and adds no architecture or release to the machine.
+# Without suites, it reads the machine's own sources.
 apt_for()
 {
-	local state=$cache/apt/$1
+	local arch=${1%/*} suites=${1#*/} state=$cache/apt/${1/\//-} options=() mirror suite
+	local keys=/usr/share/keyrings/debian-archive-keyring.gpg
 
 	mkdir -p "$state/partial"
-	"$2" -o "APT::Architecture=$1" -o "APT::Architectures=$1" \
+	if [[ $1 == */* ]]; then
+		if [[ $3 == update ]]; then
+			mirror=$(debian_mirror) || return
+			for suite in ${suites//,/ }; do
+				echo "deb [signed-by=$keys] $mirror $suite main"
+			done >"$state.list"
+		fi
+		options=(-o "Dir::Etc::SourceList=$state.list" -o Dir::Etc::SourceParts=/dev/null
+			 -o "APT::Default-Release=${suites%%,*}")
+	fi
+	"$2" -o "APT::Architecture=$arch" -o "APT::Architectures=$arch" "${options[@]}" \
 		-o "Dir::State::Lists=$state" -o Dir::State::Status=/dev/null \
 		-o "Dir::Cache=$state" -o "APT::Sandbox::User=$(id -un)" "${@:3}"
 }
@@ -96,4 +128,10 @@ cached()
 		echo "$2" >"$dir/.recipe"
 	) 9>"$dir.lock"
 	echo "$dir"
+}
+
+# A short name for the text on standard input.
+digest()
+{
+	sha256sum | cut -c1-16
 }
