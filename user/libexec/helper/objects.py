@@ -90,7 +90,7 @@ def read_recipe(built: Path, tree: Path) -> Optional[Recipe]:
     """From the .cmd file beside an object. None if no one source file makes that object."""
     record = built.with_name(f".{built.name}.cmd")
     text = record.read_text(errors="surrogateescape") if record.exists() else ""
-    found = re.match(r"(?:saved)?cmd_(\S+) := (.*)\n+source_\S+ := (\S+)", text)
+    found = re.match(r"(?:saved)?cmd_(\S+) := (.* -o \1 +([^\s;]+).*)\n", text)
     if not found:
         return None
     target, line, source = found.groups()
