@@ -47,10 +47,14 @@ def copy(length, ns, more=None, **params):
     ((100,), (190, NOISY), "no clear winner"),
     ((100, NOISY), (200, NOISY), "on a shared core, old wins, by 2.0x"),
     ((100, {**NOISY, "doubt": "two modes"}), (900,), "no clear winner"),
-    ((0.3, {"empty_ns": 0.3}), (90,), "no clear winner"),
 ])
 def test_a_winner_is_named_only_beyond_what_noise_can_do(first, second, wanted):
     assert wanted in answer([result("old", *first), result("new", *second)])
+
+
+def test_an_empty_loop_wins_nothing():
+    text = table([result("old", 90), result("new", 0.3, {"empty_ns": 0.3})])
+    assert "wins" not in text and "0.30 ns!" in text
 
 
 def test_rivals_get_a_change_against_the_first_and_real_units():

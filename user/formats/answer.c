@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The answer for one suite. It is about the first side, and then holds the other against it. */
-#include <math.h>
 #include "formats/answer.h"
 #include "formats/contest.h"
 #include "formats/text.h"
@@ -43,37 +42,46 @@ static void add_empty_loops(struct names *answer, const struct sheet *sheet)
 			   "or locks are free on a one-CPU kernel");
 }
 
-static void add_other_side(struct names *answer, const struct sheet *sheet, const char *side)
+static const char *compare_winners(const struct sheet *sheet, const char *side)
 {
 	size_t contests = 0, changed = 0;
-	double least = INFINITY, most = 0;
-	const char *winners = "";
 
 	for_each_cell(cell, sheet) {
-		for_each_in(each, cell->results, cell->nr) {
-			const struct result *own = cell_find(cell, (*each)->variant, *sheet->sides.at);
-			struct contest here = contest_in(cell, (*each)->task, side);
-			struct contest there = contest_in(cell, (*each)->task, *sheet->sides.at);
+		for_each_name(task, &sheet->tasks) {
+			const struct result *ours = contest_in(cell, *task, *sheet->sides.at).winner;
+			const struct result *theirs = contest_in(cell, *task, side).winner;
 
-			if (!own || strcmp((*each)->side, side))
-				continue;
-			least = fmin(least, verdict_ratio(own, *each));
-			most = fmax(most, verdict_ratio(own, *each));
-			if (here.winner != *each || !there.winner)
-				continue;
-			contests++;
-			changed += there.winner != own;
+			contests += ours && theirs;
+			changed += ours && theirs && strcmp(ours->variant, theirs->variant);
 		}
 	}
 	if (changed)
-		winners = mem_printf("; the winner differs in %zu of %zu", changed, contests);
-	else if (contests)
-		winners = contests > 1 ? ", with the same winners" : ", with the same winner";
-	if (most)
-		answer_add(answer, "%s, times are %s the kernel's%s.", answer_where(side),
-			   answer_factors(least, most), winners);
-	else
+		return mem_printf("; the winner differs in %zu of %zu", changed, contests);
+	return contests > 1 ? "; same winners" : contests ? "; same winner" : "";
+}
+
+static void add_other_side(struct names *answer, const struct sheet *sheet, const char *side)
+{
+	double *ratios = NULL, median;
+	size_t nr = 0;
+
+	for_each_cell(cell, sheet) {
+		for_each_in(each, cell->results, cell->nr) {
+			const struct result *ours = cell_find(cell, (*each)->variant, *sheet->sides.at);
+
+			if (ours && !strcmp((*each)->side, side))
+				*mem_push(ratios, nr) = verdict_ratio(ours, *each);
+		}
+	}
+	if (!nr) {
 		answer_trends(answer, sheet, side);
+		return;
+	}
+	median = stats_median(ratios, nr);
+	answer_add(answer, "%s, times are about %s the kernel's%s%s.", answer_where(side),
+		   text_factor(median),
+		   nr > 1 ? mem_printf(" (%s)", answer_factors(ratios[0], ratios[nr - 1])) : "",
+		   compare_winners(sheet, side));
 }
 
 struct names answer_of(const struct sheet *sheet)

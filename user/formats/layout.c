@@ -42,10 +42,10 @@ static void add_row(struct rows *rows, struct row row)
 	*mem_push(rows->at, rows->nr) = row;
 }
 
-/* At most @most of them, evenly spaced, with the first and the last. */
+/* The first, the last, and evenly between them as many as make up to @most. */
 static struct picks thin(struct picks all, size_t most)
 {
-	size_t step = all.nr > most ? DIV_ROUND_UP(all.nr - 1, most - 1) : 1, i;
+	size_t gaps = max_t(size_t, most, 2) - 1, step = DIV_ROUND_UP(all.nr - 1, gaps) ?: 1, i;
 	struct picks kept = {};
 
 	for (i = 0; i + 1 < all.nr + step; i += step)
@@ -53,13 +53,15 @@ static struct picks thin(struct picks all, size_t most)
 	return kept;
 }
 
-static struct picks pick_curves(const struct sheet *sheet, size_t most)
+/* The curves that have at least @least cells. */
+static struct picks pick_curves(const struct sheet *sheet, size_t least)
 {
-	struct picks all = {};
+	struct picks picks = {};
 
 	for_each_curve(curve, sheet)
-		*mem_push(all.at, all.nr) = curve - sheet->curves;
-	return thin(all, max_t(size_t, most, 2));
+		if (curve->nr >= least)
+			*mem_push(picks.at, picks.nr) = curve - sheet->curves;
+	return picks;
 }
 
 /* Of the stops that @rows reach. Where some must go, the powers of two stay. */
@@ -80,7 +82,7 @@ static struct picks pick_stops(const struct sheet *sheet, const struct rows *row
 		if (reached[i] && frexp(sheet->stops[i].number / whole, &exponent) == 0.5)
 			*mem_push(round.at, round.nr) = i;
 	}
-	return thin(all.nr > most && 2 * round.nr >= all.nr ? round : all, most);
+	return thin(all.nr > most && 2 * round.nr >= most ? round : all, most);
 }
 
 static const char *entry_text(struct layout *layout, const struct metric *metric,
@@ -260,18 +262,23 @@ static void add_pivot_rows(struct rows *rows, const struct sheet *sheet, const s
 	}
 }
 
-/* Every curve if they fit in @room rows, or else the main one; then both sides if they fit. */
+/*
+ * The curves that would fill over half a row, if they fit in @room rows, or else
+ * the main one alone. Then both sides, if they still fit.
+ */
 static void print_pivot(struct layout *layout, size_t room)
 {
 	const struct sheet *sheet = layout->sheet;
 	size_t fit = room / sheet->variants.nr, main = sheet->main - sheet->curves, most, nr_sides;
-	struct picks curves = { &main, 1 };
+	struct picks curves = pick_curves(sheet, sheet->main->nr / 2 + 1);
 	struct layout trial;
 	struct rows rows = {};
 	struct grid grid;
 
-	if (sheet->nr_curves <= fit || sheet_is_matrix(sheet))
-		curves = pick_curves(sheet, fit);
+	if (sheet_is_matrix(sheet))
+		curves = thin(pick_curves(sheet, 1), fit);
+	else if (curves.nr > fit)
+		curves = (struct picks){ &main, 1 };
 	nr_sides = curves.nr * sheet->sides.nr <= fit ? sheet->sides.nr : 1;
 	for_each_in(curve, curves.at, curves.nr)
 		add_pivot_rows(&rows, sheet, &sheet->curves[*curve], nr_sides);
@@ -357,7 +364,7 @@ static size_t print_map(const struct layout *layout)
 			names_add(&tasks, *task);
 	if (!tasks.nr)
 		return 0;
-	curves = pick_curves(sheet, MOST_MAP_ROWS / tasks.nr);
+	curves = thin(pick_curves(sheet, 1), MOST_MAP_ROWS / tasks.nr);
 	for_each_in(curve, curves.at, curves.nr)
 		for_each_name(task, &tasks)
 			add_row(&rows, (struct row){ .curve = &sheet->curves[*curve], .side = side,

@@ -6,6 +6,8 @@
 
 /* A counter that ran for less of the time than this was scaled up. */
 #define WHOLE_TIME	0.999
+/* From here on, a factor is easier to read than a per cent change. */
+#define LEAST_FACTOR	10
 #define GIB		(1 << 30)
 
 const char *metric_explain(char mark)
@@ -90,10 +92,11 @@ static const char *error_text(const struct metric *metric, const struct entry *e
 static const char *change_text(const struct metric *metric, const struct entry *entry)
 {
 	const struct result *first = contest_of(entry).first;
+	double ratio = verdict_ratio(first, entry->result);
 
 	if (first == entry->result || first->quality == QUALITY_EMULATED)
 		return NULL;
-	return marked(text_change(verdict_ratio(first, entry->result)), ' ');
+	return marked(ratio < LEAST_FACTOR ? text_change(ratio) : text_factor(ratio), ' ');
 }
 
 static const char *p99_text(const struct metric *metric, const struct entry *entry)

@@ -97,9 +97,10 @@ static void add_quality(struct names *notes, const struct report *report)
 		outgrows |= result->memory_bound;
 	}
 	if (all > 1)
-		answer_add(notes, "95%% intervals are ±%.1f%% typically, and ±%.0f%% at worst.%s",
-			   stats_median(errors, all), ceil(stats_quantile(errors, all, 1)),
-			   outgrows ? " Beyond L2, neighbours in the last cache add noise." : "");
+		answer_add(notes, "95%% intervals are ±%.1f%% typically, and ±%.0f%% at worst.",
+			   stats_median(errors, all), ceil(stats_quantile(errors, all, 1)));
+	if (outgrows)
+		answer_add(notes, "Beyond L2, unseen neighbours in the last cache add noise.");
 	if (noisy || doubtful)
 		answer_add(notes, "Of %zu results, %zu are from a shared core and %zu are doubtful.",
 			   all, noisy, doubtful);

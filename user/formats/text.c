@@ -68,6 +68,8 @@ const char *text_list(const char *const *items, size_t nr, size_t most)
 	char *text = NULL;
 	size_t i;
 
+	/* "and 1 more" would take as much room as the item. */
+	most += nr == most + 1;
 	for (i = 0; i < nr && i < most; i++)
 		mem_join(&text, i + 1 == nr ? " and " : ", ", "%s", items[i]);
 	if (nr > most)

@@ -193,8 +193,9 @@ static const char *describe_one(const struct contest *contest)
 		return mem_printf("%s wins, by %s: %s against %s for %s", best->variant,
 				  text_factor(contest_margin(contest)), text_time(best->ns),
 				  text_time(next->ns), next->variant);
-	return mem_printf("there is no clear winner: %s takes %s, and %s %s", best->variant,
-			  text_time(best->ns), next->variant, text_time(next->ns));
+	return mem_printf("there is no clear winner: %s takes %s%s, and %s %s", best->variant,
+			  text_time(best->ns), best->doubt ? " but is doubtful" : "", next->variant,
+			  text_time(next->ns));
 }
 
 static const char *describe_many(const struct sheet *sheet, const struct wins *wins,
@@ -208,8 +209,9 @@ static const char *describe_many(const struct sheet *sheet, const struct wins *w
 		return mem_printf("there is no clear winner in any of %zu cells", contests);
 	leader = leader_of(sheet, wins, &rest);
 	score = score_of(wins, leader);
-	text = mem_printf("%s wins %zu of %zu cells, by %s", sheet->variants.at[leader], score.nr,
-			  contests, answer_factors(score.least, score.most));
+	text = mem_printf("%s wins %zu of %zu cells%s, by %s", sheet->variants.at[leader], score.nr,
+			  contests, score.nr == 1 ? answer_at(sheet, score.last->cell) : "",
+			  answer_factors(score.least, score.most));
 	for (i = 0; i < sheet->variants.nr; i++) {
 		score = score_of(wins, i);
 		if (score.nr && i != leader)
@@ -217,20 +219,23 @@ static const char *describe_many(const struct sheet *sheet, const struct wins *w
 				 score.nr == 1 ? answer_at(sheet, score.last->cell) : "",
 				 answer_factors(score.least, score.most));
 	}
+	if (contests > wins->nr)
+		mem_join(&text, "; ", "no clear winner in %zu", contests - wins->nr);
 	return text;
 }
 
 void answer_winners(struct names *answer, const struct sheet *sheet, const char *task,
 		    const char *side)
 {
-	struct contest contest, last;
+	struct contest contest, last = {};
 	struct wins wins = {};
 	const char *decider;
 	size_t contests = 0;
 
 	for_each_cell(cell, sheet) {
 		contest = contest_in(cell, task, side);
-		if (!contest.next)
+		/* An empty loop is no rival, and the answer has said so. */
+		if (!contest.next || result_is_empty(contest.best))
 			continue;
 		contests++;
 		last = contest;
