@@ -12,6 +12,8 @@ struct history_run {
 	struct fields labels;
 	/* What may explain a change, such as the compiler. */
 	struct fields facts;
+	/* Equal for copies of one file. */
+	u64 hash;
 };
 
 /* One result in one run. */
@@ -31,7 +33,7 @@ struct history_point {
 };
 
 struct history_row {
-	/* Only its suite, side, variant, params and memory_bound are set. */
+	/* Only its suite, side, variant, params and memory_bound are set, and @about's params. */
 	struct result result;
 	struct history_point *points;
 	size_t nr_points;
@@ -46,6 +48,11 @@ struct history_machine {
 	size_t nr_runs;
 	struct history_row *rows;
 	size_t nr_rows, nr_judged;
+	/* Of the rows in its newest run: all, those judged, and those that are odd there. */
+	size_t nr_current, nr_current_judged, nr_current_odd;
+	/* While runs are added: what tells it from other machines, and its rows by their keys. */
+	const char *key;
+	void *index;
 };
 
 struct history_change {
@@ -64,6 +71,8 @@ struct history_finding {
 	bool drift, slower;
 	/* Some change of it is open. */
 	bool open;
+	/* The gates on either side of it disagree, so a shared core may be all that it shows. */
+	bool doubtful;
 	/* Indices into the machine's runs. A step ends at @first_bad, and a drift at @end. */
 	size_t last_good, first_bad, end;
 	/* The runs that surely lie before and after it. */
@@ -90,5 +99,15 @@ struct history {
 	/* The answer, in a few plain sentences. */
 	const char *answer;
 };
+
+/* Keep what a history needs of @report, which may then be freed. Runs come in any order. */
+int history_add(struct history *history, const struct report *report);
+/* Once, after the last run: put them in order, and leave out copies. */
+void history_sort(struct history *history);
+
+/* findings.c: after that, fill in the findings but for their @bisect. */
+void history_judge(struct history *history);
+/* An exit status. */
+int history_status(const struct history *history);
 
 #endif /* KBENCH_HISTORY_H */

@@ -240,7 +240,7 @@ static struct shift describe(const struct search *search, size_t index)
 	struct ramp ramp = search->ramps.at[index], widest = ramp;
 	struct ramp_fit fit = ramp_fit(curve, window, ramp);
 	double enough = fit.gain - PLACE_MARGIN * search->variance;
-	bool step = ramp_is_step(ramp);
+	bool step = ramp_is_step(ramp), either = false;
 	size_t at;
 
 	for (at = ramp.from; at-- > window.first;)
@@ -251,8 +251,14 @@ static struct shift describe(const struct search *search, size_t index)
 		if (ramp_fit(curve, window, (struct ramp){ step ? at - 1 : ramp.from, at }).gain >
 		    enough)
 			widest.to = at;
+	if (step)
+		either = widest.to - widest.from > LEVEL_RUNS;
+	for (at = ramp.from; !step && at < ramp.to; at++)
+		either |= ramp_fit(curve, window, (struct ramp){ at, at + 1 }).gain >
+			  enough - PLACE_MARGIN * search->variance;
 	return (struct shift){
 		.drift = !step,
+		.either = either,
 		.last_good = curve->x[ramp.from],
 		.first_bad = curve->x[ramp.from + 1],
 		.end = curve->x[ramp.to],

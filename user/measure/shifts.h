@@ -20,6 +20,8 @@ struct strays {
 /* Positions are indices into the series. */
 struct shift {
 	bool drift;
+	/* The other kind would explain it nearly as well. */
+	bool either;
 	/* The last value at the old level, the next that is not odd, and the first at the new. */
 	size_t last_good, first_bad, end;
 	/* How far @last_good may be too late, and @end too early. */
