@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "commands/commands.h"
+#include "commands/history.h"
 #include "commands/options.h"
 #include "commands/scripts.h"
 #include "formats/text.h"
@@ -20,6 +21,7 @@ static const struct command {
 	{ "ipc", "Round trips over a pipe, a message queue and UDP", command_ipc },
 	{ "stat", "Count the events of a command", command_stat },
 	{ "compare", "Judge one set of result files against another", command_compare },
+	{ "history", "Find the steps and drifts in a folder of nightly runs", command_history },
 	{ "report", "Print a result file in any format", command_report },
 	{ "list", "The suites and variants of each side", command_list },
 	{ "info", "What a bug report needs to know of this machine", command_info },

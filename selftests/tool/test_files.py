@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Result files: opening them, and comparing them."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -21,6 +22,43 @@ def test_unknown_keys_line_ends_and_a_byte_order_mark_change_nothing():
     assert sh("kbench report saved.json").ok() == sh(f"kbench report {SAMPLE}").ok()
 
 
+@pytest.mark.parametrize("before, after", [
+    ("/ # kbench all --format json\r\n[   1.5] random: {crng} ready\r\n", "/ # \0reboot\r\n"),
+    ('{"job": 7}\n$ ', "[  9.1] a \"quote\n"),
+])
+def test_a_result_captured_from_a_console(before, after):
+    Path("console.log").write_text(before + SAMPLE.read_text() + after)
+    assert sh("kbench report console.log").ok() == sh(f"kbench report {SAMPLE}").ok()
+
+
+@pytest.mark.parametrize("noise", ["[   2.500000] eth0: link up", "kbench: note", "[ 2.5] }"])
+def test_a_log_line_inside_a_result_is_named(noise):
+    lines = ["$ kbench all --format json", *SAMPLE.read_text().splitlines()]
+    Path("console.log").write_text("\n".join([*lines[:8], noise, *lines[8:]]))
+    sh("kbench report console.log").refused(2, "line 9")
+
+
+def test_a_gzipped_regression_in_a_folder_counts():
+    Path("after").mkdir()
+    packed = gzip.compress(json.dumps(slowed(1.2)).encode())
+    Path("after/a.json.gz").write_bytes(packed)
+    assert sh(f"kbench compare {SAMPLE} after").status == 1
+    Path("after/b.json.gz").write_bytes(packed[:-9])
+    sh(f"kbench compare {SAMPLE} after").refused(2, "b.json.gz", "cut short")
+    Path("after/b.json.gz").rename("after/b.json.xz")
+    sh(f"kbench compare {SAMPLE} after").refused(2, "b.json.xz")
+
+
+def test_a_result_can_be_saved_to_standard_output_or_gzipped():
+    run = f"kbench memset -s 64 --side user {QUICK}"
+    Path("log").write_text("earlier\n")
+    sh(f"{run} -o /dev/stdout >>log").ok()
+    assert Path("log").read_text().startswith("earlier\n{")
+    assert sh(f"{run} -o -").results() and not Path("-").exists()
+    sh(f"{run} -o run.json.gz").ok()
+    assert json.loads(gzip.decompress(Path("run.json.gz").read_bytes()))["results"]
+
+
 def test_the_order_of_keys_does_not_part_a_result_from_its_like():
     Path("sorted.json").write_text(json.dumps(sample(), sort_keys=True))
     assert sh(f"kbench compare {SAMPLE} sorted.json") == sh(f"kbench compare {SAMPLE} {SAMPLE}")
@@ -36,6 +74,7 @@ def test_the_order_of_keys_does_not_part_a_result_from_its_like():
     (lambda text: text.replace('"ns": ', '"ns": "5", "x": '), '"ns" is not a number'),
     (lambda text: text.replace('"samples": [[', '"samples": [[-'), "samples"),
     (lambda text: text.replace("test_bit", "word_walk"), "twice"),
+    (lambda text: text + text, "second result"),
     (lambda text: '{"a":' * 100000, "damaged"),
     (lambda text: text.encode("utf-16").decode("latin-1"), "UTF-16"),
 ])
@@ -46,14 +85,15 @@ def test_a_bad_file(command, damage, cause):
 
 def test_a_file_passes_against_itself_in_a_table_that_fits_a_commit_message():
     text = sh(f"kbench compare {SAMPLE} {SAMPLE}").ok()
-    assert "Judged " in text and "\n0 slower, 0 faster" in text
+    assert text.startswith("No change was found") and "\n0 slower, 0 faster" in text
     assert max(map(len, text.splitlines())) <= 72
 
 
 def test_a_regression_is_named_and_an_improvement_passes():
     save("slow.json", slowed(1.1, 1))
     done = sh(f"kbench compare {SAMPLE} slow.json")
-    assert done.status == 1 and "Worst:\n  +10.0% bitops kernel find_next_bit" in done.out
+    assert done.status == 1 and done.out.startswith("Slower, at worst +10.0%")
+    assert "bitops kernel find_next_bit" in done.out
     assert "1 faster" in sh(f"kbench compare slow.json {SAMPLE}").ok()
     assert "0 slower" in sh(f"kbench compare --threshold 15 {SAMPLE} slow.json").ok()
 

@@ -13,6 +13,7 @@
 #include "formats/load.h"
 #include "measure/plan.h"
 #include "measure/shifts.h"
+#include "parse/parse.h"
 
 /* In per cent. It is half of compare's, so that a step of just that size is not missed by chance. */
 #define THRESHOLD	1

@@ -96,6 +96,10 @@ int command_info(int argc, char **argv)
 	struct options options = {
 		.usage = "info [OPTION]...",
 		.summary = "Describe this machine for a bug report, and how to quieten it.",
+		.examples = {
+			{ "info", "What a bug report needs" },
+			{ "info -C 4", "Which kind of core is CPU 4?" },
+		},
 	};
 	struct machine machine;
 	struct side *kernel;

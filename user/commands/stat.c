@@ -104,6 +104,10 @@ int command_stat(int argc, char **argv)
 		.usage = "stat [OPTION]... [--] COMMAND [ARGUMENT]...",
 		.summary = "Count the events of a command and its children.\n"
 			   "Rates are per second of task clock. The report goes to standard error.",
+		.examples = {
+			{ "stat -- ls /", "What does this command cost?" },
+			{ "stat -r 5 -e instructions,branch-misses -- make", "Means of five runs" },
+		},
 		.footer = "The exit status is the command's, or 127 if it cannot be started.",
 		.in_order = true,
 		.takes_operands = true,

@@ -18,6 +18,22 @@ char *trim(char *text)
 	return text;
 }
 
+const char *shell_quote(const char *word)
+{
+	const char *c = word;
+	char *quoted;
+
+	while (isalnum((u8)*c) || (*c && strchr("_-.,/=:@%+", *c)))
+		c++;
+	if (*word && !*c)
+		return word;
+	quoted = mem_copy("'");
+	for (; *(c = strchrnul(word, '\'')); word = c + 1)
+		mem_join(&quoted, "", "%.*s'\\''", (int)(c - word), word);
+	mem_join(&quoted, "", "%s'", word);
+	return quoted;
+}
+
 int name_index(const char *names, const char *name)
 {
 	size_t length = strlen(name);

@@ -40,6 +40,8 @@ int parse_sizes(char *text, struct pairs *mix);
 
 /* Cut white space off both ends, in place. */
 char *trim(char *text);
+/* @word as it must be typed for a shell to take it as one word, and as text. */
+const char *shell_quote(const char *word);
 /* Where @name stands in the comma-separated @names, in any case, or -1. */
 int name_index(const char *names, const char *name);
 /* The @index-th of @names, or NULL. */
