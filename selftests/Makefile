@@ -68,7 +68,7 @@ bundle:
 	@test -n "$(INSTALL_PATH)" || { echo "bundle needs INSTALL_PATH" >&2; exit 2; }
 	$(MAKE) install INSTALL_PATH=$(INSTALL_PATH)/kbench
 	mkdir -p $(INSTALL_PATH)/kselftest
-	cp $(addprefix $(kselftest)/kselftest/,runner.sh prefix.pl) $(INSTALL_PATH)/kselftest
+	cp $(kselftest)/kselftest/*.sh $(kselftest)/kselftest/prefix.pl $(INSTALL_PATH)/kselftest
 	cp $(kselftest)/run_kselftest.sh $(INSTALL_PATH)
 	$(MAKE) -s --no-print-directory COLLECTION=kbench emit_tests \
 		>$(INSTALL_PATH)/kselftest-list.txt

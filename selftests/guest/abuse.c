@@ -96,7 +96,7 @@ static void put_request(const struct suite *suite)
 	if (cell.nr_pairs && !BELOW(4))
 		((u32 *)pairs)[BELOW(2 * cell.nr_pairs)] =
 			PICK(0, KB_MAX_BITS, KB_MAX_BUFFER + 1, U32_MAX);
-	protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &job, &order);
+	protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &job, &order, BELOW(2) ? suite : NULL);
 }
 
 /* Drop, repeat, resize or retype an attribute, add a strange one, or flip a byte. */
@@ -176,7 +176,7 @@ static int fail_each(const struct job *job, struct kb_order *order)
 	REQUIRE(fd >= 0);
 	for (nth = 1;; nth++) {
 		order->replica++;
-		protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), job, order);
+		protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), job, order, NULL);
 		REQUIRE(dprintf(fd, "%d", nth) > 0);
 		err = genl_call(&genl, read_audited, NULL);
 		memset(text, 0, sizeof(text));
