@@ -3,6 +3,7 @@
 
 import csv
 import io
+import json
 import os
 import re
 from html.parser import HTMLParser
@@ -82,7 +83,53 @@ def test_benchstat_lines_follow_gos_grammar(hostile):
                  if not re.fullmatch(r"[a-z][^\sA-Z]*: .*", line)]
         names = {re.fullmatch(r"(Benchmark[A-Z]\S*) [1-9]\d* \d+\.\d+ ns/op", line)[1]
                  for line in lines}
-        assert len(names) == nr and not any(re.search(r"-\d+$", name) for name in names)
+        # It takes each line for an independent run, which a replica is not.
+        assert len(lines) == len(names) == nr
+        assert not any(re.search(r"-\d+$", name) for name in names)
+
+
+def kcidb_tests(text):
+    """Check what version 5.3 of kcidb-io's schema demands of the objects that we send."""
+    data = json.loads(text)
+    assert data.pop("version") == {"major": 5, "minor": 3}
+    keys = {"checkouts": ({"id", "origin"}, {"comment"}),
+            "builds": ({"id", "origin", "checkout_id"}, {"comment"}),
+            "tests": ({"id", "origin", "build_id"},
+                      {"path", "status", "comment", "environment", "start_time", "number"})}
+    for kind, objects in data.items():
+        required, optional = keys[kind]
+        assert len({each["id"] for each in objects}) == len(objects)
+        for each in objects:
+            assert required <= set(each) <= required | optional and None not in each.values()
+            assert re.fullmatch("[a-z0-9_]+", each["origin"])
+            assert all(each[key].startswith(each["origin"] + ":") for key in required - {"origin"})
+    for test in data["tests"]:
+        assert re.fullmatch(r"[\w-]+(\.[\w-]+)*", test["path"], re.A)
+        assert test["status"] in ("FAIL", "ERROR", "MISS", "PASS", "DONE", "SKIP")
+        assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", test["start_time"])
+        assert set(test["environment"]) == {"comment"}
+        assert "number" not in test or test["status"] != "SKIP"
+    return data
+
+
+def test_kcidb_keeps_every_figure_under_a_build(hostile):
+    data = kcidb_tests(printed("kcidb"))
+    assert {test["build_id"] for test in data["tests"]} == {data["builds"][0]["id"]}
+    assert data["builds"][0]["checkout_id"] == data["checkouts"][0]["id"]
+    assert [test["number"] for test in data["tests"][:NR]] == [
+        {"value": pytest.approx(result["ns"] / 1e9), "unit": "s", "prefix": "metric"}
+        for result in sample()["results"]]
+    assert len(kcidb_tests(printed("kcidb", "hostile.json"))["tests"]) == len(hostile)
+
+
+def test_kcidb_takes_a_labs_build_and_reports_a_regression():
+    save("slow.json", slowed(3, 1))
+    command = f"kbench compare --format kcidb {SAMPLE} slow.json"
+    data = kcidb_tests(sh(f"KBENCH_BUILD_ID=lab_1:77 {command}").out)
+    assert list(data) == ["tests"] and data["tests"][0]["build_id"] == "lab_1:77"
+    assert [test["path"].split(".")[:4] for test in data["tests"] if test["status"] == "FAIL"] == [
+        ["kbench", "bitops", "kernel", "find_next_bit"]]
+    sh(f"KBENCH_BUILD_ID=77 kbench report --format kcidb {SAMPLE}").refused(2, "ORIGIN:ID")
 
 
 def test_csv_holds_every_result():

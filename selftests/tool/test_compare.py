@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Verdicts as users and CI systems meet them: text, exit statuses and files."""
+
+import csv
+import io
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from support import QUICK, SAMPLE, kunit, sample, save, sh, slowed
+
+RUN = f"kbench memset -s 64,128 --side user {QUICK}"
+LABELS = {"patch": "bitops: Rewrite fns()", "command": "kbench patch HEAD bitops",
+          "code_before": "312", "code_after": "280", "changed": "_find_nth_bit"}
+
+
+def comparison(args):
+    return json.loads(sh(f"kbench compare --format json {args}").out)["comparison"]
+
+
+def patch_file(factors):
+    """Three arms of each of the sample's first results, at 4 placements that differ by 30%."""
+    report = sample()
+    places = [[place, turn, False] for place in range(1, 5) for turn in range(1, 4)]
+    report["run"]["labels"] = LABELS
+    report["omitted"] = []
+    report["results"] = [
+        {**result, "arm": arm, "replicas": places,
+         "samples": [[100 * (0.9 + place / 10) * (factor if arm == "after" else 1)]
+                     for place, _, _ in places]}
+        for result, factor in zip(report["results"], factors)
+        for arm in ("before", "after", "control")]
+    save("patch.json", report)
+    return report
+
+
+def test_the_answer_comes_first_and_only_v_gives_every_row():
+    save("slow.json", slowed(1.5))
+    short = sh(f"kbench compare {SAMPLE} slow.json").out.splitlines()
+    every = sh(f"kbench compare -v {SAMPLE} slow.json").out
+    assert short[0].startswith("Slower, at worst +50.0%") and len(short) <= 20
+    assert every.count("+50.0%") > len(sample()["results"])
+    assert max(map(len, short + every.splitlines())) <= 72
+
+
+def test_lost_and_skipped_rows_fail_in_ktap_and_lava():
+    report = sample()
+    kept, skipped, *lost = report["results"]
+    report["results"] = [kept, *(each for each in lost if each["side"] == "user")]
+    report["omitted"] = [{**skipped, "status": "skipped", "reason": "too slow"}]
+    save("few.json", report)
+    missing = len(sample()["results"]) - len(report["results"])
+    ktap = sh(f"kbench compare --format ktap {SAMPLE} few.json")
+    assert ktap.status == 4 and kunit(ktap.out)["failed"] == missing + 1
+    assert "# result: too slow\nnot ok" in ktap.out
+    assert sh(f"kbench compare --format lava {SAMPLE} few.json").out.count(" fail") == missing + 1
+
+
+def test_only_a_run_that_asked_for_less_passes_and_it_says_so():
+    """Ungated times are not judged, so the runs are relabelled and given one time."""
+    for name, args in (("all", "-f all"), ("less", "-f memset")):
+        report = sh(f"{RUN} {args} --format json").report()
+        for result in report["results"]:
+            result.update(quality="quiet", ghz=3, samples=[[10]] * len(result["samples"]))
+        save(f"{name}.json", report)
+    assert "The run asked for less" in sh("kbench compare all.json less.json").ok()
+    report = json.loads(Path("all.json").read_text())
+    del report["results"][0]
+    save("lost.json", report)
+    done = sh("kbench compare all.json lost.json")
+    assert done.status == 4 and "Not a pass: the run lacks 1 result," in done.out
+
+
+def test_a_changed_checksum_fails_in_every_format():
+    report = sample()
+    report["results"][0]["checksum"] = "0" * 16
+    save("other.json", report)
+    for name in ("table", "json", "csv", "ktap", "kcidb"):
+        done = sh(f"kbench compare --format {name} {SAMPLE} other.json")
+        assert done.status == 1 and "the answer changed" in done.out
+
+
+def test_a_count_from_zero_has_no_percentage():
+    for count in (0, 5):
+        report = sample()
+        for result in report["results"]:
+            result["counters"] = {"page-faults": {"per_op": count, "error": 0, "running": 1}}
+        save(f"{count}.json", report)
+    row = comparison("--metric page-faults 0.json 5.json")["results"][0]
+    assert (row["verdict"], row["before"], row["after"], row.get("change")) == (
+        "slower", 0, 5, None)
+    for name in ("table", "csv", "ktap"):
+        text = sh(f"kbench compare --format {name} --metric page-faults 0.json 5.json").out
+        assert "slower" in text and not re.search(r"\+\d|inf\b|nan\b", text)
+
+
+@pytest.mark.parametrize("baseline, output", [
+    ("old/a.json", "old/a.json"), ("old/a.json", "./old/../old/a.json"), ("old", "old/b.json")])
+def test_a_run_that_fails_does_not_become_its_own_baseline(baseline, output):
+    os.mkdir("old")
+    report = sh(f"{RUN} --format json").report()
+    for result in report["results"]:
+        result["samples"] = [[1e-4]] * len(result["samples"])
+    save("old/a.json", report)
+    for _ in range(2):
+        done = sh(f"{RUN} --baseline {baseline} -o {output}")
+        assert done.status == 1 and "the baseline stays" in done.err
+    assert json.loads(Path("old/a.json").read_text()) == report
+    sh(f"kbench report {output}.rejected").ok()
+
+
+def test_a_patch_reads_as_a_commit_message():
+    patch_file([0.12, 0.79, 1, 1, 1, 0.9, 0.95, 1.04] + [1] * 20)
+    done = sh("kbench compare patch.json")
+    lines = done.out.splitlines()
+    assert done.status == 1 and len(lines) <= 20 and max(map(len, lines)) <= 72
+    assert lines[-1] == "$ kbench patch HEAD bitops"
+    for words in ("-88.0%", "+4.0%", "geometric mean", "6.12.122", "gcc 12.2.0", "Xeon",
+                  "312 -> 280 bytes", "4 code placements", "up to 30%"):
+        assert words in " ".join(done.out.split())
+    assert sh("kbench report patch.json")[:2] == done[:2]
+
+
+def test_a_patch_in_the_machine_formats():
+    report = patch_file([0.5, 1])
+    rows = comparison("patch.json")["results"]
+    assert [(row["variant"], row["verdict"], round(row["placement"])) for row in rows] == [
+        (result["variant"], verdict, 30)
+        for result, verdict in zip(report["results"][::3], ("faster", "same"))]
+    table = csv.DictReader(io.StringIO(sh("kbench compare --format csv patch.json").ok()))
+    assert [row["placement"] for row in table] == ["30.000"] * 2
+    assert kunit(sh("kbench report --format ktap patch.json").ok())["passed"] == 2
+    assert len(sh("kbench report --format json patch.json").results()) == 6
+
+
+def test_a_patch_that_breaks_an_answer_names_the_input():
+    report = patch_file([1])
+    report["omitted"] = [{**report["results"][1], "status": "wrong", "reason": "bit 199 is lost"}]
+    report["results"] = []
+    save("patch.json", report)
+    done = sh("kbench compare patch.json")
+    assert done.status == 1 and "bits=64" in done.out and "bit 199" in " ".join(done.out.split())
+
+
+def test_one_file_without_arms_is_no_comparison():
+    sh(f"kbench compare {SAMPLE}").refused(2, "BEFORE AFTER")
