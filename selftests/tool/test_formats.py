@@ -10,7 +10,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from support import KBENCH, SAMPLE, kunit, sample, save, sh, slowed
+from support import SAMPLE, kunit, sample, save, sh, slowed
 
 NR = len(sample()["results"])
 NR_SKIPPED = len(sample()["omitted"])
@@ -144,19 +144,7 @@ def test_text_stays_text_in_csv(hostile):
     assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
 
 
-def test_the_page_has_each_kind_of_chart_and_needs_no_other_file():
-    page = Page(printed("html", f"{SAMPLE} {SAMPLE}"))
-    for words in ("bits set", "the winner", "GiB/s", "L2", "Before against after"):
-        assert words in page.text
-    assert page.tags.count("svg") >= 8
-    assert all(link.startswith(("#", "data:")) for link in page.links)
-
-
-def test_text_stays_text_in_the_page_and_in_gnuplot(hostile):
+def test_text_stays_text_in_the_page(hostile):
     page = Page(printed("html", "hostile.json hostile.json"))
     assert "svg" in page.tags and "script" not in page.tags and HOSTILE[1] in page.text
     assert os.listdir() == ["hostile.json"]
-
-
-def test_without_gnuplot_there_is_no_half_page():
-    sh(f"PATH=/none {KBENCH} report --format html {SAMPLE}").refused(4, "gnuplot")

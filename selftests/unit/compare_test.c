@@ -137,6 +137,17 @@ TEST(noise_and_emulation_are_not_taken_for_change)
 	EXPECT_EQ(EXIT_FAILED, status(quiet, labelled(400, QUALITY_NOISY)));
 }
 
+TEST(a_small_change_in_a_lone_run_that_was_mostly_noisy_neither_fails_nor_passes)
+{
+	struct report before = noisy_run("user", 0, 0, 1);
+	struct report small = noisy_run("user", 0, 1, 1.1), large = noisy_run("user", 0, 1, 1.4);
+
+	for (int n = 100; n < 160; n++)
+		before.results[n].quality = QUALITY_NOISY;
+	EXPECT_EQ(EXIT_SKIPPED, status(before, small));
+	EXPECT_EQ(EXIT_FAILED, status(before, large));
+}
+
 TEST(a_slower_clock_is_not_slower_code)
 {
 	struct report before = labelled(100, QUALITY_QUIET), after = labelled(120, QUALITY_QUIET);

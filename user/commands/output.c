@@ -8,7 +8,7 @@
 #include "commands/commands.h"
 #include "commands/output.h"
 #include "formats/load.h"
-#include "formats/sheet.h"
+#include "formats/names.h"
 #include "machine/events.h"
 
 #define MOST_NOTES	10

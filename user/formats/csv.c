@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "formats/formats.h"
-#include "formats/sheet.h"
+#include "formats/names.h"
 #include "parse/parse.h"
 
 static void put_text(FILE *out, const char *lead, const char *text)

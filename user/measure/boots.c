@@ -21,6 +21,8 @@
 #define RARE_MODE	8
 /* Less than one event in 100 operations is none. It is added, to give zero a logarithm. */
 #define LEAST_COUNT	0.01
+/* Beside a compiler on Zen 3, runs with fewer noisy results than this raised no false alarm. */
+#define DISTURBED_SHARE	0.1
 /* The chance that rows which keep one of two modes for a boot may raise an alarm. */
 #define MODE_RISK	0.0025
 
@@ -396,11 +398,29 @@ static struct estimate unlike_placements(struct fit *fit)
 	return estimate;
 }
 
+/* A run that could seldom get a quiet core may have taken a mildly shared one for quiet. */
+static void mark_disturbed(struct fit *fits, size_t nr_fits, const char *side)
+{
+	size_t nr = 0, noisy = 0;
+
+	for_each_in(fit, fits, nr_fits) {
+		if (strcmp(fit->row->change.result->side, side))
+			continue;
+		nr++;
+		noisy += fit->row->noisy && !strcmp(fit->row->noisy, "noisy");
+	}
+	for_each_in(fit, fits, nr_fits)
+		if (noisy > DISTURBED_SHARE * nr && !strcmp(fit->row->change.result->side, side))
+			fit->row->disturbed = !fit->row->noisy;
+}
+
 /* With too few boots to show their own noise, the other rows must stand in for more. */
 static double measure_single_boots(struct fit *fits, size_t nr)
 {
 	struct estimate scatter = { 0, find_scatter(fits, nr), MAX_FREEDOM };
 
+	mark_disturbed(fits, nr, "kernel");
+	mark_disturbed(fits, nr, "user");
 	for_each_in(fit, fits, nr) {
 		struct difference *difference = &fit->row->difference;
 

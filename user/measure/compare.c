@@ -212,6 +212,11 @@ static void judge(struct row *row, double threshold, struct chances chances)
 	enum verdict verdict = verdict_of(difference, threshold, chances);
 	bool differs = verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER;
 
+	if (differs && row->disturbed && !row->objection && fabs(shift) < log(GROSS_CHANGE)) {
+		row->objection = "much of the run was noisy";
+		change->suspect = verdict == VERDICT_SLOWER;
+	}
+
 	if (row->noisy && !differs)
 		change->reason = row->noisy;
 	else if (differs && !row->noisy && row->objection)
@@ -228,12 +233,13 @@ static void judge(struct row *row, double threshold, struct chances chances)
 }
 
 /* Slower if it were the only row, or against the other rows; or else by a great deal. */
-static bool is_suspect(const struct row *row, double threshold)
+static bool is_suspect(const struct row *row, double threshold, bool paired)
 {
 	struct difference own = { .own = row->difference.own };
 	double shift = difference_shift(&row->difference);
 
-	if (shift > fmax(threshold, log(GROSS_CHANGE)))
+	/* Between two lone runs a row often differs that much by its modes alone. */
+	if (shift > fmax(threshold, log(GROSS_CHANGE)) && (row->has_boots || paired))
 		return true;
 	return row->has_boots && shift > threshold &&
 	       (verdict_of(&row->difference, threshold, (struct chances){}) == VERDICT_SLOWER ||
@@ -262,8 +268,8 @@ static void judge_all(struct rows *rows, struct comparison *comparison)
 		}
 		if (!change->reason)
 			judge(row, threshold, rows->chances);
-		if (change->reason && (row->has_boots || comparison->paired))
-			change->suspect = is_suspect(row, threshold);
+		if (change->reason)
+			change->suspect |= is_suspect(row, threshold, comparison->paired);
 		comparison->verdicts[change->verdict]++;
 		*mem_push(comparison->changes, comparison->nr) = *change;
 	}

@@ -37,6 +37,8 @@ struct row {
 	const char *objection;
 	/* Boots of one build were seen this far apart too often for less to be a change. */
 	double mode_gap;
+	/* It is quiet, but in a lone run of which much is not. */
+	bool disturbed;
 	/* Its error is from between boots. */
 	bool has_boots;
 };

@@ -6,7 +6,6 @@
 #include "measure/stats.h"
 
 enum verdict { VERDICT_SAME, VERDICT_FASTER, VERDICT_SLOWER, VERDICT_INCONCLUSIVE, NR_VERDICTS };
-#define VERDICT_NAMES	"same,faster,slower,inconclusive"
 
 /* The logarithm of B over A, as the sum of two parts with independent errors. */
 struct difference {
