@@ -135,11 +135,12 @@ def test_names_mean_nothing_without_a_role():
 
 
 def test_threads_have_throughput_and_fairness():
-    text = table([result("lock", ns, {"threads": nr, "fairness": fair, "cpus": "0,1",
-                                      "sharing": "one core"}, workers=nr)
-                  for nr, ns, fair in ((1, 10, 1), (2, 80, 0.4))], suite(workers="threads"))
+    pair = {"threads": 2, "fairness": 0.4, "cpus": "0,1", "sharing": "core"}
+    text = table([result("lock", ns, more, workers=nr)
+                  for nr, ns, more in ((1, 10, {}), (2, 80, pair))], suite(workers="threads"))
+    assert re.search(r"^ +1 +10.0 ns .* 100 +-$", text, re.M)
     assert "From 1 to 2 threads, total throughput becomes 0.25x" in flat(text)
-    assert re.search(r"^ +2 +80.0 ns .* 25.0 +0.40$", text, re.M) and "0,1 (one core)" in text
+    assert re.search(r"^ +2 +80.0 ns .* 25.0 +0.40$", text, re.M) and "0,1 (sharing: core)" in text
 
 
 def test_two_cpus_make_a_matrix():

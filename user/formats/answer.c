@@ -38,7 +38,7 @@ static void add_empty_loops(struct names *answer, const struct sheet *sheet)
 		answer_add(answer, "%s %s no more than the empty loop: %s, %s.",
 			   text_list(empty.at, empty.nr, MOST_NAMED),
 			   empty.nr > 1 ? "cost" : "costs",
-			   "the compiler may have removed the work (see kb_keep)",
+			   "the compiler probably removed the work",
 			   "or locks are free on a one-CPU kernel");
 }
 
@@ -94,6 +94,7 @@ struct names answer_of(const struct sheet *sheet)
 		return answer;
 	}
 	add_empty_loops(&answer, sheet);
+	answer_scaling(&answer, sheet, side);
 	for_each_name(task, &sheet->tasks)
 		answer_winners(&answer, sheet, *task, side);
 	answer_trends(&answer, sheet, side);

@@ -22,6 +22,7 @@ void answer_winners(struct names *answer, const struct sheet *sheet, const char 
 		    const char *side);
 void answer_duels(struct names *answer, const struct sheet *sheet, const char *task,
 		  const char *side);
+void answer_scaling(struct names *answer, const struct sheet *sheet, const char *side);
 void answer_trends(struct names *answer, const struct sheet *sheet, const char *side);
 
 /* notes.c. What the reader must know before any answer: failures, and a partial run. */

@@ -143,8 +143,8 @@ static void put_row(const struct page *page, const struct metrics *metrics,
 	fprintf(out, "<details><summary class=\"row\" id=\"%s\">", html_row_id(page, result));
 	html_text(out, "span", "%s, %s side%s", result->variant, result->side,
 		  answer_at(entry->sheet, entry->cell));
-	html_text(out, "span", "%s ±%.1f%% %s", text_time(result->ns), metric_error(result),
-		  result->doubt ?: meaning ?: "");
+	html_text(out, "span", "%s ±%s %s", text_time(result->ns),
+		  metric_error_text(metric_error(result)), result->doubt ?: meaning ?: "");
 	put_samples(out, result);
 	fputs("</summary>", out);
 	put_details(out, metrics, entry);

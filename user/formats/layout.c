@@ -231,16 +231,22 @@ static struct grid build_pivot(struct layout *layout, const struct rows *rows, s
 	struct grid grid = start_grid(sheet, rows);
 
 	for_each_in(metric, layout->metrics.at, layout->metrics.nr) {
-		const char *group = mem_printf("%s, by %s", metric->title, key_caption(sheet->axis));
+		const char *group = metric->title;
 
 		if (!metric->is_headline || (metric != layout->metrics.at && sheet_is_matrix(sheet)))
 			continue;
+		if (metric == layout->metrics.at)
+			group = mem_printf("%s, by %s", group, key_caption(sheet->axis));
 		for_each_in(stop, stops.at, stops.nr) {
 			const char **entries = add_stop(&grid, sheet, group, *stop, true);
+			size_t filled = 0;
 
-			for_each_in(row, rows->at, rows->nr)
-				*entries++ = entry_text(layout, metric, curve_at(row->curve, *stop),
-							row->variant, row->side);
+			for_each_in(row, rows->at, rows->nr) {
+				*entries = entry_text(layout, metric, curve_at(row->curve, *stop),
+						      row->variant, row->side);
+				filled += !!*entries++;
+			}
+			grid.nr_columns -= !filled;
 		}
 	}
 	return grid;
@@ -263,8 +269,8 @@ static void add_pivot_rows(struct rows *rows, const struct sheet *sheet, const s
 }
 
 /*
- * The curves that would fill over half a row, if they fit in @room rows, or else
- * the main one alone. Then both sides, if they still fit.
+ * The curves that would fill over half a row, as far as they fit in @room rows,
+ * and at least the main one. Then both sides, if they still fit.
  */
 static void print_pivot(struct layout *layout, size_t room)
 {
@@ -278,7 +284,7 @@ static void print_pivot(struct layout *layout, size_t room)
 	if (sheet_is_matrix(sheet))
 		curves = thin(pick_curves(sheet, 1), fit);
 	else if (curves.nr > fit)
-		curves = (struct picks){ &main, 1 };
+		curves = fit > 1 ? thin(curves, fit) : (struct picks){ &main, 1 };
 	nr_sides = curves.nr * sheet->sides.nr <= fit ? sheet->sides.nr : 1;
 	for_each_in(curve, curves.at, curves.nr)
 		add_pivot_rows(&rows, sheet, &sheet->curves[*curve], nr_sides);

@@ -47,12 +47,23 @@ const char *metric_rate(const struct result *result)
 
 double metric_throughput(const struct result *result)
 {
-	return result->threads ? result_throughput(result) / 1e6 : 0;
+	bool has_threads = result->threads;
+
+	/* A cell of one thread runs as any other does, but belongs on the same curve. */
+	for_each_in(param, result->about->params, result->about->nr_params)
+		has_threads |= param->role == KBENCH_ROLE_THREADS &&
+			       fields_find(&result->params, param->name);
+	return has_threads ? result_throughput(result) / 1e6 : 0;
 }
 
 double metric_error(const struct result *result)
 {
 	return 100 * (result->ns_high - result->ns_low) / 2 / result->ns;
+}
+
+const char *metric_error_text(double error)
+{
+	return error > 999 ? ">999%" : mem_printf("%.*f%%", error < 9.95, error);
 }
 
 static const char *marked(const char *text, char mark)
@@ -84,9 +95,7 @@ static const char *time_text(const struct metric *metric, const struct entry *en
 
 static const char *error_text(const struct metric *metric, const struct entry *entry)
 {
-	double error = metric_error(entry->result);
-
-	return mem_printf("%.*f%% ", error < 9.95, error);
+	return marked(metric_error_text(metric_error(entry->result)), ' ');
 }
 
 static const char *change_text(const struct metric *metric, const struct entry *entry)
@@ -196,7 +205,7 @@ struct metrics metrics_of(const struct sheet *sheet)
 		{ "vs first", .text = change_text },
 		{ "p99", .text = p99_text },
 		{ "GiB/s", .text = bytes_text },
-		{ "Mop/s in all", .text = throughput_text, .is_headline = true },
+		{ "total Mop/s", .text = throughput_text, .is_headline = true },
 		{ "fairness", .text = fairness_text, .is_headline = true },
 		{ sheet->about->counts ?: "count", .text = own_count_text, .is_count = true },
 		{ mem_printf("ns/%s", sheet->about->unit), .text = work_text, .is_optional = true },

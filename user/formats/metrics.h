@@ -53,5 +53,6 @@ const char *metric_rate(const struct result *result);
 double metric_throughput(const struct result *result);
 /* Half of the 95% interval, in per cent. */
 double metric_error(const struct result *result);
+const char *metric_error_text(double error);
 
 #endif /* KBENCH_METRICS_H */

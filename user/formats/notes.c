@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a reader needs beside the figures: meanings, caveats, and what is missing. */
-#include <math.h>
 #include "formats/answer.h"
 #include "formats/contest.h"
 #include "formats/metrics.h"
@@ -47,11 +46,10 @@ static void add_sharing(struct names *notes, const struct sheet *sheet)
 
 	for_each_cell(cell, sheet) {
 		for_each_in(each, cell->results, cell->nr) {
-			const struct result *result = *each;
+			const char *cpus = (*each)->cpus, *sharing = (*each)->sharing ?: "unknown";
 
-			if (result->cpus && result->sharing && result->threads > 1)
-				names_add(&kinds, mem_printf("%s (%s)", result->cpus,
-							     result->sharing));
+			if (cpus && (*each)->threads > 1)
+				names_add(&kinds, mem_printf("%s (sharing: %s)", cpus, sharing));
 		}
 	}
 	if (kinds.nr)
@@ -97,8 +95,9 @@ static void add_quality(struct names *notes, const struct report *report)
 		outgrows |= result->memory_bound;
 	}
 	if (all > 1)
-		answer_add(notes, "95%% intervals are ±%.1f%% typically, and ±%.0f%% at worst.",
-			   stats_median(errors, all), ceil(stats_quantile(errors, all, 1)));
+		answer_add(notes, "95%% intervals are ±%s typically, and ±%s at worst.",
+			   metric_error_text(stats_median(errors, all)),
+			   metric_error_text(stats_quantile(errors, all, 1)));
 	if (outgrows)
 		answer_add(notes, "Beyond L2, unseen neighbours in the last cache add noise.");
 	if (noisy || doubtful)

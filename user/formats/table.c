@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The default format: the answer, then the figures, then how to read them. */
+#include <limits.h>
 #include "base/message.h"
 #include "formats/answer.h"
 #include "formats/costs.h"
@@ -9,6 +10,8 @@
 
 #define INDENT		"  "
 #define ANSWER_LINES	5
+/* What the answer had no room for goes under the table. */
+#define LATER_LINES	3
 /* For each suite, when there are several and no tables. */
 #define DIGEST_LINES	3
 #define say(out, ...)	text_wrap(out, TEXT_WIDTH, INDENT, __VA_ARGS__)
@@ -57,7 +60,7 @@ static void print_sheet(FILE *out, const struct sheet *sheet, int room, bool ver
 
 	layout_print(&layout);
 	fputc('\n', out);
-	print_all(out, rest);
+	print_some(out, rest, verbose ? INT_MAX : LATER_LINES);
 	print_legend(out, &layout);
 	print_all(out, notes_on_sheet(sheet));
 }

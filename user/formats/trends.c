@@ -204,19 +204,21 @@ static const char *scaling_of(const struct curve *curve, const char *variant, do
 			  *curve->label ? mem_printf(" (%s)", curve->label) : "");
 }
 
-static void add_scaling(struct names *answer, const struct sheet *sheet, const char *side)
+void answer_scaling(struct names *answer, const struct sheet *sheet, const char *side)
 {
 	const struct stop *few = sheet->stops, *many = &sheet->stops[sheet->nr_stops - 1];
 	const struct finding *least, *most;
 	struct findings gains = {};
 
+	if (!sheet->axis || sheet->axis->param->role != KBENCH_ROLE_THREADS || few->number < 1)
+		return;
 	for_each_curve(curve, sheet) {
 		for_each_name(variant, &sheet->variants) {
 			const struct result *a = cell_find(curve_at(curve, 0), *variant, side);
 			const struct result *b = cell_find(curve_at(curve, many - few), *variant, side);
 			double gain = a && b ? many->number / few->number * a->ns / b->ns : 0;
 
-			if (gain)
+			if (gain && !result_is_empty(a))
 				find(&gains, (struct finding){ gain, .text =
 					scaling_of(curve, *variant, gain) });
 		}
@@ -233,11 +235,7 @@ void answer_trends(struct names *answer, const struct sheet *sheet, const char *
 {
 	if (!sheet_has_contest(sheet, side) && !add_ends(answer, sheet, side))
 		add_range(answer, sheet, side);
-	if (!sheet->axis || sheet_is_matrix(sheet))
-		return;
-	if (sheet->axis->param->role == KBENCH_ROLE_THREADS) {
-		add_scaling(answer, sheet, side);
-	} else if (sheet->variants.nr == 1) {
+	if (sheet->axis && sheet->variants.nr == 1 && !sheet_is_matrix(sheet)) {
 		add_penalty(answer, sheet, *sheet->variants.at, side);
 		add_rates(answer, sheet, *sheet->variants.at, side);
 	}

@@ -198,6 +198,12 @@ static const char *describe_one(const struct contest *contest)
 			  text_time(next->ns));
 }
 
+static const char *describe_score(const struct sheet *sheet, const struct score *score)
+{
+	return mem_printf("%s%s", answer_factors(score->least, score->most),
+			  score->nr == 1 ? answer_at(sheet, score->last->cell) : "");
+}
+
 static const char *describe_many(const struct sheet *sheet, const struct wins *wins,
 				 size_t contests)
 {
@@ -209,15 +215,13 @@ static const char *describe_many(const struct sheet *sheet, const struct wins *w
 		return mem_printf("there is no clear winner in any of %zu cells", contests);
 	leader = leader_of(sheet, wins, &rest);
 	score = score_of(wins, leader);
-	text = mem_printf("%s wins %zu of %zu cells%s, by %s", sheet->variants.at[leader], score.nr,
-			  contests, score.nr == 1 ? answer_at(sheet, score.last->cell) : "",
-			  answer_factors(score.least, score.most));
+	text = mem_printf("%s wins %zu of %zu cells, by %s", sheet->variants.at[leader], score.nr,
+			  contests, describe_score(sheet, &score));
 	for (i = 0; i < sheet->variants.nr; i++) {
 		score = score_of(wins, i);
 		if (score.nr && i != leader)
-			mem_join(&text, "; ", "%s wins %zu%s, by %s", sheet->variants.at[i], score.nr,
-				 score.nr == 1 ? answer_at(sheet, score.last->cell) : "",
-				 answer_factors(score.least, score.most));
+			mem_join(&text, "; ", "%s wins %zu, by %s", sheet->variants.at[i], score.nr,
+				 describe_score(sheet, &score));
 	}
 	if (contests > wins->nr)
 		mem_join(&text, "; ", "no clear winner in %zu", contests - wins->nr);
