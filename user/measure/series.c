@@ -146,7 +146,7 @@ static bool is_arm_quiet(const struct series *series, const struct visit *visit,
 		nr += point->arm == arm;
 		admitted += point->arm == arm && is_admitted(series, point);
 	}
-	return admitted >= (nr > 2 ? 2 : 1);
+	return admitted >= (nr > 1 ? 2 : 1);
 }
 
 static void judge_visit(struct series *series, struct visit *visit)
