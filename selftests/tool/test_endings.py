@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Full disks, closed pipes and signals: the right status, and nothing lost or left."""
 
+import json
 import os
+import pty
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -59,6 +62,28 @@ def test_a_signal_ends_a_run_and_leaves_nothing(args, number):
     wait_for(lambda: is_gone(child))
     assert os.listdir() == ["out.json"] and Path("out.json").read_text() == "old"
     assert not list(Path("/dev/mqueue").glob("kbench*"))
+
+
+def interrupt(args):
+    """Send Ctrl-C to the tool and its worker, once its second round has begun."""
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([KBENCH, *args.split()], stdout=subprocess.PIPE, stderr=theirs, text=True,
+                          start_new_session=True,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as tool:
+        while not re.search(rb"round (?!1\b)\d", os.read(ours, 65536)):
+            pass
+        os.killpg(tool.pid, signal.SIGINT)
+        return tool.communicate(timeout=30)[0], tool.returncode
+
+
+def test_ctrl_c_prints_and_saves_what_was_measured_and_marks_it_as_partial():
+    args = f"memset -s 8,64 --side user {QUICK} -i 1000 -j 1000000 --format json"
+    out, status = interrupt(f"{args} -o new.json")
+    assert status == -signal.SIGINT
+    report = json.loads(out)
+    assert report["run"]["partial"] and {each["bytes"] for each in report["results"]} == {8, 64}
+    assert json.loads(Path("new.json").read_text()) == report
+    assert sh("kbench compare new.json new.json").status != 0
 
 
 @pytest.mark.parametrize("transport, number, cause", [

@@ -115,3 +115,36 @@ def test_progress_is_shown_on_a_terminal_and_never_on_stdout():
     args = "memset -s 1M -l 100000000 --max-time 0.5 --format csv".split()
     done = subprocess.run([KBENCH, *args], stdout=subprocess.PIPE, stderr=theirs, check=True)
     assert b"results done" in os.read(ours, 65536) and b"\r" not in done.stdout
+
+
+def test_a_run_records_its_labels_its_command_and_what_it_asked_for():
+    args = f"memset --side user {QUICK} --label commit=1a2b --label 'note=it, '\\''s=so'"
+    run = sh(f"kbench {args} -s 8 --format json").report()["run"]
+    assert run["labels"] == {"commit": "1a2b", "note": "it, 's=so"}
+    assert run["command"] == f"{args} -s 8 --format json"
+    assert (run["suites"], run["sides"], run["asked_for_less"]) == ("memset", "user", "size=8")
+
+
+@pytest.mark.parametrize("args, cause", [
+    ("memset --label commit", "KEY=VALUE"), ("memset --label =x", "KEY=VALUE"),
+    ("memset --label a=1 --label a=2", "twice"), ("memset --param bits=64", "NAME=LIST"),
+    ("memset --param size", "NAME=LIST"), ("run", "a suite comes first"),
+    ("memset,nothing", "'nothing'"),
+])
+def test_bad_labels_parameters_and_lists_of_suites(args, cause):
+    sh(f"kbench {args}").refused(2, cause)
+
+
+def test_several_suites_by_name_and_a_parameter_by_name():
+    results = measure("run memset,memcpy -f default --param size=8 --param size=16")
+    assert [(each["suite"], each["bytes"]) for each in results] == [
+        ("memset", 8), ("memset", 16), ("memcpy", 8), ("memcpy", 16)]
+
+
+def test_the_profile_accounts_for_the_whole_run():
+    done = sh(f"kbench memset -s 8,64 --side user {QUICK} --profile --format json")
+    run = done.report()["run"]
+    parts = {name: ms for name, ms in run.items() if name.endswith("_ms")}
+    assert sum(parts.values()) == pytest.approx(1000 * run["user_seconds"], abs=2)
+    assert parts["user_samples_ms"] > 0 and parts["user_waiting_ms"] == 0
+    assert "warmup" in done.err

@@ -59,7 +59,7 @@ TEST(a_sibling_that_is_always_busy_is_noisy_and_does_not_cost_the_whole_budget)
 	for_each_result(result, &report)
 		EXPECT_EQ(QUALITY_NOISY, result->quality);
 	EXPECT_TRUE(fake.summary.gave_up);
-	EXPECT_LT(fake.now, 3 * SECOND / 2);
+	EXPECT_LT(fake.now, 5 * SECOND / 2);
 }
 
 /* "b" takes twice as long as "a", and the sibling's load changes from round to round. */
@@ -94,7 +94,7 @@ TEST(a_core_that_cannot_reach_the_floor_ends_early_and_is_not_called_quiet)
 {
 	fake.model = narrow_core;
 	EXPECT_EQ(QUALITY_NOISY, fake_measure(1, 10).results[0].quality);
-	EXPECT_LT(fake.now, 3 * SECOND / 2);
+	EXPECT_LT(fake.now, 5 * SECOND / 2);
 }
 
 /* It takes hardly any slots, and the run begins beside it. */

@@ -7,6 +7,7 @@
 #include "commands/commands.h"
 #include "commands/experiment.h"
 #include "commands/parameters.h"
+#include "commands/scripts.h"
 #include "commands/variants.h"
 #include "measure/schedule.h"
 #include "measure/series.h"
@@ -44,6 +45,7 @@ static const struct option_spec specs[] = {
 	{ "outer-iterations", 'i', "N", "Take at least N replicas (5)" },
 	{ "inner-iterations", 'j', "N", "Time at least N operations a replica" },
 	{ "profile", 0, NULL, "Say where the run's own time went" },
+	{ "asm", 0, NULL, "Show the machine code, and measure nothing" },
 };
 
 static void add_suite(struct catalog *into, const struct catalog *known, const char *name)
@@ -350,6 +352,8 @@ int command_run(int argc, char **argv)
 	command.no_kernel = command.kernel ? NULL : mem_copy(failure());
 	find_suites(&command, names, after_run);
 	parse(&command, argc, argv, names, after_run);
+	if (option_text(options, "asm"))
+		return command_asm(argc - after_run, argv + after_run);
 	side = option_choice(options, "side", "auto,kernel,user,both");
 	gate_off = option_choice(options, "gate", "on,off");
 	read_counts(options, &policy, &report.run);

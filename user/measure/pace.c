@@ -32,9 +32,9 @@
 /* The same three steps, by the share that was spent on waiting in vain. */
 #define WASTED_FOR_TEN		0.08
 #define WASTED_FOR_FIVE		0.16
-#define WASTED_TO_GIVE_UP	0.35
+#define WASTED_TO_GIVE_UP	0.3
 /* So much waiting without one quiet replica ends the waiting too. */
-#define UNBROKEN_TO_GIVE_UP	0.1
+#define UNBROKEN_TO_GIVE_UP	0.2
 
 /* What a result may cost a round, so that a slow cell cannot starve the others. */
 #define ALLOWANCE_NS		3000000
