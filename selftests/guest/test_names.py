@@ -21,7 +21,8 @@ KBENCH(divide)
 def test_they_can_still_be_reached():
     Path("clash").mkdir()
     Path("clash/help.c").write_text(SOURCE)
-    Path("clash/Kbuild").write_text("obj-m := help.o\n")
+    Path("clash/Kbuild").write_text("obj-m := help.o\nccflags-y := -I$(KBENCH)/include\n"
+                                    "KBUILD_EXTRA_SYMBOLS := $(KBENCH)/Module.symvers\n")
     run = f"kbench run help {QUICK} --format json"
     steps = boot(f"--candidate {Path('clash').resolve()}", {
         "load": "insmod /help.ko",

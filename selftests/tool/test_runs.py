@@ -51,7 +51,8 @@ def test_a_mix_of_sizes_is_one_result_of_their_mean():
 
 
 def test_every_suite_gets_what_was_read_from_a_pipe():
-    results = measure("all -f default --mask @<(echo 3-9) --sizes-from <(echo 64; echo 128)")
+    results = measure("bitops,find_bit,memcpy,memmove,memset -f default "
+                      "--mask @<(echo 3-9) --sizes-from <(echo 64; echo 128)")
     assert {each["suite"]: each["params"].get("set") or each["bytes"] for each in results} == {
         "bitops": 7, "find_bit": 7, "memcpy": 96, "memmove": 96, "memset": 96}
 
