@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from support import KBENCH, QUICK, SUITES, measure, sh
+from support import KBENCH, QUICK, TOP, measure, sh
 
 
-def test_without_the_module_the_user_side_runs_and_the_table_ends_with_the_answer():
+def test_without_the_module_the_user_side_runs_and_the_table_begins_with_the_answer():
     done = sh(f"kbench find_bit {QUICK}")
     assert done.err.count("\n") == 1 and "insmod" in done.err
     assert max(map(len, done.ok().splitlines())) <= 80
-    assert re.search(r"In userspace:.*predictable.*unpredictable.*word_walk", done.out, re.S)
+    assert done.out.startswith("In userspace, ") and "word_walk" in done.out
 
 
 def test_a_gated_run_gives_each_result_an_interval_a_clock_and_a_quality():
@@ -98,7 +98,8 @@ def test_a_counter_that_cannot_count_is_named_once_and_never_a_zero():
 
 def test_list_names_every_suite_and_says_which_side_has_a_variant():
     text = sh("kbench list").ok()
-    assert re.findall(r"^(\w+):", text, re.M) == SUITES
+    assert re.findall(r"^(\w+):", text, re.M) == sorted(
+        path.stem for path in TOP.glob("common/suites/*.c"))
     assert re.search(r"word_walk +\* user", text) and re.search(r"copy_to_user +- ", text)
 
 

@@ -2,7 +2,7 @@
 #include "harness.h"
 #include "fake_side.h"
 #include "base/interrupt.h"
-#include "formats/sheet.h"
+#include "measure/verdict.h"
 
 MODEL(mostly_shared)
 {
@@ -263,7 +263,7 @@ TEST(drift_names_no_winner)
 	fake.model = drifting;
 	report = fake_measure(1, 10);
 	for (size_t i = 0; i < report.nr_results; i++)
-		EXPECT_FALSE(result_beats(&report.results[i], &report.results[i ^ 1]));
+		EXPECT_FALSE(verdict_beats(&report.results[i], &report.results[i ^ 1]));
 }
 
 MODEL(two_modes)

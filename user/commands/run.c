@@ -137,8 +137,10 @@ static bool narrow(const struct command *command, struct suite *suite)
 /* So that a comparison can tell a row that was not asked for from one that was lost. */
 static void record_request(const struct wishes *wishes, struct fields *run)
 {
-	char *less = wishes->variants ? mem_printf("function=%s", wishes->variants) : NULL;
+	char *less = wishes->costs ? mem_copy("costs") : NULL;
 
+	if (wishes->variants)
+		mem_join(&less, " ", "function=%s", wishes->variants);
 	for_each_field(field, &wishes->given)
 		mem_join(&less, " ", "%s=%.200s", field->name, field->text);
 	if (less)
@@ -363,7 +365,7 @@ int command_run(int argc, char **argv)
 	check_sides(&command, side, nr_suites);
 	set_policy(&command, nr_suites, gate_off, &policy);
 
-	fields_add_text(&report.run, "suites", names);
+	fields_add_text(&report.run, "suites", command.costs ? "all" : names);
 	if (command.costs)
 		fields_add_bool(&report.run, "costs", true);
 	fields_add_text(&report.run, "sides", option_text(options, "side") ?: "auto");
