@@ -6,7 +6,7 @@
 #include "machine/events.h"
 #include "measure/result.h"
 
-/* The same empty loop takes up to twice its best time, by where it lies and who shares the core. */
+/* An empty loop takes one clock a turn or two, by where it lies. A shared core doubles that. */
 #define EMPTY_SLACK	2.1
 
 static int by_name(const void *a, const void *b)
@@ -76,7 +76,14 @@ double result_throughput(const struct result *result)
 
 bool result_is_empty(const struct result *result)
 {
-	return result->quality != QUALITY_EMULATED && result->ns <= EMPTY_SLACK * result->empty_ns;
+	double least = result->ns;
+
+	/* The best against the best, which a shared core changes least. */
+	for_each_in(replica, result->replicas, result->nr_replicas)
+		for_each_in(ns, replica->ns, replica->nr)
+			least = fmin(least, *ns);
+	return result->quality != QUALITY_EMULATED && least <= EMPTY_SLACK * result->empty_ns &&
+	       result->ns <= 2 * EMPTY_SLACK * result->empty_ns;
 }
 
 static void absorb_threads(struct result *result, const struct kb_reply *reply)
