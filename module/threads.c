@@ -12,12 +12,12 @@
 #include "module.h"
 
 /* Long beside the time that threads take to notice the start and the end. */
-#define LEAST_SAMPLE_NS	200000
-/* The first thread reads the clock after each batch, and the others the stop flag. */
-#define BATCH_NS	2000
+#define LEAST_SAMPLE_NS	400000
+/* A thread looks at the clock and the stop flag after each batch of about this long. */
+#define BATCH_NS	4000
 /* A thread that has not come by then has lost its CPU. */
 #define PATIENCE_NS	2000000000ULL
-/* The first sample only warms the caches of the other CPUs. */
+/* The first sample warms the caches of the other CPUs, and sizes the batch. */
 #define WARM_SAMPLES	1
 
 struct member {
@@ -36,7 +36,7 @@ static struct {
 	/* What a request asks for. */
 	const struct kb_variant *variant;
 	u32 batch, nr_rounds;
-	u64 sample_ticks;
+	u64 sample_ticks, batch_ticks;
 	/* Counts the requests; a thread sleeps until it changes. */
 	u32 request;
 	atomic_t working;
@@ -53,12 +53,21 @@ static struct {
 static DECLARE_WAIT_QUEUE_HEAD(start_queue);
 static DECLARE_WAIT_QUEUE_HEAD(done_queue);
 
+/* A thread may be inside run(), waiting for one that will not come. */
+static void abandon(void)
+{
+	WRITE_ONCE(team.abandoned, true);
+	/* Pairs with start_round(), so that the stop flag stays set. */
+	smp_mb();
+	WRITE_ONCE(team.stop, true);
+}
+
 #define spin_until(condition) ({					\
 	u64 since = kb_side_ns();					\
 									\
 	while (!(condition) && !READ_ONCE(team.abandoned)) {		\
 		if (kb_side_ns() - since > PATIENCE_NS)			\
-			WRITE_ONCE(team.abandoned, true);		\
+			abandon();					\
 		cond_resched();						\
 		cpu_relax();						\
 	}								\
@@ -75,12 +84,9 @@ static void work_until_stopped(struct member *self)
 	start = kb_ticks(counter);
 	do {
 		team.variant->run(&self->in, batch);
-		/* A batch that the end cut short or left alone is not typical, so drop it. */
-		if (ops && READ_ONCE(team.stop))
-			break;
 		ops += batch;
 		ticks = kb_ticks_since(counter, start);
-	} while (ticks < limit && !self->in.err);
+	} while (ticks < limit && !READ_ONCE(team.stop) && !self->in.err);
 	WRITE_ONCE(team.stop, true);
 	self->ops = ops;
 	self->ticks = ticks ?: 1;
@@ -110,6 +116,31 @@ static void record_sample(void)
 	sample->preempted = early_ns < late_ns || 4 * (early_ns - late_ns) < 3 * (last_ns - first_ns);
 }
 
+/*
+ * Contention slows a batch down. It must stay a small part of a sample, since a
+ * thread ends its last one when the others may have stopped.
+ */
+static void size_batch(u64 ops, u64 ticks)
+{
+	u32 batch = clamp_t(u64, div64_u64(team.batch_ticks * ops, ticks ?: 1), 1, team.reply->ops);
+
+	team.batch = roundup(batch, team.members->in.lap);
+}
+
+static void start_round(u32 round)
+{
+	if (round > WARM_SAMPLES + 1)
+		record_sample();
+	else if (round > 1)
+		size_batch(team.members->ops, team.members->ticks);
+	WRITE_ONCE(team.stop, false);
+	/* Pairs with abandon(). It also puts all of the above before the start. */
+	smp_mb();
+	if (READ_ONCE(team.abandoned))
+		WRITE_ONCE(team.stop, true);
+	WRITE_ONCE(team.round, round);
+}
+
 static void take_part(struct member *self)
 {
 	bool first = self == team.members;
@@ -119,22 +150,18 @@ static void take_part(struct member *self)
 		/* Fully ordered, so the first thread sees this one's last sample. */
 		atomic_inc_return(&team.arrived);
 		if (!first) {
-			/* Pairs with the release below. */
+			/* Pairs with start_round(). */
 			if (!spin_until(smp_load_acquire(&team.round) >= round))
 				return;
 		} else {
 			if (!spin_until(atomic_read_acquire(&team.arrived) >= round * team.nr))
 				return;
-			if (round > WARM_SAMPLES + 1)
-				record_sample();
-			WRITE_ONCE(team.stop, false);
-			/* The others must find the flag cleared. */
-			smp_store_release(&team.round, round);
+			start_round(round);
 		}
 		if (round <= team.nr_rounds)
 			work_until_stopped(self);
 		if (self->in.err || raw_smp_processor_id() != self->cpu)
-			WRITE_ONCE(team.abandoned, true);
+			abandon();
 	}
 }
 
@@ -269,8 +296,7 @@ int kb_threads_sample(struct kb_session *session, const struct kb_order *order,
 {
 	const struct kb_clock *clock = &session->clock;
 	struct kb_input *in = &session->in;
-	u64 batch_ticks = max_t(u64, kb_ns_to_ticks(clock, BATCH_NS), 200ULL * clock->step);
-	u64 batch = div64_u64(batch_ticks * session->ops, session->ticks ?: 1), rounds;
+	u64 rounds;
 	int err;
 	u32 i;
 
@@ -283,7 +309,9 @@ int kb_threads_sample(struct kb_session *session, const struct kb_order *order,
 	if (!err) {
 		team.variant = session->variant;
 		team.reply = reply;
-		team.batch = roundup((u32)clamp_t(u64, batch, 1, session->ops), in->lap);
+		team.members->in = *in;
+		team.batch_ticks = kb_ns_to_ticks(clock, BATCH_NS);
+		size_batch(session->ops, session->ticks);
 		team.sample_ticks = kb_ns_to_ticks(clock, max_t(u32, order->sample_ns,
 								LEAST_SAMPLE_NS));
 		rounds = div64_u64(kb_ns_to_ticks(clock, KB_REQUEST_NS),
