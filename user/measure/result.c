@@ -108,6 +108,17 @@ static void absorb_threads(struct result *result, const struct kb_reply *reply)
 	result->fairness += (least / most - result->fairness) * share / result->operations;
 }
 
+static bool asks_for_threads(const struct result *result)
+{
+	for_each_field(field, &result->params) {
+		const struct kb_param *param = suite_param(result->about, field->name);
+
+		if (param && param->role == KBENCH_ROLE_THREADS)
+			return true;
+	}
+	return false;
+}
+
 void result_absorb(struct result *result, const struct kb_reply *reply, bool checked)
 {
 	const struct suite *about = result->about;
@@ -130,6 +141,8 @@ void result_absorb(struct result *result, const struct kb_reply *reply, bool che
 	result->work = reply->work ?: reply->bytes;
 	if (reply->nr_threads)
 		absorb_threads(result, reply);
+	else if (asks_for_threads(result))
+		result->threads = result->fairness = 1;
 	if (reply->empty_ticks > reply->clock.cost) {
 		double ns = (reply->empty_ticks - reply->clock.cost) * 1e6 / reply->clock.khz /
 			    reply->ops;
