@@ -85,7 +85,26 @@ TEST(a_variant_that_is_too_slow_is_not_tried_on_every_corner_or_cell)
 
 	fake.last_corner = 1050;
 	EXPECT_EQ(50, fake_measure(1, 50).nr_results);
-	EXPECT_LT(fake.now, 5 * SECOND);
+	EXPECT_LT(fake.now, 3 * SECOND);
+	EXPECT_STREQ(strerror(E2BIG), fake_measure(1, 1).omitted->reason);
+}
+
+MODEL(slow_but_not_refused)
+{
+	fake.now += is_b(job) ? SECOND / 2 : 0;
+}
+
+TEST(a_variant_whose_corners_outlast_the_budget_is_not_timed_unchecked)
+{
+	struct report report;
+
+	fake.model = slow_but_not_refused;
+	fake.policy.budget_ns = SECOND;
+	fake.last_corner = 1050;
+	report = fake_measure(1, 1);
+	EXPECT_EQ(1, report.nr_results);
+	EXPECT_EQ(OMITTED_NO_TIME, report.omitted->omission);
+	EXPECT_LT(fake.now, 3 * SECOND);
 }
 
 MODEL(rivals_differ)

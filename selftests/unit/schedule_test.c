@@ -309,6 +309,26 @@ TEST(a_result_that_stays_wide_is_never_quiet_and_says_why)
 	EXPECT_EQ(0, fake.summary.nr_shared);
 }
 
+/* Only five rounds are quiet, and the first of them is a tenth faster. */
+MODEL(five_quiet_rounds)
+{
+	if (order->replica >= 5)
+		share(at);
+	else if (!order->replica && job->variant->name[0] == 'b')
+		at->clocks *= 0.9;
+}
+
+TEST(among_five_replicas_a_stray_one_is_not_trimmed_away)
+{
+	struct result *results;
+
+	fake.model = five_quiet_rounds;
+	results = fake_measure(1, 10).results;
+	EXPECT_EQ(QUALITY_QUIET, results[0].quality);
+	EXPECT_EQ(QUALITY_NOISY, results[1].quality);
+	EXPECT_STREQ("wide", results[1].doubt);
+}
+
 MODEL(ctrl_c)
 {
 	if (job->cell->param[0] == 3)

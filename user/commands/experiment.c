@@ -6,28 +6,19 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "commands/experiment.h"
+#include "parse/parse.h"
 
 /* What a JSON number holds exactly. */
 #define MAX_SEED	((1ULL << 53) - 1)
 
-#define PLAIN_LETTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+#define KEY_LETTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
-/* As a shell would need it to be typed. */
 static char *quote_command(int argc, char **argv)
 {
 	char *line = NULL;
-	const char *c;
 
-	for_each_in(word, argv, argc) {
-		if (**word && !(*word)[strspn(*word, PLAIN_LETTERS ",/=:@%+")]) {
-			mem_join(&line, " ", "%s", *word);
-			continue;
-		}
-		mem_join(&line, " ", "'");
-		for (c = *word; *c; c++)
-			mem_join(&line, "", *c == '\'' ? "'\\%c'" : "%c", *c);
-		mem_join(&line, "", "'");
-	}
+	for_each_in(word, argv, argc)
+		mem_join(&line, " ", "%s", shell_quote(*word));
 	return printable(line);
 }
 
@@ -51,7 +42,7 @@ void experiment_begin(struct experiment *experiment, struct options *options, in
 static void read_labels(const struct options *options, struct fields *labels)
 {
 	for_each_field(given, &options->given) {
-		size_t length = strspn(given->text, PLAIN_LETTERS);
+		size_t length = strspn(given->text, KEY_LETTERS);
 		const char *key;
 
 		if (strcmp(given->name, "label"))

@@ -6,20 +6,20 @@
 /* Checks are not cut short by a small budget, but no variant's may take longer than this. */
 #define LEAST_ALLOWANCE_NS	(2ULL * KB_MAX_OP_NS)
 
-static void check(struct side *side, struct tracks *tracks, struct track *track,
-		  struct kb_order order)
+static int check(struct side *side, struct tracks *tracks, struct track *track,
+		 struct kb_order order)
 {
 	struct job job = track_job(track);
 	struct kb_reply reply;
+	int err = 0;
 	u32 arm;
-	int err;
 
 	order.check = true;
 	for (arm = 0; arm < track->series.nr_arms && !track->omitted; arm++) {
 		order.copy = arm * track->series.nr_placements;
 		err = side->run(side, &job, &order, &reply);
 		if (interrupted())
-			return;
+			return -EINTR;
 		if (err) {
 			tracks_take_error(tracks, track, arm, err, reply.why);
 		} else {
@@ -27,12 +27,14 @@ static void check(struct side *side, struct tracks *tracks, struct track *track,
 			tracks_take_answer(tracks, track, arm, &reply);
 		}
 	}
+	return err;
 }
 
-/* The time that the checks of one variant have taken. */
+/* How the corners of one variant have gone so far. */
 struct account {
 	const struct variant *variant;
 	u64 ns;
+	bool passed_one;
 };
 
 struct accounts {
@@ -40,13 +42,20 @@ struct accounts {
 	size_t nr;
 };
 
-static u64 charge(struct accounts *accounts, const struct variant *variant, u64 ns)
+static struct account *find_account(struct accounts *accounts, const struct variant *variant)
 {
 	for_each_in(account, accounts->at, accounts->nr)
 		if (account->variant == variant)
-			return account->ns += ns;
-	*mem_push(accounts->at, accounts->nr) = (struct account){ .variant = variant, .ns = ns };
-	return ns;
+			return account;
+	mem_push(accounts->at, accounts->nr)->variant = variant;
+	return &accounts->at[accounts->nr - 1];
+}
+
+static u64 allowance_ns(const struct policy *policy)
+{
+	if (policy->quality == QUALITY_EMULATED)
+		return U64_MAX;
+	return max_t(u64, policy->budget_ns, LEAST_ALLOWANCE_NS);
 }
 
 static bool is_timed(const struct tracks *timed, const struct variant *variant)
@@ -57,37 +66,45 @@ static bool is_timed(const struct tracks *timed, const struct variant *variant)
 	return false;
 }
 
-/* A corner that this side cannot run says nothing against the variant. */
-static bool condemns(const struct track *corner)
+/* Whether the variant is to be left out, for the reason that @corner then holds. */
+static bool condemns(struct track *corner, int err, struct account *account, u64 allowance)
 {
-	return corner->omitted && !corner->silent && corner->omitted->omission != OMITTED_SKIPPED;
+	account->passed_one |= !corner->omitted;
+	if (corner->omitted && corner->omitted->omission != OMITTED_SKIPPED)
+		return true;
+	/* A corner that cannot run says nothing against the variant, unless none can. */
+	if (err == -E2BIG && !account->passed_one && account->ns >= KB_MAX_OP_NS)
+		return true;
+	if (account->ns <= allowance)
+		return false;
+	track_omit(corner, 0, OMITTED_NO_TIME,
+		   mem_printf("%s is too slow to be checked within --max-time",
+			      account->variant->name));
+	return true;
 }
 
 static void check_corners(struct side *side, const struct plan *plan, const struct policy *policy,
 			  struct tracks *timed, struct report *report)
 {
 	struct tracks corners = tracks_start(side, plan->corners, plan->nr_corners, NULL);
-	u64 allowance = max_t(u64, policy->budget_ns, LEAST_ALLOWANCE_NS), began = side->now_ns();
+	struct kb_order order = { .seed = policy->seed, .corner = true };
 	struct accounts accounts = {};
+	u64 last = side->now_ns();
 
 	for_each_track(corner, &corners) {
-		const struct variant *variant = corner->item->variant;
+		struct account *account = find_account(&accounts, corner->item->variant);
 		u64 now;
+		int err;
 
 		if (corner->omitted || interrupted())
 			continue;
-		check(side, &corners, corner,
-		      (struct kb_order){ .seed = policy->seed, .corner = true });
+		err = check(side, &corners, corner, order);
 		now = side->now_ns();
-		if (charge(&accounts, variant, now - began) > allowance && !condemns(corner) &&
-		    policy->quality != QUALITY_EMULATED)
-			track_omit(corner, 0, OMITTED_NO_TIME,
-				   mem_printf("%s is too slow to be checked within --max-time",
-					      variant->name));
-		began = now;
-		if (!condemns(corner))
+		account->ns += now - last;
+		last = now;
+		if (!condemns(corner, err, account, allowance_ns(policy)))
 			continue;
-		if (is_timed(timed, variant))
+		if (is_timed(timed, account->variant))
 			*mem_push(report->omitted, report->nr_omitted) = *corner->omitted;
 		tracks_omit_variant(timed, corner);
 		tracks_omit_variant(&corners, corner);
@@ -118,7 +135,7 @@ void checks_run(struct side *side, const struct plan *plan, const struct policy 
 	check_corners(side, plan, policy, timed, report);
 	for_each_track(track, timed)
 		if (track->series.nr_arms > 1 && !interrupted() &&
-		    side->now_ns() - start < max_t(u64, policy->budget_ns, LEAST_ALLOWANCE_NS))
+		    side->now_ns() - start < allowance_ns(policy))
 			check(side, timed, track, (struct kb_order){ .seed = policy->seed });
 
 	/* A change that breaks one answer gets no timing at all. */

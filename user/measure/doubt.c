@@ -4,6 +4,9 @@
 #include "measure/doubt.h"
 #include "measure/stats.h"
 
+#define WIDEST_QUIET	1.05
+/* Among fewer replicas, a stray one that the trimmed mean drops may be the usual case. */
+#define FEW_REPLICAS	10
 /* A mode holds a sixth of the replicas, and never fewer than three. */
 #define RAREST_MODE	6
 #define SMALLEST_MODE	3
@@ -68,12 +71,23 @@ static bool shows_both_in_one_placement(const struct result *result, const doubl
 	return false;
 }
 
+bool doubt_is_wide(const struct result *result)
+{
+	if (result->ns_high > result->ns * WIDEST_QUIET)
+		return true;
+	for_each_in(replica, result->replicas, result->nr_replicas)
+		if (result->nr_replicas < FEW_REPLICAS && !replica->placement &&
+		    fabs(stats_replica(replica) - log(result->ns)) > log(WIDEST_QUIET))
+			return true;
+	return false;
+}
+
 void doubt_mark(struct result *result)
 {
 	size_t nr = result->nr_replicas, i;
 	double *logs, modes[2];
 
-	if (result->quality != QUALITY_QUIET || result->ns_high <= result->ns * (1 + WIDEST_QUIET))
+	if (result->quality != QUALITY_QUIET || !doubt_is_wide(result))
 		return;
 	mem_new(logs, nr);
 	for (i = 0; i < nr; i++)

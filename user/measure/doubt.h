@@ -5,9 +5,8 @@
 
 #include "measure/result.h"
 
-/* No result is quiet whose interval reaches further than this share of its time. */
-#define WIDEST_QUIET	0.05
-
+/* Whether its interval reaches beyond 5%, or it has few replicas and one of them does. */
+bool doubt_is_wide(const struct result *result);
 /* If a quiet @result is too wide, make it noisy and say why. */
 void doubt_mark(struct result *result);
 

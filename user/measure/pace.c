@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 #include "base/memory.h"
-#include "measure/doubt.h"
 #include "measure/pace.h"
 
 /*
@@ -30,8 +29,8 @@
 #define SPENT_FOR_FIVE		0.5
 #define SPENT_TO_GIVE_UP	0.9
 /* The same three steps, by the share that was spent on waiting in vain. */
-#define WASTED_FOR_TEN		0.08
-#define WASTED_FOR_FIVE		0.16
+#define WASTED_FOR_TEN		0.1
+#define WASTED_FOR_FIVE		0.25
 #define WASTED_TO_GIVE_UP	0.3
 /* So much waiting without one quiet replica ends the waiting too. */
 #define UNBROKEN_TO_GIVE_UP	0.2
@@ -167,5 +166,5 @@ bool pace_is_finished(const struct pace *pace, const struct track *track)
 	if (quiet % placements)
 		return false;
 	return !series->gate || quiet >= DOUBTFUL_REPLICAS || has_spent(pace, SPENT_FOR_FIVE) ||
-	       has_wasted(pace, WASTED_FOR_FIVE) || series_width(series) <= WIDEST_QUIET;
+	       has_wasted(pace, WASTED_FOR_FIVE) || isfinite(series_width(series));
 }

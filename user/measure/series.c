@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 #include "base/memory.h"
+#include "measure/doubt.h"
 #include "measure/series.h"
 #include "measure/stats.h"
 
@@ -263,12 +264,14 @@ void series_summarise(const struct series *series, u32 arm, struct result *resul
 double series_width(const struct series *series)
 {
 	struct result result = {};
+	double width;
 
 	series_summarise(series, 0, &result);
+	width = doubt_is_wide(&result) ? INFINITY : result.ns_high / result.ns - 1;
 	for_each_in(replica, result.replicas, result.nr_replicas)
 		mem_free(replica->ns);
 	mem_free(result.replicas);
-	return result.ns_high / result.ns - 1;
+	return width;
 }
 
 void series_free(struct series *series)

@@ -57,7 +57,7 @@ bool series_is_quiet(const struct series *series);
 bool series_is_balanced(const struct series *series);
 /* Fill in @result's samples, clock rate, time and interval, from the best visits there are. */
 void series_summarise(const struct series *series, u32 arm, struct result *result);
-/* Half of that interval, as a share of the time. */
+/* Half of that interval, as a share of the time. Infinite if the result would be in doubt. */
 double series_width(const struct series *series);
 void series_free(struct series *series);
 
