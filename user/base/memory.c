@@ -9,30 +9,19 @@ struct header {
 	LIST_ENTRY(header) link;
 } __aligned(16);
 
-/* Every block has an older one, since the list ends with this. */
-static struct header oldest;
-static LIST_HEAD(, header) blocks;
+static __thread LIST_HEAD(, header) blocks;
 
-/* The list runs from the newest block to the oldest, and a block that grows keeps its place. */
 void *mem_resize(void *memory, size_t count, size_t size)
 {
-	struct header *block = memory ? (struct header *)memory - 1 : NULL, *older = NULL;
-	size_t bytes;
+	struct header *block = memory ? (struct header *)memory - 1 : NULL;
 
-	if (block) {
-		older = LIST_NEXT(block, link);
+	if (block)
 		LIST_REMOVE(block, link);
-	}
-	block = __builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX - sizeof(*block) ?
-		NULL : realloc(block, sizeof(*block) + bytes);
+	block = size && count > (SIZE_MAX - sizeof(*block)) / size ? NULL :
+		realloc(block, sizeof(*block) + count * size);
 	if (!block)
 		die(EXIT_FAILED, "out of memory");
-	if (LIST_EMPTY(&blocks))
-		LIST_INSERT_HEAD(&blocks, &oldest, link);
-	if (older)
-		LIST_INSERT_BEFORE(older, block, link);
-	else
-		LIST_INSERT_HEAD(&blocks, block, link);
+	LIST_INSERT_HEAD(&blocks, block, link);
 	return block + 1;
 }
 
@@ -52,30 +41,15 @@ void mem_free(void *memory)
 	free(block);
 }
 
-static void free_until(struct header *block, const struct header *end)
-{
-	struct header *older;
-
-	for (; block && block != end; block = older) {
-		older = LIST_NEXT(block, link);
-		mem_free(block + 1);
-	}
-}
-
 void mem_release(void)
 {
-	free_until(LIST_FIRST(&blocks), &oldest);
-}
+	struct header *block, *next;
 
-void *mem_mark(void)
-{
-	return mem_alloc(0, 0);
-}
-
-void mem_release_between(void *first, void *last)
-{
-	free_until((struct header *)last - 1, (struct header *)first - 1);
-	mem_free(first);
+	for (block = LIST_FIRST(&blocks); block; block = next) {
+		next = LIST_NEXT(block, link);
+		free(block);
+	}
+	LIST_INIT(&blocks);
 }
 
 /* The capacity is the next power of two, so it need not be stored. */

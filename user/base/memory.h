@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Allocation that cannot fail. What is not freed early goes with mem_release(). */
+/*
+ * Allocation that cannot fail. What is not freed early goes with mem_release().
+ * A block belongs to the thread that allocated it: others may only read it.
+ */
 #ifndef KBENCH_MEMORY_H
 #define KBENCH_MEMORY_H
 
@@ -9,9 +12,6 @@ void *mem_alloc(size_t count, size_t size);
 void *mem_resize(void *memory, size_t count, size_t size);
 void mem_free(void *memory);
 void mem_release(void);
-/* Free whatever was first allocated between two marks, and the marks. */
-void *mem_mark(void);
-void mem_release_between(void *first, void *last);
 char *mem_text(const char *text, size_t length);
 __printf(1, 2) char *mem_printf(const char *format, ...);
 /* Add to a list in *@text, which starts as NULL, after @separator if need be. */

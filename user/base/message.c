@@ -6,7 +6,7 @@
 
 #define LINE_BYTES	2048
 
-static char reason[LINE_BYTES];
+static __thread char reason[LINE_BYTES];
 static bool progress_shown;
 
 char *printable(char *text)

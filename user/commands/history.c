@@ -20,17 +20,13 @@
 
 enum { FORMAT_TABLE, FORMAT_JSON, FORMAT_HTML };
 
-/* One file is in memory at a time, and leaves only a few numbers a result behind. */
-static void add_file(struct history *history, const char *path)
+static void add_file(const char *path, const struct report *report, void *data)
 {
-	void *first = mem_mark(), *last;
-	struct report report;
-	int err = load_report(path, &report);
+	struct history *history = data;
 
-	last = mem_mark();
-	if (err || history_add(history, &report))
+	progress(printable(mem_printf("reading %.60s", basename(path))));
+	if (!report || history_add(history, report))
 		fields_add_text(&history->left_out, path, mem_copy(failure()));
-	mem_release_between(first, last);
 }
 
 /* git would take a commit that starts with a dash for an option. */
@@ -140,11 +136,7 @@ static void read_runs(struct history *history, const struct options *options)
 	for_each_in(path, paths.at, paths.nr)
 		if (strcmp(*path, "-") && faccessat(AT_FDCWD, *path, F_OK, AT_SYMLINK_NOFOLLOW))
 			die(EXIT_USAGE, "%s: %s", *path, strerror(errno));
-	for_each_in(path, paths.at, paths.nr) {
-		progress(mem_printf("reading file %zu of %zu", (size_t)(path - paths.at) + 1,
-				    paths.nr));
-		add_file(history, *path);
-	}
+	load_each(&paths, add_file, history);
 	progress("");
 	history_sort(history);
 	for_each_field(file, &history->left_out)

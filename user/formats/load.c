@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
 #include <fnmatch.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include "base/file.h"
@@ -10,6 +12,8 @@
 
 #define FORMAT_KEY	"\"format\""
 #define FORMAT_VALUE	"\"kbench\""
+/* Each holds a file in memory, and more would only wait for their turn. */
+#define MAX_READERS	4
 #define BLANKS		" \t\r\n"
 
 /* The kinds that cannot be read are listed too, so that they are refused and not passed over. */
@@ -150,4 +154,61 @@ void load_reports(struct reports *reports, const char *name)
 	for_each_in(path, paths.at, paths.nr)
 		if (load_report(*path, mem_push(reports->at, reports->nr)))
 			die(EXIT_USAGE, "%s: %s", *path, failure());
+}
+
+/* A thread that reads every @step-th file, and waits for each to be taken. */
+struct reader {
+	const struct paths *paths;
+	size_t first, step;
+	pthread_t thread;
+	sem_t ready, taken;
+	struct report report;
+	/* Why the file is bad, or NULL. */
+	const char *why;
+};
+
+static void wait_for(sem_t *semaphore)
+{
+	while (sem_wait(semaphore))
+		;
+}
+
+static void *read_files(void *data)
+{
+	struct reader *reader = data;
+	size_t i;
+
+	for (i = reader->first; i < reader->paths->nr; i += reader->step) {
+		reader->why = load_report(reader->paths->at[i], &reader->report) ? failure() : NULL;
+		sem_post(&reader->ready);
+		wait_for(&reader->taken);
+		mem_release();
+	}
+	return NULL;
+}
+
+void load_each(const struct paths *paths,
+	       void (*take)(const char *path, const struct report *report, void *data), void *data)
+{
+	size_t nr = clamp_t(long, sysconf(_SC_NPROCESSORS_ONLN), 1, MAX_READERS), i;
+	struct reader readers[MAX_READERS], *reader;
+
+	for (i = 0; i < nr; i++) {
+		readers[i] = (struct reader){ .paths = paths, .first = i, .step = nr };
+		sem_init(&readers[i].ready, 0, 0);
+		sem_init(&readers[i].taken, 0, 0);
+		errno = pthread_create(&readers[i].thread, NULL, read_files, &readers[i]);
+		if (errno)
+			die(EXIT_FAILED, "cannot start a thread: %s", strerror(errno));
+	}
+	for (i = 0; i < paths->nr; i++) {
+		reader = &readers[i % nr];
+		wait_for(&reader->ready);
+		if (reader->why)
+			fail(-EINVAL, "%s", reader->why);
+		take(paths->at[i], reader->why ? NULL : &reader->report, data);
+		sem_post(&reader->taken);
+	}
+	for (i = 0; i < nr; i++)
+		pthread_join(readers[i].thread, NULL);
 }

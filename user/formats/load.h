@@ -19,4 +19,11 @@ int load_report(const char *path, struct report *report);
 /* Add every file of @name. A bad one ends the process. */
 void load_reports(struct reports *reports, const char *name);
 
+/*
+ * Show @take each file in turn, with a NULL @report and a failure() for a bad one.
+ * Several are read at once, and each is freed as soon as @take has returned.
+ */
+void load_each(const struct paths *paths,
+	       void (*take)(const char *path, const struct report *report, void *data), void *data);
+
 #endif /* KBENCH_LOAD_H */
