@@ -348,6 +348,27 @@ TEST(ctrl_c_keeps_what_was_measured_and_lists_the_rest)
 	EXPECT_STREQ("the run was interrupted", report.omitted->reason);
 }
 
+/* Those of "a" do in every other round, and those of "b" never. */
+MODEL(threads_take_turns)
+{
+	at->preempted = job->variant->name[0] == 'b' || order->replica % 2;
+	at->clocks *= at->preempted ? 0.1 : 1;
+}
+
+TEST(only_threads_that_ran_side_by_side_give_a_figure)
+{
+	struct report report;
+
+	fake.model = threads_take_turns;
+	fake.suite.params[fake.suite.nr_params++].role = KBENCH_ROLE_THREADS;
+	report = fake_measure(2, 2);
+	ASSERT_EQ(1, report.nr_results);
+	EXPECT_TRUE(near(report.results->ns, 20, 0.001));
+	ASSERT_EQ(1, report.nr_omitted);
+	EXPECT_EQ(OMITTED_SKIPPED, report.omitted->omission);
+	EXPECT_LT(fake.now, SECOND);
+}
+
 MODEL(preempted)
 {
 	at->preempted = job->variant->name[0] == 'b';

@@ -24,6 +24,9 @@
 /* If fewer pairs than one in this many are quiet, the shared ones will be first to cover all. */
 #define RAREST_QUIET_PAIR	3
 
+/* Visits in which the threads of a cell may fail to run at once. */
+#define FAILED_OVERLAPS		60
+
 /* Shares of the budget, after which ten replicas will do, then five, then shared ones. */
 #define SPENT_FOR_TEN		0.25
 #define SPENT_FOR_FIVE		0.5
@@ -155,8 +158,9 @@ bool pace_is_finished(const struct pace *pace, const struct track *track)
 		return series->nr >= LEAST_REPLICAS || track->early_ns > EMULATED_NS;
 	if (series->nr_arms > 1)
 		return are_arms_finished(pace, series);
-	/* Threads that do not get to run at once are not waited for. */
-	if (series->gate ? pace->gave_up : track->nr_visits - quiet >= SHARED_REPLICAS)
+	if (!series->gate && track->nr_visits - quiet >= FAILED_OVERLAPS)
+		return true;
+	if (series->gate && pace->gave_up)
 		return quiet >= LEAST_REPLICAS ||
 		       series->nr >= (has_spent(pace, SPENT_FOR_FIVE) ? LEAST_REPLICAS :
 									SHARED_REPLICAS);

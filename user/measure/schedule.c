@@ -374,6 +374,11 @@ static void finish_track(struct schedule *schedule, struct track *track, struct 
 	if (!track->omitted && !track->series.nr)
 		track_omit(track, 0, OMITTED_NO_TIME,
 			   interrupted() ? "the run was interrupted" : "--max-time ended first");
+	/* Threads that took turns met no contention, so their figure would be far too good. */
+	if (!track->omitted && track->series.threaded && !series_is_quiet(&track->series) &&
+	    schedule->policy->quality != QUALITY_EMULATED)
+		track_omit(track, 0, OMITTED_SKIPPED,
+			   "the threads seldom ran side by side: other work kept their CPUs");
 	if (track->omitted && !track->silent)
 		*mem_push(report->omitted, report->nr_omitted) = *track->omitted;
 	for (arm = 0; arm < track->series.nr_arms && !track->omitted; arm++) {
