@@ -31,7 +31,7 @@ sources := $(sort $(wildcard user/*.c user/*/*.c)) $(kb_shared:./%=%)
 objects := $(sources:%.c=$(BUILD)/user/%.o)
 tool_flags := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser $(kb_defines) \
 	-Wall -Wextra -Wno-unused-parameter $(CPPFLAGS) $(CFLAGS)
-tool_libs := -lmnl -ljansson -lz -lm
+tool_libs := -lmnl -ljansson -lz -lm -pthread
 
 # Timed code is built as the kernel builds it, whatever CFLAGS says.
 timed_flags := -O2 -fno-builtin -fno-tree-vectorize -fno-strict-aliasing -U_FORTIFY_SOURCE
@@ -137,6 +137,10 @@ test:
 test-all:
 	@selftests/run all
 
+# As patches for the kernel source tree KSRC.
+series:
+	@selftests/upstream/series $(KSRC) $(BUILD)/series
+
 bench:
 	@selftests/bench/run $(BENCH)
 
@@ -144,4 +148,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 .PHONY: all user module candidate install modules_install uninstall run test test-all bench \
-	clean FORCE
+	series clean FORCE

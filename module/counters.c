@@ -8,21 +8,55 @@
 /* Only the one running request uses these. */
 static struct perf_event *counters[KBENCH_MAX_EVENTS];
 
-int kb_side_counter_open(unsigned int slot, const struct kb_event *event)
+/* Kernel events cannot be grouped; pinned ones count together or not at all. */
+static struct perf_event *create(u32 type, u64 config)
 {
-	/* Kernel events cannot be grouped; pinned ones count together or not at all. */
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.type = event->type,
-		.config = event->config,
+		.type = type,
+		.config = config,
 		.pinned = 1,
 	};
+	struct perf_event *event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
 
-	/* Tracepoints, breakpoints and probes read other fields as addresses. */
-	if (attr.type != PERF_TYPE_HARDWARE && attr.type != PERF_TYPE_SOFTWARE &&
-	    attr.type != PERF_TYPE_HW_CACHE && attr.type != PERF_TYPE_RAW)
+	if (PTR_ERR_OR_ZERO(event) != -EOPNOTSUPP)
+		return event;
+	/* Apple's PMU insists on this, and some others refuse it. */
+	attr.exclude_guest = 1;
+	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
+	return IS_ERR(event) ? ERR_PTR(-EOPNOTSUPP) : event;
+}
+
+/* Whether the generic event @config goes to the PMU of this type. */
+static bool is_served_by(u64 config, u32 type)
+{
+	struct perf_event *event = create(PERF_TYPE_HARDWARE, config);
+	bool served;
+
+	if (IS_ERR(event))
+		return false;
+	served = event->pmu->type == type;
+	perf_event_release_kernel(event);
+	return served;
+}
+
+/*
+ * Tracepoints, breakpoints and probes read other fields as addresses. Of the types
+ * that are given out at boot, only that of a PMU which counts cycles is a core's.
+ */
+static bool is_safe(u32 type)
+{
+	if (type < PERF_TYPE_MAX)
+		return type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT;
+	return is_served_by(PERF_COUNT_HW_CPU_CYCLES, type) ||
+	       is_served_by((u64)type << 32 | PERF_COUNT_HW_CPU_CYCLES, type);
+}
+
+int kb_side_counter_open(unsigned int slot, const struct kb_event *event)
+{
+	if (!is_safe(event->type))
 		return -EINVAL;
-	counters[slot] = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
+	counters[slot] = create(event->type, event->config);
 	return PTR_ERR_OR_ZERO(counters[slot]);
 }
 

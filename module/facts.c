@@ -7,6 +7,8 @@
 #define PREEMPTION	"rt"
 #elif defined(CONFIG_PREEMPT_DYNAMIC)
 #define PREEMPTION	"dynamic"
+#elif defined(CONFIG_PREEMPT_LAZY)
+#define PREEMPTION	"lazy"
 #elif defined(CONFIG_PREEMPTION)
 #define PREEMPTION	"full"
 #else
@@ -16,38 +18,57 @@
 /* Where a routine starts in its line moves its cost. It gives no address away. */
 #define PLACE(routine)	((u32)((unsigned long)(routine) & 63))
 
-static const struct {
+/* Kbuild gives a digest of the options that the module is built with. */
+#ifndef KB_CONFIG_DIGEST
+#define KB_CONFIG_DIGEST "unknown"
+#endif
+
+struct option {
 	const char *name;
 	bool on;
-} slow_options[] = {
+};
+
+/* Distributions ship UBSAN's checks of bounds and shifts. These others are for debugging. */
+#define DEBUG_UBSAN	(IS_ENABLED(CONFIG_UBSAN_ALIGNMENT) || IS_ENABLED(CONFIG_UBSAN_DIV_ZERO))
+
+static const struct option slow_options[] = {
 	{ "kasan", IS_ENABLED(CONFIG_KASAN) },
 	{ "kcsan", IS_ENABLED(CONFIG_KCSAN) },
 	{ "kmsan", IS_ENABLED(CONFIG_KMSAN) },
-	{ "ubsan", IS_ENABLED(CONFIG_UBSAN) },
+	{ "ubsan", DEBUG_UBSAN },
 	{ "kcov", IS_ENABLED(CONFIG_KCOV) },
 	{ "lockdep", IS_ENABLED(CONFIG_LOCKDEP) },
 	{ "optimised-for-size", IS_ENABLED(CONFIG_CC_OPTIMIZE_FOR_SIZE) },
 };
 
-static void list_slow_options(char *text, size_t size)
+/* These cost time too, but a kernel in service may well have them. */
+static const struct option hardening[] = {
+	{ "fortify", IS_ENABLED(CONFIG_FORTIFY_SOURCE) },
+	{ "usercopy", IS_ENABLED(CONFIG_HARDENED_USERCOPY) },
+	{ "init-on-alloc", IS_ENABLED(CONFIG_INIT_ON_ALLOC_DEFAULT_ON) },
+	{ "ubsan", IS_ENABLED(CONFIG_UBSAN) },
+};
+
+static void list_options(char *text, size_t size, const struct option *options, size_t nr)
 {
 	size_t length = 0;
 	unsigned int i;
 
 	strscpy(text, "none", size);
-	for (i = 0; i < ARRAY_SIZE(slow_options); i++)
-		if (slow_options[i].on)
+	for (i = 0; i < nr; i++)
+		if (options[i].on)
 			length += scnprintf(text + length, size - length, "%s%s",
-					    length ? " " : "", slow_options[i].name);
+					    length ? " " : "", options[i].name);
 }
 
 int kb_facts_each(kb_fact_fn put, void *context)
 {
-	char slow[80], places[80];
+	char slow[80], hardened[80], places[80];
 
-	list_slow_options(slow, sizeof(slow));
+	list_options(slow, sizeof(slow), slow_options, ARRAY_SIZE(slow_options));
+	list_options(hardened, sizeof(hardened), hardening, ARRAY_SIZE(hardening));
 	snprintf(places, sizeof(places), "find_next_bit+%u memcpy+%u memmove+%u memset+%u",
-		 PLACE(_find_next_bit), PLACE(memcpy), PLACE(memmove), PLACE(memset));
+		 PLACE(KB_FIND_NEXT_BIT), PLACE(memcpy), PLACE(memmove), PLACE(memset));
 
 	return put(context, "module_version", KB_VERSION, 0) ?:
 	       put(context, "module_built_for", UTS_RELEASE, 0) ?:
@@ -55,6 +76,8 @@ int kb_facts_each(kb_fact_fn put, void *context)
 	       put(context, "kernel_compiler", CONFIG_CC_VERSION_TEXT, 0) ?:
 	       put(context, "kernel_preemption", PREEMPTION, 0) ?:
 	       put(context, "kernel_slow_options", slow, 0) ?:
+	       put(context, "kernel_hardening", hardened, 0) ?:
+	       put(context, "kernel_config", KB_CONFIG_DIGEST, 0) ?:
 	       put(context, "kernel_placement", places, 0) ?:
 	       put(context, "kernel_cache_line", NULL, cache_line_size());
 }

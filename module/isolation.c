@@ -3,6 +3,9 @@
 #include <linux/irqflags.h>
 #include <linux/sched/signal.h>
 #include <linux/timekeeping.h>
+#ifdef CONFIG_ARM
+#include <asm/hwcap.h>
+#endif
 #include "module.h"
 
 u64 kb_side_ns(void)
@@ -15,8 +18,11 @@ bool kb_side_has_counter(void)
 #if defined(__x86_64__)
 	/* A hypervisor may hide the flag, but its TSC does not follow the clock rate. */
 	return boot_cpu_has(X86_FEATURE_CONSTANT_TSC) || boot_cpu_has(X86_FEATURE_HYPERVISOR);
+#elif defined(CONFIG_ARM) && __LINUX_ARM_ARCH__ >= 7
+	/* The generic timer is optional. Only its driver sets this bit. */
+	return elf_hwcap & HWCAP_EVTSTRM;
 #else
-	return IS_ENABLED(CONFIG_ARM64);
+	return KB_ALWAYS_COUNTER && !IS_ENABLED(CONFIG_RISCV_M_MODE);
 #endif
 }
 

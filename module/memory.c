@@ -7,7 +7,8 @@
 
 /* kvmalloc() would change the backing with the size, at a point of its choosing. */
 #define MAX_SLAB_BYTES	SZ_16K
-#define GFP_BUFFER	(GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+#define GFP_SLAB	(GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+#define GFP_BUFFER	(GFP_KERNEL | __GFP_NOWARN | KB_VMALLOC_MAYFAIL)
 
 /* vmalloc() would sooner wake the OOM killer than fail, so look first. */
 bool kb_memory_available(size_t bytes)
@@ -17,7 +18,7 @@ bool kb_memory_available(size_t bytes)
 	return pages + pages / 8 + (SZ_8M >> PAGE_SHIFT) < si_mem_available();
 }
 
-#ifdef CONFIG_HAVE_ARCH_HUGE_VMALLOC
+#ifdef KB_HAVE_VMALLOC_HUGE
 /* vmalloc_huge() falls back to base pages without a word. */
 static bool is_huge(const u8 *memory, size_t bytes)
 {
@@ -61,7 +62,7 @@ void *kb_side_alloc(size_t bytes, enum kb_backing backing, int *err)
 	int why = -ENOMEM;
 
 	if (backing == KB_HEAP && bytes <= MAX_SLAB_BYTES)
-		memory = kzalloc(bytes, GFP_BUFFER);
+		memory = kzalloc(bytes, GFP_SLAB);
 	else if (!kb_memory_available(bytes))
 		memory = NULL;
 	else if (backing == KB_HUGE_PAGES)

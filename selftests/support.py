@@ -13,13 +13,17 @@ from typing import NamedTuple
 
 TOP = Path(__file__).resolve().parents[1]
 SELFTESTS = TOP / "selftests"
-VM = SELFTESTS / "vm"
+VM = TOP / "user/libexec/vm"
 SAMPLE = SELFTESTS / "data/result-v1.json"
 # The sanitizer tests run the others again, with another build.
 BUILD = Path(os.environ.get("KBENCH_BUILD", TOP / "build"))
 SANITIZED = "KBENCH_BUILD" in os.environ
 KBENCH = BUILD / "kbench"
-SUITES = ["bitops", "find_bit", "memcpy", "memmove", "memset"]
+# Those that both sides have, and the kernel's own. "cacheline" also needs two CPUs.
+SUITES = sorted(path.stem for path in TOP.glob("common/suites/*.c"))
+KERNEL_SUITES = sorted({path.stem for path in TOP.glob("module/suites/*.c")} - {"cacheline"})
+# One small cell of each suite that times the kernel's library.
+SMALL = "--length 20 --width 32 --count 16 --entries 16 --bytes 64 --batch 8"
 # No test depends on a time, so none waits for a quiet core.
 QUICK = "--gate off --max-time 200"
 
@@ -70,6 +74,22 @@ def kernel(name):
     return Path(sh(f"{VM}/kernel {name}", timeout=3600).ok().strip())
 
 
+def make_flags(guest):
+    """Kbuild's variables for a guest, as shell words."""
+    return sh(f"set -e; . {VM}/lib.sh; . {VM}/guest.sh; choose_guest {guest} ''; "
+              'echo "${module_flags[*]@Q}"', timeout=3600).ok().strip()
+
+
+def warnings_in(guest, folder, flags=""):
+    """What W=1 finds in our own files. An old kernel's headers have their own faults."""
+    tree = kernel(guest)
+    flags += "" if guest == "clang" else " " + make_flags(guest)
+    text = make(TOP, f"candidate BUILD={folder} KDIR={tree} W=1 {flags}")
+    assert (folder / "kbench.ko").exists() and (folder / "example.ko").exists()
+    return re.findall(r"^(?!/\S*/(?:linux[^/]*|tree)/)(?:\./)?\S+\.[ch]:\S* (?:warning|error).*"
+                      r"|^\S+\.o: warning: objtool.*", text, re.M)
+
+
 def sample():
     return json.loads(SAMPLE.read_text())
 
@@ -99,7 +119,7 @@ def children(pid):
 
 
 def vm(options, command):
-    return sh(f"{VM}/run {options} -- {shlex.quote(command)}", timeout=3600)
+    return sh(f"{VM}/run {options} -- {shlex.quote(command)}", timeout=None)
 
 
 def boot(options, steps):

@@ -16,8 +16,10 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
       - uses: actions/checkout@v4
+        # One test builds the first release.
+        with: {fetch-depth: 0}
       - uses: actions/cache@v4
         with:
           path: /var/cache/kbench
-          key: guests-${{ hashFiles('selftests/vm/kernel', 'selftests/vm/configs/*') }}
+          key: guests-${{ hashFiles('user/libexec/vm/kernel', 'user/libexec/vm/configs/*') }}
       - run: git config --global --add safe.directory '*' && .ci/run

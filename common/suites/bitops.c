@@ -33,38 +33,53 @@ static __always_inline void walk_down(struct kb_scan *s)
 
 DEFINE_OP(find_first_bit, kb_visit(s, find_first_bit(s->map, s->bits)))
 DEFINE_OP(find_first_zero_bit, kb_visit(s, find_first_zero_bit(s->map, s->bits)))
-DEFINE_OP(find_first_and_bit, kb_visit(s, find_first_and_bit(s->map, s->other, s->bits)))
 DEFINE_OP(find_next_bit, WALK(find_next_bit(s->map, s->bits, bit)))
 DEFINE_OP(find_next_zero_bit, WALK(find_next_zero_bit(s->map, s->bits, bit)))
 DEFINE_OP(find_next_and_bit, WALK(find_next_and_bit(s->map, s->other, s->bits, bit)))
-DEFINE_OP(find_next_andnot_bit, WALK(find_next_andnot_bit(s->map, s->other, s->bits, bit)))
 DEFINE_OP(find_last_bit, walk_down(s))
+DEFINE_OP(for_each_clear_bit,
+	  ({ for_each_clear_bit(bit, s->map, s->bits) kb_visit(s, bit); }))
+DEFINE_OP(bitmap_weight, kb_visit(s, bitmap_weight(s->map, s->bits)))
+
+static __maybe_unused const char *too_old(void)
+{
+	return "this kernel lacks it";
+}
+
+#ifdef KB_LACKS_BITRANGE
+#define run_find_first_and_bit		NULL
+#define run_for_each_set_bitrange	NULL
+#define run_for_each_clear_bitrange	NULL
+#define WITH_BITRANGE			.missing = too_old
+#else
+DEFINE_OP(find_first_and_bit, kb_visit(s, find_first_and_bit(s->map, s->other, s->bits)))
+DEFINE_OP(for_each_set_bitrange, RANGES(for_each_set_bitrange))
+DEFINE_OP(for_each_clear_bitrange, RANGES(for_each_clear_bitrange))
+#define WITH_BITRANGE
+#endif
+
+#ifdef KB_LACKS_BIT_WRAP
+#define run_find_next_andnot_bit	NULL
+#define run_find_nth_bit		NULL
+#define run_for_each_set_bit_wrap	NULL
+#define WITH_WRAP			.missing = too_old
+#else
+DEFINE_OP(find_next_andnot_bit, WALK(find_next_andnot_bit(s->map, s->other, s->bits, bit)))
 /* "Not found" is only promised to be at least the size. */
 DEFINE_OP(find_nth_bit,
 	  kb_visit(s, min_t(unsigned long, find_nth_bit(s->map, s->bits, s->set / 2), s->bits)))
 DEFINE_OP(for_each_set_bit_wrap,
 	  ({ for_each_set_bit_wrap(bit, s->map, s->bits, s->bits / 2) kb_visit(s, bit); }))
-DEFINE_OP(for_each_clear_bit,
-	  ({ for_each_clear_bit(bit, s->map, s->bits) kb_visit(s, bit); }))
-DEFINE_OP(for_each_set_bitrange, RANGES(for_each_set_bitrange))
-DEFINE_OP(for_each_clear_bitrange, RANGES(for_each_clear_bitrange))
-DEFINE_OP(bitmap_weight, kb_visit(s, bitmap_weight(s->map, s->bits)))
+#define WITH_WRAP
+#endif
 
-/* Stable kernels backport, so ask for the macro and not for a version. */
-#ifdef for_each_or_bit
+#ifdef KB_LACKS_OR_BIT
+#define run_find_next_or_bit		NULL
+#define WITH_OR				.missing = too_old
+#else
 DEFINE_OP(find_next_or_bit, WALK(find_next_or_bit(s->map, s->other, s->bits, bit)))
-#else
-#define run_find_next_or_bit NULL
+#define WITH_OR
 #endif
-
-static const char *or_missing(void)
-{
-#ifdef for_each_or_bit
-	return NULL;
-#else
-	return "this kernel lacks it";
-#endif
-}
 
 #if KB_IN_KERNEL
 DEFINE_OP(for_each_cpu, ({ for_each_cpu(bit, (const struct cpumask *)s->map) kb_visit(s, bit); }))
@@ -162,17 +177,17 @@ DEFINE_REFERENCE(weight, kb_visit(s, s->set))
 	op(find_next_bit, each_set, "Walk the set bits")				\
 	op(find_next_zero_bit, each_clear, "Walk the clear bits")			\
 	op(find_next_and_bit, each_and, "Walk a & b, where b is half set")		\
-	op(find_next_andnot_bit, each_andnot, "Walk a & ~b")				\
-	op(find_next_or_bit, each_or, "Walk a | b", .missing = or_missing)		\
+	op(find_next_andnot_bit, each_andnot, "Walk a & ~b", WITH_WRAP)			\
+	op(find_next_or_bit, each_or, "Walk a | b", WITH_OR)				\
 	op(find_last_bit, each_down, "Walk the set bits downwards")			\
 	op(find_first_bit, first_set, "One search")					\
 	op(find_first_zero_bit, first_clear, "One search")				\
-	op(find_first_and_bit, first_and, "One search in a & b")			\
-	op(find_nth_bit, middle_set, "One search for the middle set bit")		\
-	op(for_each_set_bit_wrap, each_wrapped, "Walk round from the middle")		\
+	op(find_first_and_bit, first_and, "One search in a & b", WITH_BITRANGE)		\
+	op(find_nth_bit, middle_set, "One search for the middle set bit", WITH_WRAP)	\
+	op(for_each_set_bit_wrap, each_wrapped, "Walk round from the middle", WITH_WRAP)	\
 	op(for_each_clear_bit, each_clear, "Walk the clear bits")			\
-	op(for_each_set_bitrange, set_ranges, "Walk the runs of set bits")		\
-	op(for_each_clear_bitrange, clear_ranges, "Walk the runs of clear bits")	\
+	op(for_each_set_bitrange, set_ranges, "Walk the runs of set bits", WITH_BITRANGE)	\
+	op(for_each_clear_bitrange, clear_ranges, "Walk the runs of clear bits", WITH_BITRANGE)	\
 	op(for_each_cpu, each_set, "Walk a cpumask, with --bits cpus",			\
 	   .missing = kb_kernel_only, .fits = fits_cpus)				\
 	op(bitmap_weight, weight, "Count the set bits")

@@ -17,6 +17,7 @@
 #include <linux/mm.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
+#include <kbench/compat.h>
 
 #define KB_IN_KERNEL		1
 #define KB_PAGE_SIZE		PAGE_SIZE
@@ -37,10 +38,9 @@
 #define kb_vector_begin()	kernel_fpu_begin()
 #define kb_vector_end()		kernel_fpu_end()
 #elif defined(CONFIG_ARM64) && defined(CONFIG_KERNEL_MODE_NEON)
-#include <asm/neon.h>
 #define kb_vector_usable()	cpu_has_neon()
-#define kb_vector_begin()	kernel_neon_begin()
-#define kb_vector_end()		kernel_neon_end()
+#define kb_vector_begin()	kb_neon_begin()
+#define kb_vector_end()		kb_neon_end()
 #endif
 
 #else /* !__KERNEL__ */
@@ -50,6 +50,7 @@
 #define KB_IN_KERNEL		0
 #define KB_PAGE_SIZE		kb_page_size
 #define KB_CACHE_LINE		kb_cache_line
+#define __kb_entry_padding
 
 #if defined(__x86_64__)
 #define KB_VECTOR_CLOBBERS	"memory", "xmm0", "xmm1", "xmm2", "xmm3"
@@ -77,7 +78,7 @@
 /* Whoever links copies of a suite chooses where each starts. */
 #define __kb_timed		notrace noinline
 #else
-#define __kb_timed		__aligned(64) notrace noinline
+#define __kb_timed		__aligned(64) __kb_entry_padding notrace noinline
 #endif
 
 /* Make the compiler produce @x here, and forget what it knew about it. */
@@ -85,6 +86,13 @@
 
 /* A monotonic clock that nothing slews; each side provides it. */
 u64 kb_side_ns(void);
+
+/* On these machines, either side may always read the counter. */
+#if defined(__aarch64__) || defined(__s390x__) || (defined(__riscv) && __riscv_xlen == 64)
+#define KB_ALWAYS_COUNTER	1
+#else
+#define KB_ALWAYS_COUNTER	0
+#endif
 
 /* The fences keep the timed code on its own side of the reading. */
 static __always_inline u64 kb_ticks(bool counter)
@@ -101,6 +109,28 @@ static __always_inline u64 kb_ticks(bool counter)
 
 	if (counter) {
 		asm volatile("isb; mrs %0, cntvct_el0; isb" : "=r" (ticks) : : "memory");
+		return ticks;
+	}
+#elif defined(__KERNEL__) && defined(__arm__) && __LINUX_ARM_ARCH__ >= 7
+	u64 ticks;
+
+	if (counter) {
+		asm volatile("isb; mrrc p15, 1, %Q0, %R0, c14; isb" : "=r" (ticks) : : "memory");
+		return ticks;
+	}
+#elif defined(__riscv) && __riscv_xlen == 64
+	u64 ticks;
+
+	/* The cycle register belongs to perf, which may stop it or forbid reading it. */
+	if (counter) {
+		asm volatile("fence; rdtime %0; fence" : "=r" (ticks) : : "memory");
+		return ticks;
+	}
+#elif defined(__s390x__)
+	u64 ticks;
+
+	if (counter) {
+		asm volatile("stckf %0" : "=Q" (ticks) : : "cc", "memory");
 		return ticks;
 	}
 #endif

@@ -30,6 +30,14 @@ def run_installed(tool, module, args):
     return done.results()
 
 
+def try_from(prefix):
+    """The installed copy builds and boots with no checkout, and is not written to."""
+    before = installed(prefix)
+    sh(f"cp {TOP}/selftests/contract/kmalloc.c mine.c").ok()
+    assert sh(f"{prefix}/bin/kbench try mine.c {QUICK} --format json").results()
+    assert installed(prefix) == before
+
+
 def test_install_with_a_new_suite_from_the_guide_and_uninstall(source, tmp_path):
     need("kmod")
     guide = (TOP / "docs/suites.md").read_text()
@@ -38,16 +46,17 @@ def test_install_with_a_new_suite_from_the_guide_and_uninstall(source, tmp_path)
     where = f"DESTDIR={tmp_path}/root PREFIX=/opt"
     make(source, f"install {where} KDIR=/nowhere")
     make(source, f"modules_install {where} KDIR={kernel(GUEST)}")
-    module, *rest = installed("root")
+    module, *rest = (path for path in installed("root") if "/libexec/kbench/" not in path)
     assert rest == ["opt/bin/kbench", "opt/share/bash-completion/completions/kbench",
                     "opt/share/man/man1/kbench.1"]
     assert run_installed("root/opt/bin/kbench", f"root/{module}", Path(name).stem)
+    try_from("root/opt")
     make(source, f"uninstall {where} KDIR={kernel(GUEST)}")
     assert installed("root") == []
 
 
 def test_the_packages_are_clean_and_dkms_builds_a_module_that_works(source, tmp_path):
-    need("build-essential debhelper dh-dkms lintian kmod")
+    need("build-essential debhelper dh-dkms lintian kmod zlib1g-dev")
     sh(f"cd {source} && DEB_BUILD_OPTIONS=parallel=2 dpkg-buildpackage -us -uc").ok()
     assert sh("lintian --allow-root --fail-on error,warning ./*.changes").ok() == ""
 
@@ -60,3 +69,4 @@ def test_the_packages_are_clean_and_dkms_builds_a_module_that_works(source, tmp_
        f"--sourcetree {tmp_path}/root/usr/src --installtree {tmp_path}/root/lib/modules").ok()
     module, = Path("state").glob("kbench/*/*/*/module/kbench.ko")
     assert run_installed("root/usr/bin/kbench", module, "find_bit --bits 64")
+    try_from("root/usr")

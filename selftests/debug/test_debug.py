@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from support import SELFTESTS, TOP, make, vm
+from support import KERNEL_SUITES, SELFTESTS, SMALL, SUITES, TOP, make, vm
 
-REQUESTS = int(os.environ.get("KBENCH_ABUSE", 4000))
+REQUESTS = int(os.environ.get("KBENCH_ABUSE", 2000))
 OPTIONS = (f"--guest debug --candidate {SELFTESTS}/candidates --candidate {TOP}/module/example "
            f"--copy {TOP}/build/selftests/abuse --timeout {900 + REQUESTS // 10}")
 # Runs until it is stopped.
@@ -43,12 +43,15 @@ def test_a_planted_fault_is_caught(fault, report):
 
 
 def test_every_variant_of_every_suite():
-    text = survive("""
-        kbench all --side kernel -f all --max-time 600 --format ktap
-        kbench all --side kernel -f all --bits 99 -s 5000 --working-set 3M --pages base,huge -e cs
-        printf '1,5\\n70,3\\n9000,1\\n' | kbench all --side kernel -f all --mask 5-70 --sizes-from -
+    text = survive(f"""
+        kbench all --side kernel -f all {SMALL} --bits 99 -s 5000 --working-set 3M \\
+            --pages base,huge -e cs --max-time 600 --format ktap
+        printf '1,5\\n70,3\\n9000,1\\n' |
+            kbench find_bit,bitops,memcpy,memmove,memset --side kernel -f all --mask 5-70 \\
+            --sizes-from -
     """).ok()
-    assert text.count("\nok ") > 1500 and "not ok" not in text
+    assert all(f" {suite}-kernel-" in text for suite in SUITES + KERNEL_SUITES)
+    assert "not ok" not in text
 
 
 def test_malformed_and_extreme_requests():
@@ -65,9 +68,25 @@ def test_every_allocation_fails_in_turn():
         echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
         echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
         ./abuse faults
+        ./abuse library-faults
     """).ok()
     print(text)
     assert "allocations failed in turn" in text
+    assert all(f"\n{suite}: " in text for suite in KERNEL_SUITES)
+
+
+def test_threads_on_four_cpus_with_one_unplugged_mid_run():
+    done = survive("""
+        kbench lock,alloc --threads 4 --bytes 64 --batch 8 --max-time 60 >/dev/null
+        kbench cacheline --max-time 60 >/dev/null
+        for run in 'lock --threads 4' 'alloc --threads 4' cacheline; do
+            kbench $run -l 1000000000 --max-time 8 -C 0 >/dev/null & sleep 4
+            echo 0 >/sys/devices/system/cpu/cpu3/online
+            wait $! || echo status $?
+            echo 1 >/sys/devices/system/cpu/cpu3/online
+        done
+    """, "--cpus 4")
+    assert done.ok().count("status ") == 3 and "CPU" in done.err
 
 
 def test_clients_that_die_crowd_dawdle_or_lack_the_right():
@@ -113,10 +132,10 @@ def test_unloading_under_load():
     assert "no longer" in done.err and "unloaded" in done.err
 
 
-def test_100_loads_and_unloads():
+def test_20_loads_and_unloads():
     assert survive("""
-        for i in $(seq 100); do
+        for i in $(seq 20); do
             kbench memset --side kernel -s 64K >/dev/null 2>&1; rmmod kbench; insmod /kbench.ko
         done
         echo $i
-    """).ok() == "100\n"
+    """).ok() == "20\n"

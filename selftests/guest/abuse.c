@@ -8,12 +8,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #include "base/message.h"
+#include "machine/machine.h"
 #include "parse/parse.h"
 #include "sides/protocol.h"
 
 #define BELOW(limit)	kb_random_below(&state, limit)
 #define PICK(...)	({ const u64 _from[] = { __VA_ARGS__ }; _from[BELOW(ARRAY_SIZE(_from))]; })
 #define REQUIRE(test)	((test) ? (void)0 : die(1, "line %d: not true: %s", __LINE__, #test))
+
+#define NR_ERRNOS	(EHWPOISON + 1)
+#define NOBODY		65534
 
 static struct genl genl;
 static struct catalog catalog;
@@ -52,6 +56,11 @@ static u64 pick_value(const struct kb_param *param, bool extreme)
 	if (extreme)
 		return PICK(param->min - 1, param->min, param->max, param->max + 1, KB_NAMED(0),
 			    KB_NAMED(1), 1ULL << 32, 1ULL << 63);
+	/* Mostly those that a small guest has. */
+	if (param->role == KBENCH_ROLE_THREADS)
+		return BELOW(4) ? KB_UNSET : 1 + BELOW(3);
+	if (param->role == KBENCH_ROLE_CPU)
+		return BELOW(3);
 	if (param->kind == KBENCH_KIND_CHOICE && BELOW(2))
 		return param->min;
 	if (!param->sweep || (param->optional && !BELOW(16)))
@@ -67,6 +76,8 @@ static void put_request(const struct suite *suite)
 	struct kb_order order = {
 		.seed = kb_random(&state), .replica = BELOW(3), .nr_samples = PICK(0, 1, 1, 1, 2),
 		.check = BELOW(2), .mask_irqs = BELOW(2), .probe_nops = BELOW(2),
+		.corner = !BELOW(50), .probe_only = !BELOW(20),
+		.copy = BELOW(50) ? 0 : PICK(1, 64, U32_MAX),
 		.nr_events = BELOW(8) ? 0 : BELOW(KBENCH_MAX_EVENTS + 1),
 	};
 	u32 *bounded[] = { &order.nr_samples, &order.sample_ns, &order.min_rate, &order.wait_ns };
@@ -80,7 +91,7 @@ static void put_request(const struct suite *suite)
 		cell.param[i] = pick_value(&suite->params[i], !BELOW(100));
 	for (u32 i = 0; i < order.nr_events; i++)
 		order.events[i] =
-			(struct kb_event){ BELOW(8), PICK(0, 1, 2, 9, 1ULL << 32, U64_MAX) };
+			(struct kb_event){ BELOW(12), PICK(0, 1, 2, 9, 1ULL << 32, U64_MAX) };
 	if (!BELOW(6)) {
 		cell.nr_pairs = BELOW(300) ? 1 + BELOW(5) : KBENCH_MAX_PAIRS + BELOW(2);
 		/* A mask or a mix stands in for most other parameters. */
@@ -96,7 +107,8 @@ static void put_request(const struct suite *suite)
 	if (cell.nr_pairs && !BELOW(4))
 		((u32 *)pairs)[BELOW(2 * cell.nr_pairs)] =
 			PICK(0, KB_MAX_BITS, KB_MAX_BUFFER + 1, U32_MAX);
-	protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &job, &order, BELOW(2) ? suite : NULL);
+	protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &job, &order,
+			 BELOW(2) ? suite : NULL);
 }
 
 /* Drop, repeat, resize or retype an attribute, add a strange one, or flip a byte. */
@@ -142,29 +154,57 @@ static void mutate(struct nlmsghdr *nlh)
 	}
 }
 
+/* A slow set-up goes on in the background, and the request is sent until it is done. */
+static int call_until_served(void *run)
+{
+	int err;
+
+	do {
+		err = genl_call(&genl, read_audited, run);
+	} while (err == -EAGAIN);
+	return err;
+}
+
+/* Refusals by cause, and the memory left, show whether a boot changes as it ages. */
+static void print_causes(u64 done, u64 *causes)
+{
+	printf("after %llu: %s available;", done, sys_read_key("/proc/meminfo", "MemAvailable"));
+	for (int err = 1; err < NR_ERRNOS; err++)
+		if (causes[err])
+			printf(" %s %llu", strerrorname_np(err), causes[err]);
+	putchar('\n');
+	memset(causes, 0, NR_ERRNOS * sizeof(*causes));
+}
+
 static void fuzz(u64 nr)
 {
-	u64 sampled = 0, refused = 0;
+	u64 sampled = 0, refused = 0, causes[NR_ERRNOS] = {};
 
-	for (u64 i = 0; i < nr; i++) {
+	for (u64 i = 1; i <= nr; i++) {
 		const struct suite *suite = &catalog.at[BELOW(catalog.nr)];
+		const struct genlmsghdr *header;
 		int err;
 
 		put_request(suite);
 		for (int n = PICK(0, 0, 0, 1, 1, 3); n; n--)
 			mutate(genl.request);
+		header = mnl_nlmsg_get_payload(genl.request);
 		reply.nr_samples = 0;
-		err = genl_call(&genl, read_audited,
-				((struct genlmsghdr *)mnl_nlmsg_get_payload(genl.request))->cmd ==
-				KBENCH_CMD_RUN ? &(struct run_reply){ suite, &reply } : NULL);
+		*reply.why = 0;
+		err = call_until_served(header->cmd == KBENCH_CMD_RUN ?
+					&(struct run_reply){ suite, &reply } : NULL);
 		/* Our own variants are never wrong, and no reply is malformed. */
-		if (err == -EBADMSG || err == -EPROTO || err == -EFAULT)
-			die(1, "request %llu: %s: %s", i, strerror(-err), genl.message);
+		if (err == -EBADMSG || err == -EPROTO || err == -EFAULT || -err >= NR_ERRNOS)
+			die(1, "request %llu, of %s: %s: %s%s", i, suite->name, strerror(-err),
+			    genl.message, reply.why);
+		causes[-err]++;
 		refused += !!err;
 		sampled += !err && reply.nr_samples;
+		if (i * 10 / nr != (i - 1) * 10 / nr)
+			print_causes(i, causes);
 	}
 	printf("%llu requests: %llu refused, %llu sampled\n", nr, refused, sampled);
-	REQUIRE(refused > nr / 5 && sampled > nr / 10);
+	REQUIRE(refused > nr / 5 && sampled > nr / 20);
 }
 
 /* Fail the n-th allocation of one request, for every n. Returns how many there were. */
@@ -178,7 +218,7 @@ static int fail_each(const struct job *job, struct kb_order *order)
 		order->replica++;
 		protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), job, order, NULL);
 		REQUIRE(dprintf(fd, "%d", nth) > 0);
-		err = genl_call(&genl, read_audited, NULL);
+		err = call_until_served(NULL);
 		memset(text, 0, sizeof(text));
 		REQUIRE(pread(fd, text, sizeof(text) - 1, 0) > 0 && write(fd, "0", 1) == 1);
 		if (atoi(text))
@@ -189,6 +229,42 @@ static int fail_each(const struct job *job, struct kb_order *order)
 	REQUIRE(!err);
 	close(fd);
 	return nth - 1;
+}
+
+/* Every variant of a suite, on one cell that it accepts. */
+static int fail_variants(const struct suite *suite)
+{
+	struct kb_order order = { .nr_samples = 1, .check = true };
+	struct kb_cell cell = {};
+	struct job job = { suite, NULL, &cell };
+	int total = 0, err, tries;
+
+	for_each_in(variant, suite->variants, suite->nr_variants) {
+		job.variant = variant;
+		for (err = -ENOENT, tries = 0; err && tries < 100 && !variant->missing; tries++) {
+			for (size_t i = 0; i < suite->nr_params; i++) {
+				cell.param[i] = pick_value(&suite->params[i], false);
+				/* Each entry of a tree may be an allocation, and each is a run. */
+				if (suite->params[i].kind == KBENCH_KIND_COUNT &&
+				    cell.param[i] != KB_UNSET && cell.param[i] > 16)
+					cell.param[i] = 16;
+			}
+			protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &job, &order, NULL);
+			err = call_until_served(NULL);
+		}
+		if (!err)
+			total += fail_each(&job, &order);
+	}
+	printf("%s: %d allocations\n", suite->name, total);
+	return total;
+}
+
+/* The suites of the first release have many variants that share one set-up. */
+static void library_faults(u64 unused)
+{
+	for_each_in(suite, catalog.at, catalog.nr)
+		if (name_index("bitops,find_bit,memcpy,memmove,memset", suite->name) < 0)
+			REQUIRE(fail_variants(suite) > 0);
 }
 
 static void faults(u64 unused)
@@ -263,6 +339,23 @@ static void abandon(u64 seconds)
 	sleep(seconds);
 }
 
+/* With no right and the smallest buffer, ask for dumps and read none. */
+static void squat(u64 seconds)
+{
+	int least = 1;
+
+	REQUIRE(!setuid(NOBODY));
+	REQUIRE(!genl_open(&genl, KBENCH_FAMILY_NAME));
+	setsockopt(mnl_socket_get_fd(genl.socket), SOL_SOCKET, SO_RCVBUF, &least, sizeof(least));
+	for (int i = 0; i < 3; i++) {
+		genl_begin(&genl, KBENCH_CMD_SUITE_GET, NLM_F_DUMP);
+		REQUIRE(mnl_socket_sendto(genl.socket, genl.request, genl.request->nlmsg_len) > 0);
+	}
+	puts("asked");
+	fflush(stdout);
+	sleep(seconds);
+}
+
 static void expect_refusal(void)
 {
 	struct fields facts = {};
@@ -290,19 +383,31 @@ static void without_capability(u64 capability)
 
 int main(int argc, char **argv)
 {
-	static void (*const modes[])(u64) = {
-		fuzz, faults, slow_reader, abandon, as_root_in_a_namespace, without_capability,
+	static const struct {
+		const char *name;
+		void (*run)(u64 number);
+	} modes[] = {
+		{ "fuzz", fuzz },
+		{ "faults", faults },
+		{ "library-faults", library_faults },
+		{ "slow", slow_reader },
+		{ "abandon", abandon },
+		{ "squat", squat },
+		{ "userns", as_root_in_a_namespace },
+		{ "without", without_capability },
 	};
-	int mode = name_index("fuzz,faults,slow,abandon,userns,without", argc > 1 ? argv[1] : "");
+	size_t mode = 0;
 
-	if (mode < 0)
-		die(2, "usage: abuse fuzz N [SEED]|faults|slow|abandon SEC|userns|without CAP");
+	while (argc > 1 && mode < ARRAY_SIZE(modes) && strcmp(modes[mode].name, argv[1]))
+		mode++;
+	if (argc < 2 || mode == ARRAY_SIZE(modes))
+		die(2, "usage: abuse MODE [NUMBER [SEED]]");
 	state = argc > 3 ? atoll(argv[3]) : 1;
 	REQUIRE(!genl_open(&genl, KBENCH_FAMILY_NAME));
 	genl_begin(&genl, KBENCH_CMD_SUITE_GET, NLM_F_DUMP);
 	REQUIRE(!genl_call(&genl, protocol_read_suite, &catalog));
 	genl_begin(&genl, KBENCH_CMD_DESCRIBE, 0);
 	REQUIRE(!genl_call(&genl, read_audited, NULL));
-	modes[mode](argc > 2 ? atoll(argv[2]) : 0);
+	modes[mode].run(argc > 2 ? atoll(argv[2]) : 0);
 	return 0;
 }

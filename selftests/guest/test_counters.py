@@ -78,7 +78,8 @@ def test_no_permission_has_its_own_advice(run):
 
 def test_counts_are_judged_and_emulated_times_are_not(run):
     assert "0 slower, 0 faster, 4 same" in run["same"].ok()
-    assert run["more"].status == 1 and "kernel word_walk" in run["more"].out.split("Worst:")[1]
+    assert run["more"].status == 1 and run["more"].out.startswith("Slower")
+    assert "word_walk" in run["more"].out
     assert run["time"].status == 4 and "emulated" in run["time"].out
 
 

@@ -7,6 +7,6 @@ from everywhere import Everywhere, boot_everywhere
 
 
 class Test(Everywhere):
-    @pytest.fixture(scope="class", params=["uml", "x86-6.1", "x86-6.12", "arm64"])
+    @pytest.fixture(scope="class", params=["uml", "arm64"])
     def run(self, request):
         return boot_everywhere(request.param)

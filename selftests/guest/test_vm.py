@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""selftests/vm/run keeps its promises, since every other guest test leans on them."""
+"""vm/run keeps its promises, since every other guest test leans on them."""
 
 import pytest
 
-from support import TOP, VM, sh, vm
+from support import SELFTESTS, TOP, VM, sh, vm
 
 
 def test_output_and_status_are_the_commands():
@@ -16,12 +16,25 @@ def test_output_and_status_are_the_commands():
 @pytest.mark.parametrize("options, command, cause", [
     ("--timeout 1", "sleep 100", "still running"),
     ("", "echo 'BUG: planted' >/dev/kmsg", "complained"),
+    ("", "echo 'WARNING: lib/a.c:1 at f+0x1/0x2, CPU#0: sh/1' >/dev/kmsg", "complained"),
     ("", "poweroff -f", "panicked"),
     ("--kdir .", "true", "not a built kernel tree"),
 ])
 def test_a_hang_a_warning_or_a_death_fails_it(options, command, cause):
     done = vm(options, command)
     assert done.status == 125 and cause in done.err
+
+
+def test_the_released_path_works():
+    assert sh(f"{SELFTESTS}/vm/run -- 'ls /sys/module | grep kbench'").ok() == "kbench\n"
+
+
+def test_make_runs_only_after_a_change(tmp_path):
+    sh(f"{VM}/build && mkdir bin && printf '#!/bin/sh\\nexit 1' >bin/make && chmod +x bin/*").ok()
+    without_make = f"PATH={tmp_path}/bin:$PATH {VM}/build"
+    assert f"module={TOP}/build/uml/module\n" in sh(without_make).ok()
+    (TOP / "module/main.c").touch()
+    assert sh(without_make).status == 1
 
 
 def test_make_run_prints_both_sides():

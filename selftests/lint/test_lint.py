@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import TOP, kernel, make, need, sh
+from support import TOP, kernel, make, need, sh, warnings_in
 
 
 def files(pattern):
@@ -35,8 +35,9 @@ def test_shellcheck():
 
 def test_python():
     need("flake8 mypy")
-    sh(f"/usr/bin/python3 -m flake8 --max-line-length 100 {TOP}/selftests").ok()
-    sh(f"/usr/bin/python3 -m mypy --strict {TOP}/selftests/bench").ok()
+    sh(f"/usr/bin/python3 -m flake8 --max-line-length 100 {TOP}/selftests {TOP}/user").ok()
+    for folder in ("selftests/bench", "user/libexec/helper"):
+        sh(f"/usr/bin/python3 -m mypy --strict {TOP}/{folder}").ok()
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -45,21 +46,11 @@ def test_the_tool_has_no_warning(compiler, tmp_path):
     assert make(TOP, f"user BUILD={tmp_path} CC={compiler} CFLAGS='-O2 -Werror'") == ""
 
 
-@pytest.mark.parametrize("guest, flags", [
-    ("x86-6.12", "C=2"),
-    ("x86-6.1", ""),
-    ("rt", ""),
-    ("uml", "ARCH=um"),
-    ("arm64", "ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-"),
-    ("i386", "ARCH=i386 CROSS_COMPILE=i686-linux-gnu-"),
-    # This tree is only prepared, so it has no list of exported symbols.
-    ("clang", "LLVM=1 KBUILD_MODPOST_WARN=1"),
-])
+# slow/test_warnings.py has the other guests.
+@pytest.mark.parametrize("guest, flags", [("x86-6.12", "C=2"), ("x86-next", "")])
 def test_the_module_has_no_warning(guest, flags, tmp_path):
-    need("sparse gcc-aarch64-linux-gnu gcc-i686-linux-gnu")
-    text = make(TOP, f"candidate BUILD={tmp_path} KDIR={kernel(guest)} W=1 KCFLAGS=-Werror {flags}")
-    assert not re.findall(rf"^{tmp_path}\S*: (?:warning|error).*", text, re.M)
-    assert (tmp_path / "kbench.ko").exists() and (tmp_path / "example.ko").exists()
+    need("sparse")
+    assert warnings_in(guest, tmp_path, flags) == []
 
 
 def test_kernel_doc():

@@ -12,6 +12,10 @@
 #define BRANCH		"rol %0; jc 1f; nop; 1:"
 #elif defined(__aarch64__)
 #define BRANCH		"ror %0, %0, #1; tbz %0, #0, 1f; nop; 1:"
+#elif defined(__arm__)
+#define BRANCH		"rors %0, %0, #1; bcs 1f; nop; 1:"
+#elif defined(__s390x__)
+#define BRANCH		"rllg %0, %0, 1; tmll %0, 1; jz 1f; nopr %%r0; 1:"
 #else
 #define BRANCH		""
 #endif

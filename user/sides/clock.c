@@ -13,9 +13,9 @@ u64 kb_side_ns(void)
 
 bool kb_side_has_counter(void)
 {
-#if defined(__x86_64__) || defined(__aarch64__)
+#ifdef __x86_64__
 	return true;
 #else
-	return false;
+	return KB_ALWAYS_COUNTER;
 #endif
 }

@@ -49,7 +49,7 @@ choose_guest()
 	[[ ! -e $kdir/vmlinuz ]] || image=$kdir/vmlinuz
 
 	module_flags=(${arch:+"ARCH=$arch"} ${triplet:+"CROSS_COMPILE=$triplet-"})
-	# Debian's newest headers need the compiler that came with them.
+	# Headers from another release of Debian come with a compiler that suits them.
 	[[ ! -e $kdir/gcc ]] || module_flags+=(CC="$kdir/gcc")
 	if has_option CC_IS_CLANG; then
 		module_flags+=(LLVM=1)

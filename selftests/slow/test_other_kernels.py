@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The main job on the guests that are slow to build or to boot."""
+
+import math
+
+import pytest
+
+from everywhere import Everywhere, answers_of, boot_everywhere
+from support import SAMPLE, boot, sh, vm
+
+FOREIGN = ["arm", "riscv64", "s390x"]
+
+
+class Test(Everywhere):
+    @pytest.fixture(scope="class", params=["x86-6.1", "x86-6.12", "arm64-next", "rt", "i386",
+                                           "debug", *FOREIGN])
+    def run(self, request):
+        return boot_everywhere(request.param)
+
+
+@pytest.mark.parametrize("guest, twin", [("riscv64", "x86-6.12"), ("s390x", "x86-6.12"),
+                                         ("arm", "i386")])
+def test_checksums_equal_those_of_x86_with_the_same_word(guest, twin):
+    ours, theirs = (answers_of(boot_everywhere(each)) for each in (guest, twin))
+    shared = ours.keys() & theirs.keys()
+    assert len(shared) > 100
+    assert {cell for cell in shared if ours[cell] != theirs[cell]} == set()
+
+
+@pytest.mark.parametrize("guest", FOREIGN)
+def test_a_result_file_reads_the_same_on_both_machines(guest):
+    run = boot(f"--guest {guest} --copy {SAMPLE}", {
+        "saved": "kbench memset -s 8 --gate off -o a.json >/dev/null && cat a.json",
+        "its_own": "kbench report a.json --format csv",
+        "ours": f"kbench report {SAMPLE.name} --format csv",
+    })
+    assert sh("kbench report - --format csv", stdin=run["saved"].ok()).ok() == run["its_own"].ok()
+    assert sh(f"kbench report {SAMPLE} --format csv").ok() == run["ours"].ok()
+
+
+def test_more_than_4_gib_of_copies_on_32_bits():
+    args = "memcpy -s 4M --side kernel --format json"
+    whole, cut = (vm("--guest i386", f"kbench {args} {count}").results()[0]
+                  for count in ("-l 1100", "-l 1000000 --max-time 2"))
+    assert whole["operations"] * whole["bytes"] >= 1100 << 22
+    assert 0 < cut["ns"] < math.inf and 0 < cut["operations"] < 1000000
