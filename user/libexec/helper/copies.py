@@ -12,7 +12,7 @@ from arms import Arm, Graph, stable
 from elf import SHN_UNDEF, STB_WEAK
 from kernels import Kernel
 from objects import Recipe
-from system import HELPER, NR_CPUS, USAGE, Failure, output, parallel
+from system import HELPER, USAGE, Failure, output, parallel
 
 LINE, STEP, PAGE = 64, 16, 4096
 NR_OFFSETS = LINE // STEP
@@ -139,11 +139,10 @@ def link_copy(link: Linked, extra: list[Path], places: dict[tuple[Recipe, str], 
                     for node in link.graph for section in [arm.section(node)]
                     if (key := (node.recipe, stable(section.name))) in places)
     lines = "".join(f"\t\t. = MAX(., {address}); {name}\n" for address, name in placed)
-    # x86 fills gaps with int3, as objtool expects.
-    fill = "0" if tree.has("ARM64") else "0xcccccccc"
     script = target.with_suffix(".lds")
     script.write_text(f"SECTIONS {{\n\t/DISCARD/ : {{ *({DISCARDED}) }}\n"
-                      f"\t.text 0 : ALIGN({PAGE}) {{\n{lines}\t\t*(.text .text.*)\n\t}} ={fill}\n"
+                      f"\t.text 0 : ALIGN({PAGE}) {{\n{lines}\t\t*(.text .text.*)\n"
+                      f"\t}} ={tree.fill}\n"
                       "\t.rodata 0 : { *(.rodata .rodata.*) }\n}\n")
     output([*tree.linker, "-T", script, "-o", target,
             *(arm.object(recipe).path for recipe in link.objects), *extra], "cannot link a copy")
@@ -163,8 +162,8 @@ def make_module(kernel: Kernel, folder: Path, objects: list[Path], sources: list
         f"kbench_copies-y := code.o {' '.join(source.stem + '.o' for source in sources)}\n"
         f"ccflags-y := -I{kernel.module}/include\n"
         f"KBUILD_EXTRA_SYMBOLS := {kernel.module}/Module.symvers\n")
-    output(["make", "-s", f"-j{NR_CPUS}", "-C", kernel.tree.path, *kernel.make_flags, f"M={folder}",
-            "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"], "the module does not build")
+    kernel.tree.make("the module does not build", f"M={folder}", "CONFIG_DEBUG_INFO_BTF_MODULES=",
+                     "modules")
     return folder / "kbench_copies.ko"
 
 

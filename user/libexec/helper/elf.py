@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The sections, symbols and relocations of a little-endian object file."""
+"""The sections, symbols and relocations of an object file."""
 
 import functools
 import struct
@@ -62,16 +62,20 @@ class Elf:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.data = path.read_bytes()
-        if self.data[:4] != b"\x7fELF" or self.data[5] != 1:
-            raise Failure(SKIPPED, f"{path} is not little-endian ELF; is the kernel built with LTO?")
+        if self.data[:4] != b"\x7fELF":
+            raise Failure(SKIPPED, f"{path} is not ELF; is the kernel built with LTO?")
         self.is_wide = self.data[4] == 2
-        self.word = 8 if self.is_wide else 4
-        header = struct.unpack_from("<QQQI6H" if self.is_wide else "<IIII6H", self.data, 24)
+        self.order = "<" if self.data[5] == 1 else ">"
+        header = struct.unpack_from(self.layout("QQQI6H", "IIII6H"), self.data, 24)
         self.entry, table, size, nr, names = header[0], header[2], *header[7:]
-        layout = "<IIQQQQIIQ" if self.is_wide else "<9I"
+        layout = self.layout("IIQQQQIIQ", "9I")
         rows = [struct.unpack_from(layout, self.data, table + i * size) for i in range(nr)]
         self.sections = [Section(self.text_at(rows[names][4] + row[0]), *row[1:3], *row[4:])
                          for row in rows]
+
+    def layout(self, wide: str, narrow: str) -> str:
+        """A format for the struct module, from those of 64-bit and of 32-bit files."""
+        return self.order + (wide if self.is_wide else narrow)
 
     def text_at(self, offset: int) -> str:
         return self.data[offset:self.data.index(b"\0", offset)].decode(errors="replace")
@@ -88,8 +92,7 @@ class Elf:
         for index, table in enumerate(self.sections):
             if table.kind != SHT_SYMTAB:
                 continue
-            for row in struct.iter_unpack("<IBxHQQ" if self.is_wide else "<IIIBxH",
-                                          self.contents(index)):
+            for row in struct.iter_unpack(self.layout("IBxHQQ", "IIIBxH"), self.contents(index)):
                 name, info, section, value, size = (
                     row if self.is_wide else (row[0], *row[3:], *row[1:3]))
                 symbols.append(Symbol(self.text_at(self.sections[table.link].offset + name),
@@ -117,7 +120,7 @@ class Elf:
                 continue
             if not self.sections[table.info].flags & SHF_ALLOC:
                 continue
-            layout = "<QQq" if self.is_wide else "<IIi"
+            layout = self.layout("QQq", "IIi")
             for offset, info, *addend in struct.iter_unpack(
                     layout if table.kind == SHT_RELA else layout[:-1], self.contents(index)):
                 found[table.info].append(Relocation(
@@ -129,7 +132,8 @@ class Elf:
         return Place(self.defined[name].section, self.defined[name].value)
 
     def number(self, place: Place, size: int) -> int:
-        return int.from_bytes(self.contents(place.section)[place.offset:][:size], "little")
+        return int.from_bytes(self.contents(place.section)[place.offset:][:size],
+                              "little" if self.order == "<" else "big")
 
     def pointer(self, place: Place, member: int = 0) -> Optional[Relocation]:
         """What the pointer at this offset of a struct refers to; None if it is NULL."""

@@ -2,15 +2,17 @@
 """A kernel's build tree, with kbench.ko built for it."""
 
 import functools
-import os
 import shlex
 from pathlib import Path
-from typing import Optional
+from typing import Optional, Sequence
 
 from objects import Recipe, absolute, read_recipe
 from system import FAILED, NR_CPUS, SKIPPED, USAGE, VM, Failure, Words, output, run
 
 SUITE_FOLDERS = ("common/suites", "module/suites")
+IMAGES = {"UML": "linux", "X86": "arch/x86/boot/bzImage", "ARM64": "arch/arm64/boot/Image",
+          "ARM": "arch/arm/boot/Image", "RISCV": "arch/riscv/boot/Image",
+          "S390": "arch/s390/boot/bzImage"}
 
 
 def is_source(folder: Path) -> bool:
@@ -20,8 +22,10 @@ def is_source(folder: Path) -> bool:
 class Tree:
     """A folder in which a kernel was built, or the headers of one."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, flags: Sequence[str] = ()) -> None:
         self.path = path.resolve()
+        # The variables that kbuild needs for it.
+        self.flags = flags
         link = self.path / "source"
         self.source = link.resolve() if link.exists() else self.path
         if not (self.path / ".config").exists():
@@ -38,25 +42,24 @@ class Tree:
     @property
     def prefix(self) -> str:
         """What the names of its binutils start with."""
-        if self.has("ARM64") and os.uname().machine != "aarch64":
-            return os.environ.get("CROSS_COMPILE", "aarch64-linux-gnu-")
-        return ""
+        return "".join(flag.partition("=")[2] for flag in self.flags
+                       if flag.startswith("CROSS_COMPILE="))
 
     @property
     def linker(self) -> list[str]:
         return [self.prefix + "ld", "-r", *(["-m", "elf_i386"] if self.has("X86_32") else [])]
 
     @property
+    def fill(self) -> str:
+        """What a linker script puts in gaps: on x86 int3, as objtool expects."""
+        return "0xcccccccc" if self.has("X86") or self.has("UML") else "0"
+
+    @property
     def image(self) -> Path:
-        return self.path / ("linux" if self.has("UML") else
-                            "arch/arm64/boot/Image" if self.has("ARM64") else
-                            "arch/x86/boot/bzImage")
+        return self.path / next(name for option, name in IMAGES.items() if self.has(option))
 
     def make(self, what: str, *words: str, folder: Optional[Path] = None) -> None:
-        arch = "um" if self.has("UML") else "arm64" if self.has("ARM64") else "x86"
-        flags = [f"ARCH={arch}", *([f"CROSS_COMPILE={self.prefix}"] if self.prefix else []),
-                 *(["LLVM=1"] if self.has("CC_IS_CLANG") else [])]
-        output(["make", "-s", f"-j{NR_CPUS}", "-C", folder or self.path, *flags, *words], what)
+        output(["make", "-s", f"-j{NR_CPUS}", "-C", folder or self.path, *self.flags, *words], what)
 
     @functools.cached_property
     def definers(self) -> dict[str, Path]:
@@ -85,9 +88,10 @@ class Kernel:
         if done.returncode:
             raise Failure(USAGE if done.returncode == USAGE else FAILED)
         facts = dict(line.split("=", 1) for line in done.stdout.splitlines())
-        self.tree = Tree(Path(facts["kdir"]))
+        # KCFLAGS are for kbench's own code, and the recipes have them.
+        self.tree = Tree(Path(facts["kdir"]), [flag for flag in shlex.split(facts["make"])
+                                               if not flag.startswith("KCFLAGS=")])
         self.module = Path(facts["module"])
-        self.make_flags = shlex.split(facts["make"])
 
     def recipe(self, built: Path) -> Optional[Recipe]:
         return read_recipe(built, self.tree.path)

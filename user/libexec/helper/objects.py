@@ -51,7 +51,8 @@ class Recipe:
     def words(self, redirect: Redirect) -> list[str]:
         words: list[str] = []
         for word in self.compiler:
-            if words[-1:] in (["-I"], ["-include"]):
+            # A name after -include may also be one for the compiler to search for.
+            if words[-1:] in (["-I"], ["-include"]) and absolute(self.cwd, word).exists():
                 word = str(redirect(absolute(self.cwd, word)))
             elif word.startswith("-I") and word != "-I":
                 word = f"-I{redirect(absolute(self.cwd, word[2:]))}"

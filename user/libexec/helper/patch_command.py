@@ -43,8 +43,9 @@ Options:
       --threshold PCT       The smallest change that matters (2)
 {runs.WHERE_HELP}
 
-Exit status: 0 no regression; 1 a regression or a changed answer; 2 bad usage, or
-the patch does not apply or compile; 4 no measured code changes, or no verdict."""
+Exit status: 0 no regression; 1 a regression or a changed answer; 2 bad usage,
+or the patch does not apply or compile; 4 no measured code changes, or there
+is no verdict."""
 
 
 def read_operands(operands: list[str]) -> tuple[Optional[str], list[str]]:
@@ -88,9 +89,8 @@ def prepare(arguments: Arguments, name: Optional[str], work: Path) -> tuple[Kern
 def find(analysis: Analysis, named: list[str], variants: list[str]) -> list[Reached]:
     kernel = analysis.kernel
     roots = [suites.recipe_of(kernel, word) for word in named] or list(kernel.suites.values())
-    for depth in range(MAX_DEPTH + 1 if named else 1):
-        if found := analysis.find(roots, variants, depth):
-            return found
+    if found := analysis.find(roots, variants, MAX_DEPTH if named else 0):
+        return found
     analysis.check_headers(roots)
     who = f"{some(variants or named)} does not reach" if variants or named else "no suite reaches"
     cure = "" if named else "; name a suite to search deeper, or give a FILE.c"
@@ -140,6 +140,8 @@ def judge(analysis: Analysis, found: list[Reached], runner: runs.Runner) -> int:
     for name, why in reasons.items():
         say(f"not measured: {name}, which takes two kernels as {why}; name that suite to run it")
 
+    for each in doubled:
+        say(f"the patch changes {each.name}: {some(each.variants)}")
     module = copies.build(links, NR_PLACEMENTS, runner.work / "module")
     names = [each.name for each in doubled]
     variants = list(dict.fromkeys(name for each in doubled for name in each.variants))
@@ -165,8 +167,6 @@ def main(arguments: Arguments, work: Path) -> int:
             disassembly.show_change(analysis.arms, [
                 {node for each in found for node in each.changed[arm]} for arm in (0, 1)])
             return 0
-        for each in found:
-            say(f"the patch changes the code of {each.name}: {some(each.variants, 8)}")
         return judge(analysis, found, runner)
     except CompileError as error:
         # The overlays' names mean nothing to the user.

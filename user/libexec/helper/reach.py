@@ -170,8 +170,14 @@ class Analysis:
                         {node for _, changed, _ in found for node in changed[1]}))
 
     def find(self, roots: list[Recipe], names: list[str], depth: int) -> list[Reached]:
-        """Of these suites and the variants that -f names, those whose code changes."""
-        near = neighbourhood(self.arms, roots, depth)
+        """Of these suites and the variants that -f names, those whose code changes.
+
+        The search goes no deeper than it must to meet one of the patch's C files.
+        """
+        for each in range(depth + 1):
+            near = neighbourhood(self.arms, roots, each)
+            if not self.after.patched or not near.keys().isdisjoint(self.after.patched):
+                break
         parallel(self.examine, near)
         relevant = self.affected | {recipe for recipe in near if self.needs_kbuild(recipe)}
         while more := {recipe for recipe in near.keys() - relevant if near[recipe] & relevant}:

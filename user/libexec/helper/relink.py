@@ -28,15 +28,14 @@ def copy_tree(tree: Tree, folder: Path) -> Tree:
             *(path for path in tree.path.iterdir()
               if path.name != ".git" and not folder.is_relative_to(path))],
            f"cannot copy {tree.path}")
-    return Tree(folder)
+    return Tree(folder, tree.flags)
 
 
 def pad(tree: Tree, original: Path, target: Path, offset: int) -> None:
     """Start an object's code at this offset in a line, or the next that its alignment allows."""
-    fill = "0" if tree.has("ARM64") else "0xcccccccc"
     script = tree.path / "padding.lds"
     script.write_text("SECTIONS {\n" + "".join(
-        f"\t{section.name} 0 : ALIGN({LINE}) {{ . += {offset}; *({section.name}) }} ={fill}\n"
+        f"\t{section.name} 0 : ALIGN({LINE}) {{ . += {offset}; *({section.name}) }} ={tree.fill}\n"
         for section in as_built(original).sections
         if section.name in (".text", ".noinstr.text", ".sched.text", ".spinlock.text")) + "}\n")
     output([*tree.linker, "-T", script, "-o", target, original], f"cannot pad {target}")

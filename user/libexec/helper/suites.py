@@ -45,7 +45,7 @@ class Suite(NamedTuple):
 @functools.cache
 def layout(kernel: Kernel, work: Path) -> Layout:
     elf, _ = kernel.recipe_for(HELPER / "layout.c").compile(lambda path: path, work / "layout.o")
-    return Layout(*struct.unpack("<8I", elf.contents(elf.place("kb_layout").section)))
+    return Layout(*struct.unpack(elf.order + "8I", elf.contents(elf.place("kb_layout").section)))
 
 
 def recipe_of(kernel: Kernel, operand: str) -> Recipe:

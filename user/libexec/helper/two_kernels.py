@@ -49,14 +49,13 @@ def build(arm: Arm, files: Files) -> Tree:
     if base.source == base.path:
         patches.write(files, tree.path)
         source, words = tree.path, []
-        tree.source = source
     else:
         source, words = arm.overlay.root, [f"O={tree.path}"]
         move_records(tree, {base.source: source, base.path: tree.path})
     for target in ("olddefconfig", "all"):
         tree.make(f"the kernel {arm.folder.name} the patch does not build", *words, target,
                   folder=source)
-    return Tree(tree.path)
+    return Tree(tree.path, tree.flags)
 
 
 def keep(work: Path, name: str) -> None:
@@ -85,7 +84,9 @@ def judge(analysis: Analysis, found: list[Reached], runner: runs.Runner,
     for arm, files in zip(analysis.arms, (analysis.change.before, analysis.change.after)):
         say(f"building the kernel {arm.folder.name} the patch")
         tree = build(arm, files)
-        kernel = Kernel(["--kdir", tree.path, "--into", arm.folder / "kbench"])
+        # Only a patch to C files is sure to leave kbench.ko as it is.
+        is_kept = all(name.endswith(".c") for name in files) and not tree.has("MODVERSIONS")
+        kernel = base if is_kept else Kernel(["--kdir", tree.path, "--into", arm.folder / "kbench"])
         recipes = [kernel.suites[each.recipe.source.stem] if each.recipe.built else
                    suites.recipe_of(kernel, str(each.recipe.source)) for each in found]
         module = copies.build_alone(Arm(kernel, arm.folder / "suites"), recipes, copies.NR_OFFSETS,

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Patches for tests and benchmarks, made from Debian's kernel sources when they are needed."""
+
+import difflib
+import functools
+import re
+import subprocess
+from pathlib import Path
+
+VM = Path(__file__).resolve().parent / "vm"
+FIND_BIT = "lib/find_bit.c"
+
+
+@functools.cache
+def source(version: str = "") -> Path:
+    done = subprocess.run([VM / "kernel", "source", *version.split()], check=True, text=True,
+                          stdout=subprocess.PIPE)
+    return Path(done.stdout.strip())
+
+
+def text(name: str, version: str = "") -> str:
+    return (source(version) / name).read_text()
+
+
+def diff(name: str, new: str, backwards: bool = False) -> str:
+    """From the uml guest's file to a new text, or the other way."""
+    sides = [text(name).splitlines(True), new.splitlines(True)]
+    assert sides[0] != sides[1]
+    old, now = sides[::-1] if backwards else sides
+    return "".join(difflib.unified_diff(old, now, f"a/{name}", f"b/{name}"))
+
+
+def definition(code: str, function: str) -> str:
+    found = re.search(rf"(?m)^\w[^;\n(]*\b{function}\([^;{{]*\)\n\{{\n(?:.*\n)*?\}}\n", code)
+    assert found, function
+    return found[0]
+
+
+def plant(name: str, function: str, statement: str) -> str:
+    """A patch that makes a function start with this statement."""
+    old = definition(text(name), function)
+    return diff(name, text(name).replace(old, old.replace("\n{\n", f"\n{{\n\t{statement}\n", 1)))
+
+
+def spin(nr: int) -> str:
+    return f'for (int spin = 0; spin < {nr}; spin++) asm volatile("" : "+r" (spin));'
+
+
+def padding(nr_bytes: int) -> str:
+    """Unrelated code in front of lib/find_bit.c's."""
+    return diff(FIND_BIT, text(FIND_BIT).replace(
+        "#include", f'asm(".text; .skip {nr_bytes}, 0xcc");\n#include', 1))
+
+
+def fns() -> str:
+    """Linux 6.10's rewrite, which the guest has already."""
+    name = "include/linux/bitops.h"
+    old, new = definition(text(name, "6.1"), "fns"), definition(text(name), "fns")
+    return diff(name, text(name).replace(new, old), backwards=True)
+
+
+def sort() -> str:
+    """What happened to sort() between 6.1 and the guest's kernel."""
+    return diff("lib/sort.c", text("lib/sort.c", "6.1"), backwards=True)
+
+
+def base64() -> str:
+    """The newest kernel's, whose functions take more arguments."""
+    return "".join(diff(name, text(name, "next"))
+                   for name in ("lib/base64.c", "include/linux/base64.h"))

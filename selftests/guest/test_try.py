@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""kbench try and kbench patch, from a file to a verdict. kernels/ has the rarer ways."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import changes
+from support import QUICK, SELFTESTS, sh
+
+CELL = f"--bits 200 --set 8 {QUICK}"
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_left_behind(tmp_path, monkeypatch):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    yield
+    assert not os.listdir(tmp_path / "tmp")
+
+
+def test_a_file_is_measured_at_several_placements_and_saved_on_the_host():
+    Path("my look-up.c").write_text((SELFTESTS / "contract/lookup.c").read_text())
+    table = sh(f"kbench try 'my look-up.c' --entries 16 {QUICK} -o saved.json").ok()
+    results = json.loads(Path("saved.json").read_text())["results"]
+    assert [(each["suite"], each["variant"], each["params"]["entries"]) for each in results] == [
+        ("my_look_up", "index", 16), ("my_look_up", "xa_load", 16)]
+    assert "xa_load" in table
+    assert all(set(each["placements"]) == set(range(1, 9)) for each in results)
+
+
+def test_a_compile_error_names_the_users_line():
+    Path("bad.c").write_text("#include <kbench/bench.h>\nKBENCH(bad)\n{\n\tnonsense;\n}\n")
+    done = sh("kbench try bad.c")
+    assert (done.status, done.out) == (2, "") and "bad.c:4:" in done.err
+
+
+def test_only_the_variants_that_a_patch_reaches_are_judged():
+    Path("slow.diff").write_text(changes.plant(changes.FIND_BIT, "_find_next_bit",
+                                               changes.spin(1000)))
+    done = sh(f"kbench patch slow.diff find_bit {CELL} --format json")
+    rows = json.loads(done.out)["comparison"]["results"]
+    assert done.status == 1
+    assert {row["variant"]: row["verdict"] for row in rows} == {"for_each_set_bit": "slower",
+                                                                "find_next_bit": "slower"}
+    assert all("placement" in row for row in rows)
+
+
+def test_padding_is_no_change():
+    Path("padding.diff").write_text(changes.padding(16))
+    sh("kbench patch padding.diff find_bit -f for_each_set_bit").refused(
+        4, "no measured code changes")
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ("try", "one FILE.c"),
+    ("try none.c", "none.c: no such file"),
+    ("try find_bit --guest uml --kdir .", "cannot go with"),
+    ("try find_bit --kdir .", "not configured"),
+    ("try find_bit --side user", "only the kernel"),
+    ("try find_bit --format nonsense", "nonsense"),
+    ("try find_bit -o none/result.json", "none/result.json"),
+    ("try find_bit --mask @none", "@none"),
+    ("try find_bit --timeout soon", "whole number"),
+    ("try find_bit --guest", "needs a value"),
+    ("patch one two", "two is neither"),
+    ("patch --kdir .", "not configured"),
+    ("patch --baseline old.json", "--baseline"),
+])
+def test_bad_usage_gets_one_line(arguments, words):
+    sh(f"kbench {arguments}").refused(2, words)
