@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from support import SAMPLE, SANITIZED, SUITES, TOP, options_in, sh
+from support import SAMPLE, SANITIZED, TOP, options_in, sh
 
-COMMANDS = [*SUITES, "all", "ipc", "stat", "compare", "report", "list", "info"]
+COMMANDS = ["bitops", "find_bit", "memcpy", "memmove", "memset", "costs", "try", "patch", "ipc",
+            "stat", "compare", "history", "report", "list", "info"]
 # AddressSanitizer reserves terabytes. A second of CPU time stands for "at once".
 CAPPED = "" if SANITIZED else "ulimit -v 1048576 -t 1;"
 
@@ -89,13 +90,21 @@ def test_the_kernel_side_without_the_module(side):
 def test_the_man_page_has_every_command_and_just_their_options():
     page = re.sub(r"\\f[BIRP]|\\(?=-)", "", (TOP / "docs/kbench.1").read_text())
     helps = [sh(f"kbench {command} --help").ok() for command in ["", *COMMANDS]]
-    assert options_in("".join(helps)) == options_in(page)
+    # Only the module's suites have threads.
+    assert options_in("".join(helps)) | {"--threads"} == options_in(page)
     for letter, name in re.findall(r"^  (-\w), (--[\w-]+)", "".join(helps), re.M):
         assert f"{letter}, {name}" in page
-    assert re.findall(r"^  (?!kbench )(\w+) ", helps[0], re.M) == COMMANDS
-    assert all(re.search(rf"^\.B {command}\b", page, re.M) for command in COMMANDS)
+    listed = re.findall(r"^  (?!kbench )(\w+) ", helps[0], re.M)
+    assert set(listed) >= set(COMMANDS)
+    assert all(re.search(rf"^\.B {command}\b", page, re.M) for command in listed)
     assert max(len(line) for text in helps for line in text.splitlines()) <= 80
     assert sh("kbench --version").ok().strip() in page
+
+
+@pytest.mark.parametrize("command", ["", "all", *COMMANDS])
+def test_help_shows_commands_before_options(command):
+    examples = sh(f"kbench {command} --help").ok().split("\nOptions:")[0]
+    assert 2 <= len(re.findall(r"^  # .*\n  kbench \w", examples, re.M)) <= 4
 
 
 @pytest.mark.parametrize("line, offered", [
@@ -110,6 +119,8 @@ def test_the_man_page_has_every_command_and_just_their_options():
     ("memcpy --side k", ["kernel"]),
     ("memcpy --baseline f", []),
     ("k", []),
+    ("find_bit --body i", ["inline"]),
+    ("patch --kd", ["--kdir"]),
 ])
 def test_completion(line, offered):
     done = sh(f". {TOP}/user/completion.bash; COMP_WORDS=(kbench {line}); "

@@ -100,9 +100,10 @@ static void add_quality(struct names *notes, const struct report *report)
 			   metric_error_text(stats_quantile(errors, all, 1)));
 	if (outgrows)
 		answer_add(notes, "Beyond L2, unseen neighbours in the last cache add noise.");
-	if (noisy || doubtful)
-		answer_add(notes, "Of %zu results, %zu are from a shared core and %zu are doubtful.",
-			   all, noisy, doubtful);
+	if (noisy)
+		answer_add(notes, "Taken on a shared core: %zu of %zu results.", noisy, all);
+	if (doubtful)
+		answer_add(notes, "Doubtful: %zu of %zu results.", doubtful, all);
 	if (ungated)
 		answer_add(notes, "Ungated: the times include whatever else shared the core.");
 }
