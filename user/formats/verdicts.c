@@ -8,8 +8,9 @@
 #include "formats/text.h"
 
 #define WIDTH		72
-/* Of each kind, in the short form. */
+/* In the short form: of each kind, and of the slower rows if there are no faster ones. */
 #define MOST_NAMED	3
+#define MOST_SLOWER	5
 #define paragraph(out, ...)	text_wrap(out, WIDTH, "  ", __VA_ARGS__)
 
 enum { BEFORE, AFTER, CHANGE, MARGIN, PLACEMENT, VERDICT, NR_COLUMNS };
@@ -42,8 +43,18 @@ static const char *painted(FILE *out, enum verdict verdict, const char *text)
 			  verdict == VERDICT_FASTER ? PAINT_GREEN : PAINT_YELLOW, text);
 }
 
-/* The words that name a row: suite, side, variant and parameters. */
-static struct fields words_of(const struct result *result)
+static bool varies(const struct comparison *comparison, const char *suite,
+		   const struct field *param)
+{
+	for_each_in(change, comparison->changes, comparison->nr)
+		if (!strcmp(change->result->suite, suite) &&
+		    strcmp(fields_text(&change->result->params, param->name), param->text))
+			return true;
+	return false;
+}
+
+/* Suite, side, variant and parameters; with @among, only those that vary there. */
+static struct fields words_of(const struct result *result, const struct comparison *among)
 {
 	struct fields words = {};
 
@@ -51,19 +62,25 @@ static struct fields words_of(const struct result *result)
 	fields_add_text(&words, result->side, "");
 	fields_add_text(&words, result->variant, "");
 	for_each_field(field, &result->params)
-		fields_add_text(&words, mem_printf("%s=%s", field->name, text_param(field)), "");
+		if (!among || varies(among, result->suite, field))
+			fields_add_text(&words, mem_printf("%s=%s", field->name, text_param(field)),
+					"");
 	return words;
 }
 
 /* Name each row by the words that not all of them have, and return the others. */
-static const char *name_rows(struct changes changes, struct entries *lines)
+static const char *name_rows(const struct comparison *comparison, struct changes changes,
+			     struct entries *lines)
 {
 	struct fields *words = mem_alloc(changes.nr, sizeof(*words)), common = {};
 	char *heading = NULL;
+	bool mixed = false;
 	size_t i;
 
+	for_each_in(change, changes.at, changes.nr)
+		mixed |= !!strcmp((*change)->result->suite, changes.at[0]->result->suite);
 	for (i = 0; i < changes.nr; i++)
-		words[i] = words_of(changes.at[i]->result);
+		words[i] = words_of(changes.at[i]->result, mixed ? comparison : NULL);
 	for_each_field(word, words) {
 		for (i = 0; i < changes.nr && fields_find(&words[i], word->name); i++)
 			;
@@ -128,7 +145,7 @@ static void print_rows(FILE *out, const struct comparison *comparison, struct ch
 {
 	struct entries titles = { "", { "before", "after", "change", "+/-", "moves" } };
 	struct entries *lines = mem_alloc(changes.nr, sizeof(*lines));
-	const char *heading = name_rows(changes, lines);
+	const char *heading = name_rows(comparison, changes, lines);
 	bool is_time = !strcmp(comparison->metric, "ns");
 	int widths[NR_COLUMNS] = {}, longest = 0, room = WIDTH - sizeof("  slower*"), i;
 	size_t row;
@@ -197,7 +214,7 @@ static void print_extremes(FILE *out, const struct comparison *comparison, struc
 		bool is_end = !i || i == all.nr - 1;
 
 		if ((change->verdict == VERDICT_FASTER && nr_best++ < MOST_NAMED) ||
-		    (is_bad && worse-- <= (faster ? 1 : 2) * MOST_NAMED) ||
+		    (is_bad && worse-- <= (faster ? MOST_NAMED : MOST_SLOWER)) ||
 		    (is_end && is_patch(comparison)))
 			*mem_push(shown.at, shown.nr) = change;
 	}

@@ -223,7 +223,8 @@ static void judge(struct row *row, double threshold, struct chances chances)
 		change->reason = row->objection;
 	else if (differs && fabs(shift) - width <= row->mode_gap &&
 		 !difference_is_common(difference, threshold, chances))
-		change->reason = "boots of one build differ as much";
+		change->reason = row->has_boots ? "boots of one build differ as much" :
+						  "its replicas differ as much";
 	else if (verdict != VERDICT_INCONCLUSIVE)
 		change->verdict = verdict;
 	else if (row->has_boots && (width > threshold || fabs(shift) - width > threshold))

@@ -35,7 +35,7 @@ struct row {
 	const char *noisy;
 	/* Why it must not be called slower or faster, or NULL. */
 	const char *objection;
-	/* Boots of one build were seen this far apart too often for less to be a change. */
+	/* One build was seen to move this far by itself, so that less is no change. */
 	double mode_gap;
 	/* It is quiet, but in a lone run of which much is not. */
 	bool disturbed;

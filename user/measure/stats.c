@@ -151,7 +151,7 @@ struct estimate stats_strata(const struct stratified *values, size_t nr)
 /* For whole degrees of freedom the distribution is a finite series in cos(theta). */
 double stats_t_tail(double t, double freedom)
 {
-	int n = clamp_t(double, freedom, 1, MAX_FREEDOM), k;
+	int n = clamp_t(double, round(freedom), 1, MAX_FREEDOM), k;
 	double theta = atan(t / sqrt(n)), c = cos(theta), term = n % 2 ? c : 1, sum = 0;
 
 	for (k = n % 2; k <= n - 2; k += 2) {
@@ -165,7 +165,7 @@ double stats_t_tail(double t, double freedom)
 double stats_t(double tail, double freedom)
 {
 	static struct known { double tail, t; } cache[MAX_FREEDOM + 1][CACHED_TAILS];
-	int n = clamp_t(double, freedom, 1, MAX_FREEDOM), i;
+	int n = clamp_t(double, round(freedom), 1, MAX_FREEDOM), i;
 	double low = 0, high = 1e9;
 
 	for_each_in(known, cache[n], CACHED_TAILS)
