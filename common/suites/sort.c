@@ -221,10 +221,11 @@ static int set_up_search(struct kb_input *in)
 static int choose_keys(struct kb_input *in, unsigned long ops)
 {
 	struct arrays *arrays = in->data;
-	u32 first = kb_random_below(&arrays->state, arrays->count), i;
+	u32 count = arrays->count, first = kb_random_below(&arrays->state, count), i;
 
+	/* A check brings its own key. */
 	for (i = 0; i < ops && !arrays->counting; i++)
-		arrays->wanted[i] = draw_key(in, (first + i) % arrays->count) % arrays->count * 2 + 1;
+		arrays->wanted[i] = draw_key(in, (first + i) % count) % count * 2 + 1;
 	return 0;
 }
 

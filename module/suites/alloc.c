@@ -65,13 +65,13 @@ static u8 *memory_of(enum allocator from, void *block)
 static bool are_sound(enum allocator from, void **blocks, u32 nr, size_t bytes)
 {
 	bool sound = true;
-	size_t at;
+	size_t alignment = from == PAGES ? PAGE_SIZE : sizeof(long), at;
 	u32 i;
 
 	for (i = 0; i < nr; i++) {
 		u8 *memory = memory_of(from, blocks[i]);
 
-		sound &= IS_ALIGNED((unsigned long)memory, from == PAGES ? PAGE_SIZE : sizeof(long));
+		sound &= IS_ALIGNED((unsigned long)memory, alignment);
 		for (at = 0; at < bytes; at++) {
 			sound &= !memory[at] || (from != KZALLOC && from != PER_CPU);
 			memory[at] = ~i >> at % 2 * 8;
@@ -107,7 +107,7 @@ static __always_inline void loop(struct kb_input *in, unsigned long ops, enum al
 			}
 		}
 		if (unlikely(checking) && !are_sound(from, blocks, nr, bytes))
-			kbench_fail(in, -EBADMSG, "its blocks overlap, or are not aligned or zeroed");
+			kbench_fail(in, -EBADMSG, "a block is shared, unaligned or not zeroed");
 		for (i = 0; i < nr; i++)
 			put(from, cache, bytes, blocks[i]);
 	}
@@ -223,7 +223,8 @@ const struct kb_suite kb_suite_alloc = {
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
 	.corners = "bytes=8,97,20000 batch=33",
-	.costs = "bytes=64 batch=1 -f=kmalloc,kzalloc,kmem_cache_alloc,alloc_percpu;bytes=4K batch=1 -f=kmalloc,alloc_pages",
+	.costs = "bytes=64 batch=1 -f=kmalloc,kzalloc,kmem_cache_alloc,alloc_percpu;"
+		 "bytes=4K batch=1 -f=kmalloc,alloc_pages",
 	.variants = variants,
 	.nr_variants = ARRAY_SIZE(variants),
 	.resolve = resolve,

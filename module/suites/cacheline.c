@@ -13,13 +13,13 @@
 enum { FROM, TO };
 
 struct lines {
-	atomic_t near[2] __aligned(APART);
-	atomic_t far __aligned(APART);
+	__aligned(APART) atomic_t near[2];
+	__aligned(APART) atomic_t far;
 	/* The thread that may write next. */
-	u32 turn __aligned(APART);
+	__aligned(APART) u32 turn;
 	/* What each thread says that it has added. */
 	struct {
-		u32 added __aligned(APART);
+		__aligned(APART) u32 added;
 	} threads[2];
 };
 
@@ -118,7 +118,7 @@ static const struct kb_variant variants[] = {
 	}, {
 		.name = "round_trip", .run = run_round_trip, .task = "move",
 		.help = "The CPUs take turns to write one word",
-		.caveat = "A round trip is a latency, and moves the line twice: there and back.",
+		.caveat = "It is a latency, and moves the line twice: there and back.",
 	},
 };
 

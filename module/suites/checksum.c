@@ -16,7 +16,7 @@
  * without them. The address is read from data, since a module cannot use a GOT.
  */
 #define OPTIONAL(routine, config)						\
-extern typeof(routine) routine __weak;						\
+typeof(routine) routine __weak;							\
 static const char *routine##_missing(void)					\
 {										\
 	static typeof(routine) *address = routine;				\
@@ -51,17 +51,19 @@ static const char *crc32_le_missing(void)
 }
 #endif
 
-#if __has_include(<linux/base64.h>)
+#if __has_include("linux/base64.h")
 #include <linux/base64.h>
 #define base64_missing	NULL
 /* Linux 6.19 added two arguments. The type tells, even where that patch is backported. */
+#define HAS_THREE_ARGUMENTS \
+	__builtin_types_compatible_p(typeof(base64_encode), int (const u8 *, int, char *))
 #define BASE64(routine, from, length, to) ({					\
-	int (*three)(typeof(from), int, typeof(to)) =				\
-		_Generic(routine, typeof(three): routine, default: NULL);	\
-	int (*five)(typeof(from), int, typeof(to), bool, unsigned int) =	\
-		_Generic(routine, typeof(three): NULL, default: routine);	\
+	int (*three)(typeof(from) src, int len, typeof(to) dst);		\
+	int (*five)(typeof(from) src, int len, typeof(to) dst, bool pad, u32 kind); \
 										\
-	three ? three(from, length, to) : five(from, length, to, true, 0);	\
+	three = __builtin_choose_expr(HAS_THREE_ARGUMENTS, routine, NULL);	\
+	five = __builtin_choose_expr(HAS_THREE_ARGUMENTS, NULL, routine);	\
+	HAS_THREE_ARGUMENTS ? three(from, length, to) : five(from, length, to, true, 0); \
 })
 #else
 #define BASE64(routine, from, length, to)	(length)
@@ -143,8 +145,10 @@ static u64 slow_jhash(const u8 *bytes, u32 length)
 	}
 	for (i = 0; i < length; i++)
 		v[i / 4] += (u32)bytes[i] << i % 4 * 8;
-	for (i = 0; i < ARRAY_SIZE(final); i++)
-		v[(i + 2) % 3] = (v[(i + 2) % 3] ^ v[(i + 1) % 3]) - rol32(v[(i + 1) % 3], final[i]);
+	for (i = 0; i < ARRAY_SIZE(final); i++) {
+		v[(i + 2) % 3] ^= v[(i + 1) % 3];
+		v[(i + 2) % 3] -= rol32(v[(i + 1) % 3], final[i]);
+	}
 	return v[2];
 }
 
@@ -189,8 +193,11 @@ static u64 slow_xxh32(const u8 *bytes, u32 length)
 	static const u32 p[] = { 0, 0x9e3779b1, 0x85ebca77, 0xc2b2ae3d, 0x27d4eb2f, 0x165667b1 };
 	u32 v[4] = { SEED + p[1] + p[2], SEED + p[2], SEED, SEED - p[1] }, at, hash;
 
-	for (at = 0; at < round_down(length, 16); at += 4)
-		v[at / 4 % 4] = rol32(v[at / 4 % 4] + little_endian(bytes + at, 4) * p[2], 13) * p[1];
+	for (at = 0; at < round_down(length, 16); at += 4) {
+		u32 *lane = &v[at / 4 % 4];
+
+		*lane = rol32(*lane + little_endian(bytes + at, 4) * p[2], 13) * p[1];
+	}
 	hash = at ? rol32(v[0], 1) + rol32(v[1], 7) + rol32(v[2], 12) + rol32(v[3], 18) :
 		    SEED + p[5];
 	for (hash += length; at + 4 <= length; at += 4)

@@ -108,6 +108,15 @@ static __always_inline void read_sequenced(struct object *o)
 	} while (read_seqretry(&o->seqlock, sequence));
 }
 
+/* A kernel for one CPU has no state in these locks, so there is nothing to test. */
+static bool is_taken(spinlock_t *lock)
+{
+	if (!IS_ENABLED(CONFIG_SMP) || !spin_trylock(lock))
+		return true;
+	spin_unlock(lock);
+	return false;
+}
+
 static bool keeps_writers_out(rwlock_t *lock)
 {
 	if (!IS_ENABLED(CONFIG_SMP) || !write_trylock(lock))
@@ -118,7 +127,7 @@ static bool keeps_writers_out(rwlock_t *lock)
 
 #define NO_LOCK		barrier()
 #define SPIN		spin_lock_init(&o->spin)
-#define SPIN_HELD	(!IS_ENABLED(CONFIG_SMP) || spin_is_locked(&o->spin))
+#define SPIN_HELD	is_taken(&o->spin)
 
 DEFINE_VARIANT(atomic_inc, NO_LOCK, 1, atomic_inc(&o->atomic))
 DEFINE_VARIANT(atomic_inc_return, NO_LOCK, 1, kb_keep(atomic_inc_return(&o->atomic)))
@@ -162,8 +171,10 @@ static int leave(struct kb_input *in)
 	u32 lost = 0;
 	int cpu;
 
-	for (o = all->at; o < all->at + in->nr_threads; o++)
-		lost += o->added - o->word - atomic_read(&o->atomic) - percpu_counter_sum(&o->batched);
+	for (o = all->at; o < all->at + in->nr_threads; o++) {
+		lost += o->added - o->word - atomic_read(&o->atomic);
+		lost -= percpu_counter_sum(&o->batched);
+	}
 	for_each_possible_cpu(cpu)
 		lost -= *per_cpu_ptr(all->per_cpu, cpu);
 	return lost ? kbench_fail(in, -EBADMSG, "the counter is out by %d", (int)lost) : 0;
@@ -247,23 +258,25 @@ static const struct kb_variant variants[] = {
 static const struct kb_param params[] = {
 	[THREADS] = KB_THREADS_PARAM(NULL),
 	[DATA] = {
-		.name = "data", .help = "With --threads: one lock for all, or one each",
+		.name = "data", .help = "One lock for all threads, or one each",
 		.kind = KBENCH_KIND_CHOICE, .max = PRIVATE, .names = "shared,private",
 		.sweep = "shared", .optional = true,
 	},
 };
 
-#define CAVEAT	"A time is of locking and unlocking, again and again: throughput, not latency."
+#define PAIRS	"A time is of locking and unlocking, again and again: throughput, not latency."
+#define ONE_CPU	"This kernel is built for one CPU, so its spinning locks are compiled away. "
+#define LOCKS	"spin_lock,spin_lock_irqsave,mutex_lock,read_lock,down_read,read_seqbegin,"
+#define OTHERS	"rcu_read_lock,atomic_inc,this_cpu_inc,preempt_disable,local_irq_save"
 
 const struct kb_suite kb_suite_lock = {
 	.name = "lock",
 	.help = "Atomics and locks, alone or under contention",
-	.caveat = IS_ENABLED(CONFIG_SMP) ? CAVEAT :
-		  "This kernel is built for one CPU, so spinning locks are compiled away and atomics do not lock the bus. " CAVEAT,
+	.caveat = IS_ENABLED(CONFIG_SMP) ? PAIRS : ONE_CPU PAIRS,
 	.needs_irqs = true,
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
-	.costs = "-f=spin_lock,spin_lock_irqsave,mutex_lock,read_lock,down_read,read_seqbegin,rcu_read_lock,atomic_inc,this_cpu_inc,preempt_disable,local_bh_disable,local_irq_save",
+	.costs = "-f=" LOCKS OTHERS,
 	.variants = variants,
 	.nr_variants = ARRAY_SIZE(variants),
 	.empty = run_empty,

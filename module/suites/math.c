@@ -190,13 +190,14 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 	while (routine < HWEIGHT && !kb_has_task(variant, variants[routine].task))
 		routine++;
 	for (i = 0; i < 2 * NR_CHECKED && !err; i++) {
-		u64 a = pool->a[i];
+		u64 a = pool->a[i], right;
 
 		if (i < NR_CHECKED)
 			pool->a[i] = edge(pool, in->cell.param[WIDTH], i);
 		pool->next = i;
+		right = reference(routine, pool->a[i], pool->b[i], pool->half[i]);
 		err = kbench_run(in, variant, 1) ?: kbench_yield();
-		if (!err && pool->result != reference(routine, pool->a[i], pool->b[i], pool->half[i]))
+		if (!err && pool->result != right)
 			err = -EBADMSG;
 		*checksum = kb_hash(*checksum, pool->result);
 		pool->a[i] = a;

@@ -8,7 +8,7 @@
 #include <linux/rbtree_augmented.h>
 #include <linux/rhashtable.h>
 #include <linux/xarray.h>
-#if __has_include(<linux/maple_tree.h>)
+#if __has_include("linux/maple_tree.h")
 #include <linux/maple_tree.h>
 #define HAVE_MAPLE 1
 #endif
@@ -466,7 +466,7 @@ static const struct kb_variant variants[] = {
 	ROUTINE(xa_erase, "erase", "Remove a key from an xarray"),
 	ROUTINE(mtree_erase, "erase", "Remove a key from a maple tree", .missing = maple_missing),
 	ROUTINE(rb_erase, "erase", "Remove a known node from an rbtree",
-		.caveat = "rb_erase() is given its node, so it searches for nothing."),
+		.caveat = "It is given its node, so it searches for nothing."),
 	ROUTINE(rhashtable_remove, "erase", "rhashtable_remove_fast()"),
 };
 

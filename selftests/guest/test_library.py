@@ -77,7 +77,7 @@ def test_comparisons_are_what_theory_says(run):
 
 def test_a_kernel_for_one_cpu_says_what_it_cannot_show(run):
     assert "compiled away" in " ".join(run["one cpu"].ok().split())
-    assert run["cacheline"].status == 4 and "two CPUs" in run["cacheline"].err
+    assert run["cacheline"].status == 4 and "more CPUs" in run["cacheline"].err
 
 
 def test_costs_fit_one_screen_and_are_an_ordinary_run(run):

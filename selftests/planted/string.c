@@ -15,7 +15,8 @@ static int signed_memcmp(const s8 *a, const s8 *b, size_t length)
 #define strnlen(text, limit)		strlen(text)
 #define memchr(bytes, c, length)	(memchr)(bytes, c, (length) + 1)
 /* It loses the last bytes, but only of a long buffer. */
-#define memchr_inv(bytes, c, length)	memchr_inv(bytes, c, (length) > 9000 ? (length) & ~7 : (length))
+#define memchr_inv(bytes, c, length) \
+	memchr_inv(bytes, c, (length) > 9000 ? (length) & ~7 : (length))
 #define strscpy(to, from, room)		((void)(to), strlen(from))
 
 #include <common/suites/string.c>

@@ -15,10 +15,9 @@ static const char *label_of(const struct result *result)
 	for_each_in(param, result->about->params, result->about->nr_params) {
 		const struct field *field = fields_find(&result->params, param->name);
 
-		if (!field || param->role != KBENCH_ROLE_AXIS)
-			continue;
-		return mem_printf("%s, %s %s", result->suite, text_param(field),
-				  param->kind == KBENCH_KIND_BYTES ? "bytes" : param->name);
+		if (field && param->role == KBENCH_ROLE_AXIS)
+			return mem_printf("%s %s=%s", result->suite, field->name,
+					  text_param(field));
 	}
 	return result->suite;
 }
@@ -26,11 +25,13 @@ static const char *label_of(const struct result *result)
 static void print_entry(FILE *out, const struct result *result, bool ends_line)
 {
 	const char *time = text_time(result->ns);
-	const char *mark = result_is_empty(result) ? "=" :
+	const char *mark = result_is_empty(result) ? "!" : result->doubt ? "?" :
 			   result->quality == QUALITY_NOISY ? "~" : ends_line ? "" : " ";
 
-	fprintf(out, " %-*s%*s%s%s%s", NAME_WIDTH, result->variant,
-		max_t(int, TIME_WIDTH - text_width(time), 1), "", time, mark, ends_line ? "\n" : "");
+	fprintf(out, " %-*s%*s%s%s", NAME_WIDTH, result->variant,
+		max_t(int, TIME_WIDTH - text_width(time), 1), "", time, mark);
+	if (ends_line)
+		fputc('\n', out);
 }
 
 static void print_heading(FILE *out, const char *side)
@@ -65,8 +66,8 @@ void print_costs(FILE *out, const struct report *report)
 		last = result;
 	}
 	if (any_empty)
-		fputs("= costs no more than an empty loop: it may be compiled away here.\n", out);
+		fputs("! no more than an empty loop: this kernel may compile it away.\n", out);
 	if (any_noisy)
-		fputs("~ is noisy, and may be up to 2x too slow.\n", out);
+		fputs("? doubtful; ~ the core was shared, so it may be up to 2x too slow.\n", out);
 	fputs("\"kbench SUITE\" says what an operation is, and -v gives intervals.\n", out);
 }
