@@ -123,11 +123,17 @@ TEST(requests_travel_together)
 	EXPECT_LT(fake.messages * 4, fake.timed_requests);
 }
 
+static void count_threads_by_cell(void)
+{
+	fake.suite.params[0] = (struct kb_param){ .name = "n", .role = KBENCH_ROLE_THREADS };
+	fake.suite.nr_params = 1;
+}
+
 TEST(cells_with_threads_are_not_called_quiet_since_only_one_cpu_is_probed)
 {
 	struct report report;
 
-	fake.suite.params[fake.suite.nr_params++].role = KBENCH_ROLE_THREADS;
+	count_threads_by_cell();
 	report = fake_measure(1, 2);
 	EXPECT_EQ(QUALITY_QUIET, report.results[0].quality);
 	EXPECT_EQ(QUALITY_UNGATED, report.results[2].quality);
@@ -360,7 +366,7 @@ TEST(only_threads_that_ran_side_by_side_give_a_figure)
 	struct report report;
 
 	fake.model = threads_take_turns;
-	fake.suite.params[fake.suite.nr_params++].role = KBENCH_ROLE_THREADS;
+	count_threads_by_cell();
 	report = fake_measure(2, 2);
 	ASSERT_EQ(1, report.nr_results);
 	EXPECT_TRUE(near(report.results->ns, 20, 0.001));

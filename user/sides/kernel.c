@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "sides/protocol.h"
+#include "sides/signing.h"
 
 /* How long to wait for another client's request, and how often to look. */
 #define BUSY_NS		5000000000ULL
@@ -121,8 +122,13 @@ struct side *kernel_side_open(struct fields *facts)
 	int err = genl_open(&kernel->genl, KBENCH_FAMILY_NAME);
 
 	if (err == -ENOENT) {
-		fail(err,
-		     "the module is not loaded (sudo insmod build/kbench.ko, or modprobe kbench)");
+		const char *advice = signing_advice();
+
+		if (advice)
+			fail(err, "the module is not loaded: %s", advice);
+		else
+			fail(err, "the module is not loaded (%s)",
+			     "sudo insmod build/kbench.ko, or modprobe kbench");
 		return NULL;
 	}
 	if (err) {
