@@ -4,7 +4,6 @@
 #include <linux/crc32c.h>
 #include <linux/jhash.h>
 #include <linux/siphash.h>
-#include <linux/version.h>
 #include <linux/xxhash.h>
 #include <net/checksum.h>
 #include <kbench/spans.h>
@@ -32,10 +31,10 @@ static const char *routine##_missing(void)					\
 OPTIONAL(xxh32, CONFIG_XXHASH)
 OPTIONAL(xxh64, CONFIG_XXHASH)
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+#if !KB_SINCE(6, 14)
 OPTIONAL(crc32_le, CONFIG_CRC32)
 OPTIONAL(crc32c, CONFIG_LIBCRC32C)
-#elif LINUX_VERSION_CODE >= KERNEL_VERSION(6, 17, 0)
+#elif KB_SINCE(6, 17)
 OPTIONAL(crc32_le, CONFIG_CRC32)
 OPTIONAL(crc32c, CONFIG_CRC32)
 #else

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Integer arithmetic on random operands. */
 #include <linux/gcd.h>
-#include <linux/version.h>
 #include <kbench/contract.h>
 
 /* Too many for a branch predictor to learn. */
@@ -53,7 +52,7 @@ static void name(struct kb_input *in, unsigned long ops)			\
 }
 
 /* An architecture with its own version makes the name a macro. */
-#if defined(mul_u64_u64_div_u64) || LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#if defined(mul_u64_u64_div_u64) || KB_SINCE(6, 12)
 #define mul_div_missing	NULL
 #else
 #define mul_u64_u64_div_u64(a, b, c)	(a)
