@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Read a result file, which may be anything. Unknown keys are ignored. */
 #include <stdlib.h>
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "formats/formats.h"
@@ -287,16 +286,5 @@ int report_parse(const char *text, size_t size, struct report *report)
 	if (fields_number(&report->machine, "emulated"))
 		for_each_result(result, report)
 			result->quality = QUALITY_EMULATED;
-	return err;
-}
-
-int report_load(const char *path, struct report *report)
-{
-	char *text = NULL;
-	int err = file_read_text(path, MAX_FILE_BYTES, &text) ?:
-		  report_parse(text, strlen(text), report);
-
-	mem_free(text);
-	report->path = path;
 	return err;
 }

@@ -50,7 +50,7 @@ json_t *json_of_suites(const struct report *report)
 		const struct variant *variant = suite_find(result->about, result->variant);
 		json_t *variants, *object;
 
-		if (!result->about)
+		if (!result->about || result->about->supplied)
 			continue;
 		if (!json_object_get(suites, result->suite))
 			json_object_set_new(suites, result->suite, json_of_suite(result->about));
@@ -161,6 +161,7 @@ static void attach(json_t *suites, json_t *known, struct result *result)
 		read_suite(object, suite);
 		if (!object)
 			supply_released(suite);
+		suite->supplied = !object;
 		json_object_set_new_nocheck(known, result->suite, json_integer((uintptr_t)suite));
 		result->about = suite;
 	}

@@ -113,7 +113,8 @@ static json_t *result_json(const struct result *result)
 	json_set_number(object, "operations", result->operations);
 	json_set_flag(object, "memory_bound", result->memory_bound);
 	json_set_flag(object, "interrupts_off", result->interrupts_off);
-	json_set_number(object, "work", result->work);
+	if (!result->about || !result->about->supplied)
+		json_set_number(object, "work", result->work);
 	json_set_number(object, "count", result->count);
 	json_set_number(object, "empty_ns", result->empty_ns);
 	json_set_text(object, "doubt", result->doubt);
@@ -156,6 +157,16 @@ static json_t *json_of_run(const struct report *report)
 	return run;
 }
 
+static void put_suites(FILE *out, const struct report *report)
+{
+	json_t *suites = json_of_suites(report);
+
+	if (json_object_size(suites))
+		json_put(out, ",\n\"suites\": ", suites);
+	else
+		json_decref(suites);
+}
+
 int print_json(FILE *out, const struct view *view)
 {
 	const struct report *report = view->reports.at;
@@ -165,7 +176,7 @@ int print_json(FILE *out, const struct view *view)
 	if (!view->only_comparison) {
 		json_put(out, ",\n\"machine\": ", json_of_fields(&report->machine));
 		json_put(out, ",\n\"run\": ", json_of_run(report));
-		json_put(out, ",\n\"suites\": ", json_of_suites(report));
+		put_suites(out, report);
 		json_put_list(out, "results", each, report->results, report->nr_results,
 			      result_json(each));
 		json_put_list(out, "omitted", each, report->omitted, report->nr_omitted,

@@ -45,6 +45,8 @@ struct suite {
 	bool newer;
 	/* The module takes the attributes of a run that its first release did not. */
 	bool extended;
+	/* The result file did not describe it, so it is written back without. */
+	bool supplied;
 	/* For each parameter that every cell has, the value of an older result that lacks it. */
 	struct fields defaults;
 };
