@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include "base/message.h"
 #include "formats/formats.h"
+#include "formats/load.h"
 #include "parse/parse.h"
 #include "sides/protocol.h"
 
@@ -32,7 +33,7 @@ static void fuzz_report(const char *text)
 	char *again;
 	FILE *out;
 
-	if (report_parse(text, strlen(text), &report))
+	if (load_text(mem_copy(text), strlen(text), &report))
 		return;
 	compare(&view.reports, &view.reports, &comparison);
 	out = fopen("/dev/null", "w");

@@ -60,6 +60,12 @@ def test_a_creep_that_passes_every_night_is_a_drift():
     assert change["kind"] == "drift" and change["change"] == pytest.approx(11.3, abs=1.5)
 
 
+def test_a_drift_that_speeds_up_is_one_drift():
+    nights(60, lambda night, row: 1 + (night / 100) ** 2 if row == 0 else 1)
+    change, = history(1)["changes"]
+    assert change["kind"] == "drift" and change["change"] == pytest.approx(34, abs=3)
+
+
 def test_steps_below_the_threshold_add_up():
     nights(40, lambda night, row: 1.04 ** (night // 10) if row == 0 else 1)
     change, = history(1, "--threshold 5")["changes"]

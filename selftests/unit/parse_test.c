@@ -185,6 +185,8 @@ TEST(units_and_thousands)
 		{ "size (KiB) count\n4 900\n1M 90\n", "4096x900 1048576x90" },
 		{ "Sizes in KB\nsize,count\n4,900\n", "4096x900" },
 		{ "size,unit,count\n4,KB,9\n64,B,1\n", "64x1 4096x9" },
+		{ "comm,size\nsshd,64\nsshd,64\n", "64x2" },
+		{ "count,size,\n2,64,0\n1,1\u00a0500,1\n", "64x2 1500x1" },
 		{ "@kbytes[4]: 9\n", "4096x9" },
 	};
 
@@ -243,6 +245,8 @@ TEST(bad_sizes_name_their_line_and_cause)
 		{ "size,count\n", "no sizes" },
 		{ "", "no sizes" },
 		{ "size,count\n64\n", "line 2" },
+		{ "size\nNaN\n1500\n", "line 2" },
+		{ "size,copies\n64,none\n128,5\n", "line 3" },
 		{ "1,500\n9,216\n", "thousands" },
 		{ "size,count\n1,500,90\n", "3 fields" },
 		{ "0 64\n1 1500\n2 9000\n", "number the rows" },

@@ -9,8 +9,11 @@ void fields_add_text(struct fields *fields, const char *name, const char *text)
 
 void fields_add_number(struct fields *fields, const char *name, double number)
 {
-	*mem_push(fields->at, fields->nr) =
-		(struct field){ name, FIELD_NUMBER, mem_printf("%.16g", number), number };
+	/* Most are small whole numbers, which print several times faster as such. */
+	const char *text = number >= 0 && number <= U32_MAX && number == (u32)number ?
+			   mem_printf("%u", (u32)number) : mem_printf("%.16g", number);
+
+	*mem_push(fields->at, fields->nr) = (struct field){ name, FIELD_NUMBER, text, number };
 }
 
 void fields_add_bool(struct fields *fields, const char *name, bool value)

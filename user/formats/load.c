@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
 #include <fnmatch.h>
+#include <jansson.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 #define FORMAT_VALUE	"\"kbench\""
 /* Each holds a file in memory, and more would only wait for their turn. */
 #define MAX_READERS	4
+#define ARENA_BYTES	(64UL << 10)
 #define BLANKS		" \t\r\n"
 
 /* The kinds that cannot be read are listed too, so that they are refused and not passed over. */
@@ -156,6 +158,33 @@ void load_reports(struct reports *reports, const char *name)
 			die(EXIT_USAGE, "%s: %s", *path, failure());
 }
 
+/* A reader's JSON values all end with its file, and malloc() was a quarter of its time. */
+static __thread struct arena {
+	bool on;
+	char *at;
+	size_t left;
+} arena;
+
+static void *arena_alloc(size_t size)
+{
+	if (!arena.on)
+		return malloc(size);
+	size = ALIGN(size, sizeof(double));
+	if (size > arena.left) {
+		arena.left = max_t(size_t, size, ARENA_BYTES);
+		arena.at = mem_resize(NULL, arena.left, 1);
+	}
+	arena.left -= size;
+	arena.at += size;
+	return arena.at - size;
+}
+
+static void arena_free(void *memory)
+{
+	if (!arena.on)
+		free(memory);
+}
+
 /* A thread that reads every @step-th file, and waits for each to be taken. */
 struct reader {
 	const struct paths *paths;
@@ -179,6 +208,7 @@ static void *read_files(void *data)
 	size_t i;
 
 	for (i = reader->first; i < reader->paths->nr; i += reader->step) {
+		arena = (struct arena){ .on = true };
 		reader->why = load_report(reader->paths->at[i], &reader->report) ? failure() : NULL;
 		sem_post(&reader->ready);
 		wait_for(&reader->taken);
@@ -193,6 +223,9 @@ void load_each(const struct paths *paths,
 	size_t nr = clamp_t(long, sysconf(_SC_NPROCESSORS_ONLN), 1, MAX_READERS), i;
 	struct reader readers[MAX_READERS], *reader;
 
+	json_set_alloc_funcs(arena_alloc, arena_free);
+	/* Or the threads would race to choose a seed. */
+	json_object_seed(0);
 	for (i = 0; i < nr; i++) {
 		readers[i] = (struct reader){ .paths = paths, .first = i, .step = nr };
 		sem_init(&readers[i].ready, 0, 0);

@@ -102,16 +102,18 @@ static bool is_open(const struct shifts *shifts, size_t index, double least)
 	return shift->size > 0;
 }
 
-/* Steps that are each too small to matter may add up to a drift that does. */
-static void join_small(struct shifts *shifts, double least)
+/* Steps that are each too small to matter may add up to a drift, and a drift need not be straight. */
+static void join_drifts(struct shifts *shifts, double least)
 {
 	bool small = false;
 	size_t nr = 0;
 
 	for_each_in(shift, shifts->at, shifts->nr) {
 		struct shift *last = &shifts->at[nr ? nr - 1 : 0];
+		bool bends = nr && last->drift && shift->drift &&
+			     shift->last_good < last->end + LEVEL_RUNS;
 
-		if (small && fabs(shift->size) < least && shift->size * last->size > 0) {
+		if ((bends || (small && fabs(shift->size) < least)) && shift->size * last->size > 0) {
 			last->drift = true;
 			last->end = shift->end;
 			last->surely_bad = shift->surely_bad;
@@ -136,7 +138,7 @@ static void judge_row(struct history_row *row, const struct strays *strays, doub
 		point->level = exp(shifts.levels[min_t(size_t, at, track.nr - 1)]);
 		point->odd = !point->unusable && shifts.odd[at++];
 	}
-	join_small(&shifts, least);
+	join_drifts(&shifts, least);
 	for (i = 0; i < shifts.nr; i++) {
 		struct shift shift = shifts.at[i];
 		size_t *positions[] = {

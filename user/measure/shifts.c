@@ -12,8 +12,8 @@
 #define ODD_SIGMAS	4
 /* The median distance between two draws from a normal distribution. */
 #define MEDIAN_GAP	0.954
-/* Less noise than this is taken for rounding. */
-#define LEAST_SIGMA	1e-4
+/* The steadiest results differ by about this much from boot to boot. */
+#define LEAST_SIGMA	3e-4
 /* The histogram of strays starts at LEAST_SIGMA, and has so many bins to a doubling. */
 #define BINS_AN_OCTAVE	16
 /* What happens to one run in n/4 fails to show in n runs only 2% of the time. */

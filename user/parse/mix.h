@@ -45,6 +45,35 @@ int column_unit(const char *name, u64 *unit);
 /* The indices of the size and the count among @names, or -1. A tie is an error. */
 int columns_choose(char *const *names, size_t nr, int *size, int *count);
 
+/* rows.c */
+struct row {
+	char **at;
+	/* Without the empty fields at its end, and with them. */
+	size_t nr, width;
+	char separator;
+	bool quoted;
+};
+
+/* What holds for every row of a table, which only a look ahead can tell. */
+struct shape {
+	/* It is one number with thousands separators, or could be. */
+	bool grouped;
+	/* It is laid out as uniq -c does. */
+	bool uniq;
+	/* It starts with its own number, from 0 or 1. */
+	bool numbered;
+	/* It starts with a multiple of 8, as sizes often do and thousands seldom. */
+	bool aligned;
+	size_t rows;
+};
+
+/* In place. With @gaps, a single space parts nothing. */
+void row_split(char *line, struct row *row, bool gaps);
+bool row_is_decoration(const char *line);
+struct shape rows_shape(const char *text);
+bool field_is_unit(const char *text);
+int field_number(const char *field, u64 *value);
+
 /* table.c, tracers.c */
 int read_table(char *text, struct mix *mix);
 bool is_from_tracer(const char *text);

@@ -257,7 +257,7 @@ static bool is_json(const char *text)
 {
 	const char *brace = strchr(text, '{');
 
-	return brace && !strncmp(brace + 1 + strspn(brace + 1, " \t\r\n"), "\"type\"", 6);
+	return brace && brace[1 + strspn(brace + 1, " \t\r\n")] == '"';
 }
 
 bool is_from_tracer(const char *text)
