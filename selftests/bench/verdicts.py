@@ -3,13 +3,17 @@
 
 import copy
 import json
+import os
 import random
+import re
+import signal
+import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from measure import (KBENCH, NR_RUNS, PERF_WORK, VM, Json, by_key, clocks, in_guest, is_quiet,
-                     peak_mib, perf_work, row, shell, timed)
+from measure import (KBENCH, NR_RUNS, PERF_WORK, TOP, VM, Json, by_key, clocks, in_guest,
+                     is_quiet, kbench, peak_mib, perf_work, row, shell, timed)
 
 
 def save(reports: list[Json], folder: Path) -> Path:
@@ -72,6 +76,58 @@ def alarms() -> None:
                 f"{timed(command + ' || :')[0]:.2f} s, {peak_mib(command):.0f} MiB")
 
 
+def simulation() -> None:
+    """The unit test's cases, with twenty times as many tables."""
+    program = TOP / "build/selftests/simulation_test"
+    shell(f"make -C {TOP}/selftests {program}")
+    text = shell(f"KBENCH_EFFORT=20 {program}", check=False).stdout
+    cases = [(name, int(raised), int(tables), float(covered)) for name, raised, tables, covered
+             in re.findall(r"# (.*): (\d+) alarms in (\d+), ([\d.]+)% covered", text)]
+    row(f"no change, {len(cases)} cases: false alarms in all",
+        f"{sum(case[1] for case in cases)} of {sum(case[2] for case in cases)}")
+    # A case with few tables says little by itself.
+    large = [case for case in cases if case[2] >= 1000]
+    name, raised, tables, _ = max(large, key=lambda case: case[1] / case[2])
+    row(f"  most, of the {len(large)} with 1000 tables or more", f"{raised} of {tables} ({name})")
+    name, _, _, covered = min(large, key=lambda case: case[3])
+    row("  least coverage, of the same", f"{covered}% ({name})")
+    for files, rows, found, tried, passed in re.findall(
+            r"# step, per row, ([23]) files, (\d+) rows: found in (\d+) of (\d+), (\d+)", text):
+        row(f"a 10% step, {files} files a side, {rows} rows: slower; passed",
+            f"{found} of {tried}; {passed}")
+
+
+def same_build(name: str, runs: list[Json]) -> None:
+    """Each of 25 runs against the next four, and then in threes. No run is left out."""
+    ring = runs * 2
+    row(f"{name}, 100 times 1 a side: pass, alarm, unjudged",
+        outcomes([([ring[i]], [ring[i + gap]]) for i in range(25) for gap in range(1, 5)]))
+    row("  100 times 3 a side",
+        outcomes([(ring[i:i + 3], ring[i + gap:i + gap + 3])
+                  for i in range(25) for gap in range(3, 7)]))
+
+
+def boots() -> None:
+    same_build("25 boots of uml", [in_guest(f"{PERF_WORK} --side kernel") for _ in range(25)])
+
+
+def compiling() -> None:
+    source = shell(f"{VM}/kernel source").stdout.strip()
+    with tempfile.TemporaryDirectory() as work:
+        make = f"make -s -C {source} O={work} ARCH=um"
+        with subprocess.Popen(f"while {make} defconfig && {make} -j2; do {make} clean; done",
+                              shell=True, start_new_session=True, stdout=subprocess.DEVNULL,
+                              stderr=subprocess.DEVNULL) as build:
+            try:
+                runs = [kbench(f"{PERF_WORK} --side user") for _ in range(25)]
+                if build.poll() is not None:
+                    raise RuntimeError("the kernel beside the runs did not build")
+            finally:
+                if build.poll() is None:
+                    os.killpg(build.pid, signal.SIGKILL)
+    same_build("25 user runs beside a build", runs)
+
+
 def small() -> None:
     """A table too small to show its own scatter, where a whole boot may keep one mode."""
     runs = [in_guest("find_bit --side kernel --bits 192 --mask 0-3,96-99") for _ in range(NR_RUNS)]
@@ -87,17 +143,17 @@ def small() -> None:
 
 def kernels() -> None:
     """Rebuild the uml kernel with unrelated code in front of find_next_bit(), or slowed."""
-    def boots(tree: Path) -> list[Json]:
+    def three_boots(tree: Path) -> list[Json]:
         return [in_guest(f"{PERF_WORK} --side kernel --max-time 30", f"--kdir {tree}")
                 for _ in range(3)]
 
     with tempfile.TemporaryDirectory() as work:
         tree = Path(work, "tree")
         shell(f"{VM}/scratch {tree}")
-        base = boots(tree)
+        base = three_boots(tree)
         for change in ("shift 0", "shift 16", "shift 32", "shift 48", "shift 64", "slow 8"):
             shell(f"{VM}/scratch {tree} {change}")
-            outcome = compare(base, boots(tree))
+            outcome = compare(base, three_boots(tree))
             slower = Counter(each["variant"] for each in outcome["results"]
                              if each["verdict"] == "slower")
             worst = max((each["change"] for each in outcome["results"]
@@ -108,4 +164,5 @@ def kernels() -> None:
                 f"(worst {worst:+.0f}%; exit {outcome['status']})")
 
 
-SECTIONS = {"verdicts": alarms, "small": small, "kernels": kernels}
+SECTIONS = {"verdicts": alarms, "simulation": simulation, "boots": boots, "compiling": compiling,
+            "small": small, "kernels": kernels}

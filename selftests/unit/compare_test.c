@@ -341,8 +341,9 @@ TEST(no_verdict_crosses_gates_that_disagree)
 
 	/* Among several files, only the odd one is left out. */
 	before = gated(BOOTS(5, 5, 100, 100, 100), (double[]){ 3.96, 3.96, 3.96 });
-	EXPECT_EQ(5, judge(before, gated(BOOTS(5, 5, 100, 166, 100), (double[]){ 3.96, 3.82, 3.96 }))
-		     .verdicts[VERDICT_SAME]);
+	comparison = judge(before,
+			   gated(BOOTS(5, 5, 100, 166, 100), (double[]){ 3.96, 3.82, 3.96 }));
+	EXPECT_EQ(5, comparison.verdicts[VERDICT_SAME]);
 }
 
 TEST(no_verdict_crosses_kinds_of_core)

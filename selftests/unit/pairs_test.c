@@ -10,7 +10,7 @@ static u64 state = 1;
 
 struct patch {
 	int rows;
-	/* How many times slower the patched arm is, on a quiet and a shared core, and the control. */
+	/* How many times slower the patch is on a quiet and a shared core, and the control. */
 	double quiet, shared, control;
 	/* The share of the rounds in which the core was shared. */
 	double busy;
@@ -71,7 +71,8 @@ TEST(padding_is_no_change_and_its_interval_holds_the_truth)
 	int alarms = 0, covered = 0;
 
 	for (int table = 0; table < 100; table++) {
-		struct comparison comparison = judge(MEASURE(.rows = 20, .padding = table % 4), 0.005);
+		struct report *report = MEASURE(.rows = 20, .padding = table % 4);
+		struct comparison comparison = judge(report, 0.005);
 
 		alarms += !!nr_differing(&comparison);
 		for_each_in(change, comparison.changes, comparison.nr)
@@ -131,7 +132,8 @@ TEST(two_unlucky_copies_are_no_change_but_a_whole_offset_is)
 
 		for_each_in(replica, report->results[1].replicas, slow * ROUNDS)
 			*replica->ns *= 1.5;
-		EXPECT_EQ(slow == 2 ? VERDICT_INCONCLUSIVE : VERDICT_SLOWER, CHANGE(report).verdict);
+		EXPECT_EQ(slow == 2 ? VERDICT_INCONCLUSIVE : VERDICT_SLOWER,
+			  CHANGE(report).verdict);
 	}
 }
 

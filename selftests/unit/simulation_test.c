@@ -51,6 +51,8 @@ static const struct source sources[] = {
 	{ "both, in unlike rows", .per_row = 0.7, .per_boot = 0.3, .unlike = 3 },
 };
 
+static const int file_counts[] = { 2, 3, 5, MAX_FILES };
+
 struct world {
 	const struct shape *shape;
 	const struct source *source;
@@ -131,7 +133,7 @@ static void check_no_change(struct __test_metadata *_metadata, const struct shap
 		for (int i = 0; i < 16; i++) {
 			struct score score;
 
-			world.files = (int[]){ 2, 3, 5, 10 }[i / 4];
+			world.files = file_counts[i / 4];
 			world.rows = pow(10, i % 4);
 			score = simulate(&world, tables_for(&world));
 			printf("# %s, %s, %d files, %d rows: %.0f alarms in %.0f, %.1f%% covered\n",
@@ -172,10 +174,10 @@ TEST(a_step_in_one_row_is_found)
 		for (int i = 0; i < 16; i++) {
 			struct score score;
 
-			world.files = (int[]){ 2, 3, 5, 10 }[i / 4];
+			world.files = file_counts[i / 4];
 			world.rows = pow(10, i % 4);
 			score = simulate(&world, tables_for(&world));
-			printf("# a 10%% step, %s, %d files, %d rows: found in %.0f of %.0f, %.0f passed\n",
+			printf("# step, %s, %d files, %d rows: found in %.0f of %.0f, %.0f pass\n",
 			       source->name, world.files, world.rows, score.found, score.tables,
 			       score.passes);
 			/* Two files of few rows cannot prove it, but they keep it from passing. */

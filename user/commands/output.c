@@ -212,7 +212,7 @@ static bool alters_baseline(const struct output *output)
 	return is_same_file(output->baseline_names, folder);
 }
 
-static int save(const struct output *output, const struct report *report)
+static int write_out(const struct output *output, const struct report *report)
 {
 	const char *path = output->path;
 
@@ -250,7 +250,7 @@ int output_finish(struct output *output, struct report *report)
 
 	/* Before the printing, which a closed pipe may end. An empty run replaces nothing. */
 	if (output->path && report->nr_results)
-		status = save(output, report) ?: status;
+		status = write_out(output, report) ?: status;
 	if (!report->nr_results && format->needs_results)
 		return status;
 	if (!stdout_taken || !format->is_result_file)

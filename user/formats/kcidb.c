@@ -44,7 +44,8 @@ static void put_own_build(FILE *out, const struct fields *machine, const char *i
 	json_t *checkout = json_pack("{s:s, s:s, s:s}", "id", id, "origin", OWN_ORIGIN, "comment",
 				     fields_text(machine, "kernel"));
 	json_t *build = json_pack("{s:s, s:s, s:s, s:s}", "id", id, "origin", OWN_ORIGIN,
-				  "checkout_id", id, "comment", fields_text(machine, "kernel_build"));
+				  "checkout_id", id,
+				  "comment", fields_text(machine, "kernel_build"));
 
 	fputs("\"checkouts\": [", out);
 	json_dumpf(checkout, out, 0);
@@ -70,8 +71,8 @@ static json_t *test_json(const struct test *test, const struct report *report, c
 	/* The database ignores the figure of a skipped test, so one with no verdict is "done". */
 	const char *status = test->outcome == OUTCOME_SKIP && test->ns ? "DONE" :
 			     statuses[test->outcome];
-	json_t *object = json_pack("{s:s, s:s, s:s, s:s, s:s, s:s*, s:{s:s}}",
-				   "id", mem_printf("%s:kbench-%016llx-%s", origin, run, test->name),
+	const char *id = mem_printf("%s:kbench-%016llx-%s", origin, run, test->name);
+	json_t *object = json_pack("{s:s, s:s, s:s, s:s, s:s, s:s*, s:{s:s}}", "id", id,
 				   "origin", origin, "build_id", build, "path", path_of(test),
 				   "status", status, "comment", test->detail,
 				   "environment", "comment", fields_text(&report->machine, "cpu"));

@@ -112,7 +112,8 @@ static void fill_line(FILE *out, const struct change *change, bool is_time, bool
 	}
 	if (change->ratio) {
 		line->at[CHANGE] = text_change(change->ratio);
-		line->at[MARGIN] = margin < 999 ? mem_printf("%.*f", margin < 9.95, margin) : "wide";
+		line->at[MARGIN] = margin > 999 ? "wide" :
+				   mem_printf("%.*f", margin < 9.95, margin);
 	}
 	if (change->nr_placements > 1)
 		line->at[PLACEMENT] = mem_printf("%.0f%%", 100 * change->placement);
@@ -271,13 +272,14 @@ static const char *headline(FILE *out, const struct comparison *comparison, stru
 		if ((*change)->verdict == VERDICT_FASTER && !best)
 			best = mem_printf("at best %s", text_change(ratio));
 		if ((*change)->verdict == VERDICT_SLOWER)
-			worst = ratio ? mem_printf("at worst %s", text_change(ratio)) : "up from none";
+			worst = !ratio ? "up from none" :
+				mem_printf("at worst %s", text_change(ratio));
 	}
 	if (comparison->failed.nr)
 		return painted(out, VERDICT_SLOWER, "Failed: a result is wrong, or did not run");
 	if (nr[VERDICT_SLOWER] && nr[VERDICT_FASTER])
-		return mem_printf("%s, %s and %s", painted(out, VERDICT_SLOWER, "Slower and faster"),
-				  worst, best);
+		return mem_printf("%s, %s and %s",
+				  painted(out, VERDICT_SLOWER, "Slower and faster"), worst, best);
 	if (nr[VERDICT_SLOWER])
 		return mem_printf("%s, %s", painted(out, VERDICT_SLOWER, "Slower"), worst);
 	if (comparison->unjudged.nr)
@@ -296,7 +298,8 @@ static void print_answer(FILE *out, const struct comparison *comparison, struct 
 		  mean && comparison->nr > 1 ?
 		  mem_printf("; geometric mean %s", text_change(mean)) : "");
 	if (comparison->nr)
-		paragraph(out, "%zu slower, %zu faster, %zu same, %zu inconclusive, at a threshold of %g%%.",
+		paragraph(out,
+			  "%zu slower, %zu faster, %zu same, %zu inconclusive; threshold %g%%.",
 			  nr[VERDICT_SLOWER], nr[VERDICT_FASTER], nr[VERDICT_SAME],
 			  nr[VERDICT_INCONCLUSIVE], 100 * comparison->threshold);
 	for_each_field(field, &comparison->unjudged)
@@ -314,10 +317,12 @@ static void print_method(FILE *out, const struct comparison *comparison)
 		shared += change->shared;
 	}
 	if (placements > 1)
-		paragraph(out, "Means of %zu code placements, which alone move a row by up to %.0f%%.",
+		paragraph(out,
+			  "Means of %zu code placements, which alone move a row by up to %.0f%%.",
 			  placements, 100 * most);
 	if (shared)
-		paragraph(out, "* %zu of %zu rows were timed on a shared core, where a change may have another size.",
+		paragraph(out,
+			  "* On a shared core, which can alter a change: %zu of %zu rows.",
 			  shared, comparison->nr);
 }
 
@@ -360,7 +365,7 @@ static void print_conditions(FILE *out, const struct comparison *comparison)
 	if (differences)
 		paragraph(out, "What else differs: %s.", differences);
 	if (!averaged && fields_find(&comparison->differences, "kernel_placement"))
-		paragraph(out, "Code that only moves can change speed: kbench patch tells the two apart.");
+		paragraph(out, "Moving code changes its speed too: kbench patch allows for that.");
 	if (is_patch(comparison))
 		print_patch(out, comparison);
 }

@@ -35,13 +35,13 @@ static void add_boot(struct level *side, const struct entry *entry, const char *
 	const struct counter *counter = event ? result_counter(entry->result, event) : NULL;
 	struct boot boot = { .entry = entry };
 
+	if (event && !counter)
+		return;
 	if (counter) {
 		double count = counter->per_op + LEAST_COUNT;
 
 		/* Its error is the spread of single samples, which errs on the safe side. */
 		boot.level = (struct estimate){ log(count), counter->error / count, MAX_FREEDOM };
-	} else if (event) {
-		return;
 	} else {
 		boot.level = stats_result(entry->result);
 		boot.log_ghz = use_clock ? log(entry->result->ghz) : 0;
@@ -223,7 +223,7 @@ void rows_measure_boots(struct rows *rows, struct comparison *comparison)
 		if (nr && !event)
 			fields_add_text(&comparison->caveats, "one_boot", rows->nr_placements > 1 ?
 					"One boot a placement cannot show how far boots differ." :
-					"One file a side cannot show how far boots differ: save three of each.");
+					"One file a side cannot show how far boots differ.");
 	}
 	for_each_in(fit, fits, nr)
 		free_fit(fit);

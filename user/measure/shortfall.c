@@ -78,7 +78,7 @@ static void check_lost(struct comparison *comparison)
 					   result_title(lost->at[0]), lost->at[0]->reason));
 	else if (comparison->only_before.nr && !comparison->failed.nr)
 		fields_add_text(&comparison->caveats, "asked_for_less",
-				mem_printf("The run asked for less: %s of the baseline went unchecked.",
+				mem_printf("The run asked for less: %s went unchecked.",
 					   results(comparison->only_before.nr)));
 }
 
