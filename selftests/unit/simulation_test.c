@@ -195,7 +195,7 @@ TEST(a_second_file_passes_no_less_often)
 			struct world one = { &normal_noise, source, 0.01, 1, rows, 1 }, two = one;
 
 			two.files = 2;
-			EXPECT_GE(simulate(&two, 200).passes, simulate(&one, 200).passes);
+			EXPECT_GE(simulate(&two, 600).passes, simulate(&one, 600).passes);
 		}
 	}
 }

@@ -217,6 +217,8 @@ static void judge(struct row *row, double threshold, struct chances chances)
 		change->suspect = verdict == VERDICT_SLOWER;
 	}
 
+	change->harmless = !row->noisy && shift < 0 &&
+			   (difference->resolution ?: width) <= threshold;
 	if (row->noisy && !differs)
 		change->reason = row->noisy;
 	else if (differs && !row->noisy && row->objection)

@@ -16,8 +16,8 @@ struct change {
 	enum verdict verdict;
 	/* Why it is inconclusive. */
 	const char *reason;
-	/* Inconclusive, and too likely to be slower for the comparison to pass. */
-	bool suspect;
+	/* Inconclusive, but too likely slower to pass; or else either the same or faster. */
+	bool suspect, harmless;
 
 	/* Over how many placements it is the mean, and the share by which they alone move it. */
 	size_t nr_placements;

@@ -51,7 +51,7 @@ static void check_side(const char *side, struct comparison *comparison)
 		if (strcmp(change->result->side, side))
 			continue;
 		rows++;
-		judged += !change->reason;
+		judged += !change->reason || change->harmless;
 	}
 	if (expected && !rows)
 		fields_add_text(&comparison->unjudged, side,
