@@ -13,7 +13,7 @@ KBENCH_PARAM(seed, "9");
 
 KBENCH(divide)
 {
-	kb_keep((u32)kb_any() / (u32)(cpu + seed));
+    kb_keep((u32)kb_any() / (u32)(cpu + seed));
 }
 """
 

@@ -15,14 +15,15 @@ static void place(struct moment *at, const struct kb_order *order)
 		      (order->copy / PLACEMENTS == 1 ? 1.01 : 1);
 }
 
-static bool covers_equally(const struct result *result)
+/* A run may end within a set of placements, if @slack is 1. */
+static bool covers_equally(const struct result *result, int slack)
 {
-	size_t counts[PLACEMENTS + 1] = {}, i;
+	int counts[PLACEMENTS + 1] = {}, i;
 
 	for_each_in(replica, result->replicas, result->nr_replicas)
 		counts[replica->placement]++;
 	for (i = 1; i <= PLACEMENTS; i++)
-		if (!counts[i] || counts[i] != counts[1])
+		if (!counts[i] || abs(counts[i] - counts[1]) > slack)
 			return false;
 	return true;
 }
@@ -66,7 +67,7 @@ TEST(one_arm_has_as_many_quiet_replicas_in_each_placement)
 	fake.policy.budget_ns = 100 * SECOND;
 	results = measure(1, 10);
 	EXPECT_EQ(QUALITY_QUIET, results->quality);
-	EXPECT_TRUE(covers_equally(results));
+	EXPECT_TRUE(covers_equally(results, 0));
 	EXPECT_EQ(NULL, results->arm);
 }
 
@@ -81,7 +82,7 @@ TEST(three_arms_keep_only_pairs_that_were_quiet_throughout)
 	EXPECT_STREQ("control", arms[2].arm);
 	for (int arm = 0; arm < 3; arm++) {
 		EXPECT_EQ(QUALITY_QUIET, arms[arm].quality);
-		EXPECT_TRUE(covers_equally(&arms[arm]));
+		EXPECT_TRUE(covers_equally(&arms[arm], 1));
 		EXPECT_FALSE(arms[arm].replicas->shared);
 	}
 	EXPECT_TRUE(near(paired_ratio(arms), 1.01, 0.0005));
@@ -105,7 +106,7 @@ TEST(on_a_core_that_is_never_quiet_the_pairs_are_marked_and_still_show_the_chang
 	arms = measure(3, 20);
 	EXPECT_EQ(QUALITY_NOISY, arms->quality);
 	EXPECT_TRUE(arms->replicas->shared);
-	EXPECT_TRUE(covers_equally(arms));
+	EXPECT_TRUE(covers_equally(arms, 1));
 	EXPECT_TRUE(near(paired_ratio(arms), 1.01, 0.0005));
 	EXPECT_LT(fake.now, 10 * SECOND);
 }

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include "base/interrupt.h"
 
-static volatile sig_atomic_t seen;
+static atomic_bool seen;
 static struct sigaction before;
 
 static void on_interrupt(int signal)
 {
-	seen = 1;
+	seen = true;
 }
 
 void interrupt_defer(void)

@@ -94,7 +94,7 @@ const char *cpu_hypervisor(void)
 }
 
 /*
- * A shared core spikes too, at about half of its issue width. That is at most 3
+ * A shared core has a peak too, at about half of its issue width. That is at most 3
  * on a core up to six wide, which alone does nearly 4 adds a clock or more.
  *
  * Zen 5 is eight wide, and its 5.3 adds a clock leave room for a sibling that
@@ -132,7 +132,7 @@ const char *cpu_hypervisor(void)
 	return sys_read("/sys/hypervisor/type") ?: "unknown";
 }
 
-/* Few of these cores have a second thread, so the best spike is believed. */
+/* Few of these cores have a second thread, so the best peak is believed. */
 struct core_kind cpu_core_kind(void)
 {
 	const char *smt = sys_read("/sys/devices/system/cpu/smt/active");

@@ -237,16 +237,13 @@ void series_summarise(const struct series *series, u32 arm, struct result *resul
 	enum selection selection = best_selection(series);
 	/* Turbo wanders from sample to sample, so bring them to one clock rate. */
 	bool rescale = series->gate && selection == QUIET_VISITS && !series->memory_bound;
-	size_t *used = mem_alloc(series->nr_placements, sizeof(*used));
-	/* Arms take every placement equally often, if they have been to all. */
-	size_t most = (series->nr_arms > 1 ? coverage(series, selection) : 0) ?: series->nr;
 
 	result->ghz = median_ghz(series, selection);
 	result->memory_bound = series->memory_bound;
 	for_each_in(visit, series->visits, series->nr) {
 		struct replica *replica;
 
-		if (!is_selected(visit, selection) || used[visit->placement]++ >= most)
+		if (!is_selected(visit, selection))
 			continue;
 		replica = mem_push(result->replicas, result->nr_replicas);
 		replica->round = visit->round + 1;
@@ -257,7 +254,6 @@ void series_summarise(const struct series *series, u32 arm, struct result *resul
 				*mem_push(replica->ns, replica->nr) =
 					point->ns * (rescale ? point->ghz / result->ghz : 1);
 	}
-	mem_free(used);
 	stats_summarise(result);
 }
 
