@@ -44,11 +44,12 @@ static void add_empty_loops(struct names *answer, const struct sheet *sheet)
 
 static const char *compare_winners(const struct sheet *sheet, const char *side)
 {
+	const char *first = *sheet->sides.at;
 	size_t contests = 0, changed = 0;
 
 	for_each_cell(cell, sheet) {
 		for_each_name(task, &sheet->tasks) {
-			const struct result *ours = contest_in(cell, *task, *sheet->sides.at).winner;
+			const struct result *ours = contest_in(cell, *task, first).winner;
 			const struct result *theirs = contest_in(cell, *task, side).winner;
 
 			contests += ours && theirs;
@@ -62,12 +63,13 @@ static const char *compare_winners(const struct sheet *sheet, const char *side)
 
 static void add_other_side(struct names *answer, const struct sheet *sheet, const char *side)
 {
+	const char *first = *sheet->sides.at;
 	double *ratios = NULL, median;
 	size_t nr = 0;
 
 	for_each_cell(cell, sheet) {
 		for_each_in(each, cell->results, cell->nr) {
-			const struct result *ours = cell_find(cell, (*each)->variant, *sheet->sides.at);
+			const struct result *ours = cell_find(cell, (*each)->variant, first);
 
 			if (ours && !strcmp((*each)->side, side))
 				*mem_push(ratios, nr) = verdict_ratio(ours, *each);
@@ -90,7 +92,8 @@ struct names answer_of(const struct sheet *sheet)
 	struct names answer = {};
 
 	if (sheet->cells->results[0]->quality == QUALITY_EMULATED) {
-		answer_add(&answer, "No answer: this machine is emulated, so its times mean nothing.");
+		answer_add(&answer,
+			   "No answer: this machine is emulated, so its times mean nothing.");
 		return answer;
 	}
 	add_empty_loops(&answer, sheet);

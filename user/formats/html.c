@@ -119,7 +119,7 @@ static void put_details(FILE *out, const struct metrics *metrics, const struct e
 		const char *text = metric_text(metric, entry);
 
 		if (text)
-			fprintf(out, "%s %s<br>", svg_escape(metric->title), text);
+			fprintf(out, "%s %s<br>", svg_escape(metric->title), svg_escape(text));
 	}
 	fputs("Samples in ns, a line for each replica:", out);
 	for_each_in(replica, result->replicas, result->nr_replicas) {

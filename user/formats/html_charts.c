@@ -14,6 +14,9 @@
 #define MOST_ACROSS	128
 /* An axis that spans this factor is logarithmic. */
 #define LOG_SPAN	10
+/* A matrix is shaded up to this opacity, of 255, which keeps its text readable. */
+#define MOST_OPAQUE	160
+#define HEAT_COLOUR	2
 
 /* What a chart has on its upright axis. @value is 0 for a result without it. */
 struct quantity {
@@ -73,10 +76,9 @@ static void add_caches(struct chart *chart, double least, double most)
 static void set_axis(struct chart *chart)
 {
 	const struct sheet *sheet = chart->sheet;
-	double whole = sheet->axis->param->share_of ? 100 : 1;
 	double least = INFINITY, positive = INFINITY, most = 0;
 	struct plot *plot = &chart->plot;
-	int pass, exponent;
+	int pass;
 
 	for_each_in(trace, plot->traces, plot->nr_traces) {
 		for_each_in(point, trace->points, trace->nr) {
@@ -90,7 +92,7 @@ static void set_axis(struct chart *chart)
 		plot->nr_ticks = 0;
 		for_each_in(stop, sheet->stops, sheet->nr_stops)
 			if (stop->number >= least && stop->number <= most &&
-			    (pass || frexp(stop->number / whole, &exponent) == 0.5))
+			    (pass || stop_is_round(sheet, stop)))
 				*mem_push(plot->ticks, plot->nr_ticks) =
 					(struct place){ stop->number, .label = stop->label };
 	}
@@ -187,7 +189,8 @@ static void put_variants(struct chart *chart, const char *side)
 
 static void put_curves(const struct page *page, const struct sheet *sheet)
 {
-	html_text(page->out, "p class=\"note\"", "A point leads to its row. A hollow one is noisy.");
+	html_text(page->out, "p class=\"note\"",
+		  "A point leads to its row. A hollow one is noisy.");
 	fputs("<div class=\"charts\">\n", page->out);
 	for_each_in(quantity, quantities, ARRAY_SIZE(quantities)) {
 		struct chart chart = { .page = page, .sheet = sheet, .quantity = quantity };
@@ -221,7 +224,8 @@ static void put_bars(const struct page *page, const struct sheet *sheet)
 			if (nr++ >= MOST_BARS)
 				break;
 			fprintf(page->out, "<div class=\"row\"><a href=\"#%s\">%s</a>",
-				html_row_id(page, result), svg_escape(label_of(sheet, cell, result)));
+				html_row_id(page, result),
+				svg_escape(label_of(sheet, cell, result)));
 			svg_strip(page->out, &(struct strip){
 				.most = most,
 				.band = { 0, result->ns },
@@ -256,7 +260,8 @@ static void put_tile(const struct page *page, const struct map *map, const struc
 	}
 	if (!map->task) {
 		text = text_time(result->ns);
-		colour = mem_printf("%s%02x", svg_colour(2), (int)(160 * result->ns / map->slowest));
+		colour = mem_printf("%s%02x", svg_colour(HEAT_COLOUR),
+				    (int)(MOST_OPAQUE * result->ns / map->slowest));
 	} else if (contest.winner) {
 		text = text_factor(contest_margin(&contest));
 		colour = mem_printf("%s70", svg_colour(names_index(&map->sheet->variants,
@@ -303,8 +308,8 @@ static void put_winners(const struct page *page, const struct sheet *sheet, cons
 	if (!winners.nr)
 		return;
 	fputs("<figure>", page->out);
-	html_text(page->out, "figcaption", "%s%s%s, %s side: the winner, and its lead", sheet->suite,
-		  *task ? " " : "", task, side);
+	html_text(page->out, "figcaption", "%s%s%s, %s side: the winner, and its lead",
+		  sheet->suite, *task ? " " : "", task, side);
 	for_each_name(winner, &winners)
 		html_text(page->out, mem_printf("span style=\"padding: 0 .4em; background: %s70\"",
 						svg_colour(names_index(&sheet->variants, *winner))),

@@ -49,7 +49,8 @@ static const char *describe(const struct comparison *comparison, const struct ch
 		mem_join(&text, " ", "%s (%s to %s)", text_change(change->ratio),
 			 text_change(change->low), text_change(change->high));
 	if (change->measured)
-		mem_join(&text, ", ", "from %s to %s", figure(change->before), figure(change->after));
+		mem_join(&text, ", ", "from %s to %s", figure(change->before),
+			 figure(change->after));
 	if (change->nr_placements)
 		mem_join(&text, "; ", "placement alone moves it %.1f%%", 100 * change->placement);
 	if (change->shared)

@@ -23,7 +23,8 @@ static void add_bands(struct plot *plot, const struct history *history,
 		for_each_in(change, finding->changes, finding->nr_changes)
 			if (change->row == row)
 				*mem_push(plot->bands, plot->nr_bands) = (struct place){
-					finding->last_good, finding->end, text_change(change->ratio),
+					finding->last_good, finding->end,
+					text_change(change->ratio),
 				};
 }
 
@@ -69,8 +70,8 @@ static void put_finding(FILE *out, const struct history *history,
 	const struct history_machine *machine = finding->machine;
 
 	html_text(out, finding->slower ? "h3 class=\"slower\"" : "h3 class=\"faster\"",
-		  "%s %s between %s and %s%s%s%s", finding->drift ? "A drift" : "A step",
-		  finding->slower ? "to slower" : "to faster", run_name(machine, finding->last_good),
+		  "%s: a %s between %s and %s%s%s%s", finding->slower ? "Slower" : "Faster",
+		  finding->drift ? "drift" : "step", run_name(machine, finding->last_good),
 		  run_name(machine, finding->end), history->nr_machines > 1 ? " on " : "",
 		  history->nr_machines > 1 ? machine->name : "",
 		  finding->slower && !finding->open ? ", since undone" : "");
@@ -114,8 +115,12 @@ static void put_charts(FILE *out, const struct history *history)
 	fputs("</div>\n", out);
 
 	for_each_in(machine, history->machines, history->nr_machines) {
-		if (drawn.nr < MOST_CHARTS)
-			html_text(out, "h2", "More rows, from %s", machine->name);
+		size_t left = 0;
+
+		for_each_in(row, machine->rows, machine->nr_rows)
+			left += names_index(&drawn, mem_printf("%p", row)) == drawn.nr;
+		if (left && drawn.nr < MOST_CHARTS)
+			html_text(out, "h2", "Rows from %s", machine->name);
 		fputs("<div class=\"charts\">\n", out);
 		for_each_in(row, machine->rows, machine->nr_rows)
 			offer_chart(out, history, &drawn, machine, row);

@@ -4,7 +4,6 @@
  * run along the axis. If that cannot hold them all, a map gives the winners.
  */
 #include <ctype.h>
-#include <math.h>
 #include "formats/answer.h"
 #include "formats/contest.h"
 #include "formats/grid.h"
@@ -67,10 +66,8 @@ static struct picks pick_curves(const struct sheet *sheet, size_t least)
 /* Of the stops that @rows reach. Where some must go, the powers of two stay. */
 static struct picks pick_stops(const struct sheet *sheet, const struct rows *rows, size_t most)
 {
-	double whole = sheet->axis->param->share_of ? 100 : 1;
 	bool *reached = mem_alloc(sheet->nr_stops, sizeof(*reached));
 	struct picks all = {}, round = {};
-	int exponent;
 	size_t i;
 
 	for_each_in(row, rows->at, rows->nr)
@@ -79,7 +76,7 @@ static struct picks pick_stops(const struct sheet *sheet, const struct rows *row
 	for (i = 0; i < sheet->nr_stops; i++) {
 		if (reached[i])
 			*mem_push(all.at, all.nr) = i;
-		if (reached[i] && frexp(sheet->stops[i].number / whole, &exponent) == 0.5)
+		if (reached[i] && stop_is_round(sheet, &sheet->stops[i]))
 			*mem_push(round.at, round.nr) = i;
 	}
 	return thin(all.nr > most && 2 * round.nr >= most ? round : all, most);
@@ -151,8 +148,8 @@ static void print_heading(const struct layout *layout, const char *what, const c
 		mem_join(&text, ", ", "%s side", side);
 	mem_join(&text, ", ", "%s", what);
 	fputc('\n', layout->out);
-	text_wrap(layout->out, TEXT_WIDTH, "  ", "%s%s%s", text_paint(layout->out, PAINT_BOLD, text),
-		  *params ? ": " : "", params);
+	text_wrap(layout->out, TEXT_WIDTH, "  ", "%s%s%s",
+		  text_paint(layout->out, PAINT_BOLD, text), *params ? ": " : "", params);
 }
 
 static void add_list_rows(struct rows *rows, const struct cell *cell)
@@ -233,10 +230,10 @@ static struct grid build_pivot(struct layout *layout, const struct rows *rows, s
 	for_each_in(metric, layout->metrics.at, layout->metrics.nr) {
 		const char *group = metric->title;
 
-		if (!metric->is_headline || (metric != layout->metrics.at && sheet_is_matrix(sheet)))
-			continue;
 		if (metric == layout->metrics.at)
 			group = mem_printf("%s, by %s", group, key_caption(sheet->axis));
+		else if (!metric->is_headline || sheet_is_matrix(sheet))
+			continue;
 		for_each_in(stop, stops.at, stops.nr) {
 			const char **entries = add_stop(&grid, sheet, group, *stop, true);
 			size_t filled = 0;
@@ -252,20 +249,31 @@ static struct grid build_pivot(struct layout *layout, const struct rows *rows, s
 	return grid;
 }
 
-static void add_pivot_rows(struct rows *rows, const struct sheet *sheet, const struct curve *curve,
-			   size_t nr_sides)
+/* Rivals stay together, but in a matrix each variant has a square of its own. */
+static struct rows pivot_rows(const struct sheet *sheet, struct picks curves, size_t nr_sides)
 {
-	for_each_name(variant, &sheet->variants) {
+	size_t nr_variants = sheet->variants.nr, i;
+	bool by_variant = sheet_is_matrix(sheet);
+	struct rows rows = {};
+
+	for (i = 0; i < curves.nr * nr_variants; i++) {
+		size_t curve = curves.at[by_variant ? i % curves.nr : i / nr_variants];
+		struct row row = {
+			.curve = &sheet->curves[curve],
+			.variant = sheet->variants.at[by_variant ? i / curves.nr : i % nr_variants],
+		};
+
 		for_each_in(side, sheet->sides.at, nr_sides) {
 			bool found = false;
 
-			for_each_in(cell, curve->cells, curve->nr)
-				found = found || cell_find(cell, *variant, *side);
+			row.side = *side;
+			for_each_in(cell, row.curve->cells, row.curve->nr)
+				found = found || cell_find(cell, row.variant, *side);
 			if (found)
-				add_row(rows, (struct row){ .curve = curve, .variant = *variant,
-							    .side = *side });
+				add_row(&rows, row);
 		}
 	}
+	return rows;
 }
 
 /*
@@ -278,7 +286,7 @@ static void print_pivot(struct layout *layout, size_t room)
 	size_t fit = room / sheet->variants.nr, main = sheet->main - sheet->curves, most, nr_sides;
 	struct picks curves = pick_curves(sheet, sheet->main->nr / 2 + 1);
 	struct layout trial;
-	struct rows rows = {};
+	struct rows rows;
 	struct grid grid;
 
 	if (sheet_is_matrix(sheet))
@@ -286,8 +294,7 @@ static void print_pivot(struct layout *layout, size_t room)
 	else if (curves.nr > fit)
 		curves = fit > 1 ? thin(curves, fit) : (struct picks){ &main, 1 };
 	nr_sides = curves.nr * sheet->sides.nr <= fit ? sheet->sides.nr : 1;
-	for_each_in(curve, curves.at, curves.nr)
-		add_pivot_rows(&rows, sheet, &sheet->curves[*curve], nr_sides);
+	rows = pivot_rows(sheet, curves, nr_sides);
 	if (!rows.nr)
 		return;
 	for (most = MOST_COLUMNS;; most--) {
@@ -409,7 +416,8 @@ void layout_print(struct layout *layout)
 		print_main_curve(layout);
 		return;
 	}
-	if (sheet->nr_curves > 1 && sheet->nr_curves * sheet->variants.nr > MOST_ROWS)
+	if (sheet->nr_curves > 1 && sheet->nr_curves * sheet->variants.nr > MOST_ROWS &&
+	    !sheet_is_matrix(sheet))
 		room -= min_t(size_t, print_map(layout), MOST_ROWS);
 	print_pivot(layout, room);
 	add_list_rows(&counted, last);

@@ -135,7 +135,8 @@ struct names notes_on_report(const struct report *report)
 		if (result->about->answer == KBENCH_ANSWER_NONE)
 			names_add(&unchecked, result->suite);
 	if (unchecked.nr)
-		answer_add(&notes, "The answers of %s are not checked, so wrong code could look fast.",
+		answer_add(&notes,
+			   "The answers of %s are not checked, so wrong code could look fast.",
 			   text_list(unchecked.at, unchecked.nr, MOST_NAMED));
 	add_quality(&notes, report);
 	add_skips(&notes, report);

@@ -30,6 +30,14 @@ bool sheet_is_matrix(const struct sheet *sheet)
 	return nr == 2 && sheet->axis->param->role == KBENCH_ROLE_CPU;
 }
 
+bool stop_is_round(const struct sheet *sheet, const struct stop *stop)
+{
+	int exponent;
+
+	return !sheet->axis->words.nr && sheet->axis->param->role != KBENCH_ROLE_CPU &&
+	       frexp(stop->number / (sheet->axis->param->share_of ? 100 : 1), &exponent) == 0.5;
+}
+
 const char *key_caption(const struct key *key)
 {
 	const char *whole = key->param->share_of;
@@ -95,12 +103,16 @@ bool cell_is_mix(const struct sheet *sheet, const struct cell *cell)
 	return false;
 }
 
+static int by_stop(const void *stop, const void *cell)
+{
+	size_t x = *(const size_t *)stop, y = ((const struct cell *)cell)->stop;
+
+	return (x > y) - (x < y);
+}
+
 const struct cell *curve_at(const struct curve *curve, size_t stop)
 {
-	for_each_in(cell, curve->cells, curve->nr)
-		if (cell->stop == stop)
-			return cell;
-	return NULL;
+	return bsearch(&stop, curve->cells, curve->nr, sizeof(*curve->cells), by_stop);
 }
 
 /* The arms of a patch share their cells, so the arm counts as one more parameter. */

@@ -79,6 +79,8 @@ const struct variant *sheet_variant(const struct sheet *sheet, const char *name)
 const char *sheet_common(const struct sheet *sheet, const struct cell *cells, size_t nr);
 /* Whether the cells are pairs of CPUs. */
 bool sheet_is_matrix(const struct sheet *sheet);
+/* Whether it is a size or a share that is a power of two. */
+bool stop_is_round(const struct sheet *sheet, const struct stop *stop);
 /* "size", or "set (% of bits)". */
 const char *key_caption(const struct key *key);
 

@@ -136,7 +136,8 @@ static void put_bands(FILE *out, const struct plot *plot, const struct scale *x)
 		fprintf(out, "<rect class=\"band\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" ", from, TOP,
 			fmax(to - from, 2));
 		fprintf(out, "height=\"%d\" fill=\"#888\" opacity=\".35\"/>", BOTTOM - TOP);
-		put_text(out, fmin((from + to) / 2, RIGHT - LETTER), TOP - 4, "middle", band->label);
+		put_text(out, fmin((from + to) / 2, RIGHT - LETTER), TOP - 4, "middle",
+			 band->label);
 	}
 }
 
@@ -144,8 +145,8 @@ static void put_dot(FILE *out, const struct point *point, double x, double y)
 {
 	if (point->target)
 		fprintf(out, "<a href=\"#%s\">", point->target);
-	fprintf(out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.5\"%s><title>%s</title></circle>%s\n", x,
-		y, point->is_hollow ? " fill-opacity=\"0\"" : "", svg_escape(point->label),
+	fprintf(out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.5\"%s><title>%s</title></circle>%s\n",
+		x, y, point->is_hollow ? " fill-opacity=\"0\"" : "", svg_escape(point->label),
 		point->target ? "</a>" : "");
 }
 
@@ -195,7 +196,8 @@ void svg_plot(FILE *out, const struct plot *plot)
 
 	find_scales(plot, &x, &y);
 	fprintf(out, "<figure><figcaption>%s</figcaption>\n", svg_escape(plot->title));
-	fprintf(out, "<svg class=\"plot\" viewBox=\"0 0 %d %d\" %s>\n", WIDTH, put_legend(NULL, plot),
+	fprintf(out, "<svg class=\"plot\" viewBox=\"0 0 %d %d\" %s>\n", WIDTH,
+		put_legend(NULL, plot),
 		"font-size=\"12\" font-family=\"sans-serif\" fill=\"currentColor\"");
 	put_text(out, 2, LINE - 6, "start", plot->y_title);
 	put_text(out, (LEFT + RIGHT) / 2.0, BOTTOM + 2 * LINE, "middle", plot->x_title);

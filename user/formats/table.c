@@ -107,13 +107,15 @@ static void print_report(FILE *out, const struct report *report, bool verbose)
 
 int print_table(FILE *out, const struct view *view)
 {
-	if (view->comparison)
-		(view->verbose ? print_comparison : print_comparison_summary)(out, view->comparison);
+	if (view->comparison && view->verbose)
+		print_comparison(out, view->comparison);
+	else if (view->comparison)
+		print_comparison_summary(out, view->comparison);
 	for_each_in(report, view->reports.at, view->only_comparison ? 0 : view->reports.nr) {
 		if (view->comparison || report != view->reports.at)
 			fputc('\n', out);
 		if (view->reports.nr > 1)
-			say(out, "%s", text_paint(out, PAINT_BOLD, printable(mem_copy(report->path))));
+			say(out, "%s:", printable(mem_copy(report->path)));
 		print_report(out, report, view->verbose);
 	}
 	return EXIT_OK;

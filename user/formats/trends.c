@@ -63,7 +63,8 @@ static bool add_ends(struct names *answer, const struct sheet *sheet, const char
 {
 	const struct cell *first = sheet->main->cells, *last = first + sheet->main->nr - 1;
 	const char *variant = *sheet->variants.at;
-	const struct result *a = cell_find(first, variant, side), *b = cell_find(last, variant, side);
+	const struct result *a = cell_find(first, variant, side);
+	const struct result *b = cell_find(last, variant, side);
 
 	if (sheet->variants.nr > 1 || !a || !b || a == b || sheet->axis->words.nr ||
 	    sheet_is_matrix(sheet))
@@ -213,9 +214,11 @@ void answer_scaling(struct names *answer, const struct sheet *sheet, const char 
 	if (!sheet->axis || sheet->axis->param->role != KBENCH_ROLE_THREADS || few->number < 1)
 		return;
 	for_each_curve(curve, sheet) {
+		const struct cell *first = curve_at(curve, 0), *last = curve_at(curve, many - few);
+
 		for_each_name(variant, &sheet->variants) {
-			const struct result *a = cell_find(curve_at(curve, 0), *variant, side);
-			const struct result *b = cell_find(curve_at(curve, many - few), *variant, side);
+			const struct result *a = cell_find(first, *variant, side);
+			const struct result *b = cell_find(last, *variant, side);
 			double gain = a && b ? many->number / few->number * a->ns / b->ns : 0;
 
 			if (gain && !result_is_empty(a))

@@ -285,7 +285,8 @@ static void add_duel(struct names *answer, const struct sheet *sheet, const char
 			mem_join(&text, ", ", "%s", describe_stretch(stretch, split.key));
 	if (text)
 		answer_add(answer, "%s beats %s only where %s is %s%s.", variant, first,
-			   key_caption(split.key), text, *label ? mem_printf(", at %s", label) : "");
+			   key_caption(split.key), text,
+			   *label ? mem_printf(", at %s", label) : "");
 }
 
 void answer_duels(struct names *answer, const struct sheet *sheet, const char *task,
