@@ -28,7 +28,8 @@ def test_a_file_is_measured_at_several_placements_and_saved_on_the_host():
     assert [(each["suite"], each["variant"], each["params"]["entries"]) for each in results] == [
         ("my_look_up", "index", 16), ("my_look_up", "xa_load", 16)]
     assert "xa_load" in table
-    assert all(set(each["placements"]) == set(range(1, 9)) for each in results)
+    assert all({replica[0] for replica in each["replicas"]} == set(range(1, 9))
+               for each in results)
 
 
 def test_a_compile_error_names_the_users_line():

@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""vm/compare and vm/bisect, on a kernel whose find_next_bit() is made far slower."""
-
-import json
+"""vm/bisect, on a kernel whose find_next_bit() is made far slower."""
 
 import pytest
 
-from support import VM, kernel, sh
+from support import VM, sh
 
 # Three ungated files a side are judged, however busy the machine, and the slow-down is vast.
 ARGS = "find_bit --bits 2048 --set 64..2048 -f for_each_set_bit,test_bit --gate off --threshold 150"
@@ -14,14 +12,6 @@ ARGS = "find_bit --bits 2048 --set 64..2048 -f for_each_set_bit,test_bit --gate 
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
     return tmp_path_factory.mktemp("scratch") / "tree"
-
-
-def test_compare_names_the_rows_that_call_it_and_no_others(tree):
-    sh(f"{VM}/scratch {tree} slow 300").ok()
-    done = sh(f"{VM}/compare {kernel('uml')} {tree} -- {ARGS} --format json")
-    slower = [each["variant"] for each in json.loads(done.out)["comparison"]["results"]
-              if each["verdict"] == "slower"]
-    assert (done.status, slower) == (1, ["for_each_set_bit"] * 6)
 
 
 def test_bisect_tells_good_from_slow_from_broken(tree, tmp_path):

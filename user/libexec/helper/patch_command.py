@@ -20,8 +20,8 @@ from system import HELPER, SKIPPED, USAGE, Failure, say, some
 
 # Each of the loop's four offsets in a cache line with each of the routine's.
 NR_PLACEMENTS = 16
-# Calls from a suite that the user names are followed through so many objects with state.
-MAX_DEPTH = 2
+# Calls from a suite that the user names may be followed so many objects further.
+MAX_DEPTH = 1
 
 HELP = f"""\
 usage: kbench patch [PATCH] [SUITE | FILE.c] [OPTION]...

@@ -57,23 +57,26 @@ def callees(arms: Sequence[Arm], recipe: Recipe) -> set[Recipe]:
             for arm in arms if (definer := arm.definer(name))}
 
 
-def neighbourhood(arms: Sequence[Arm], roots: list[Recipe], depth: int) -> dict[Recipe, set[Recipe]]:
+def neighbourhood(arms: Sequence[Arm], roots: list[Recipe],
+                  depth: int) -> dict[Recipe, set[Recipe]]:
     """The objects near the suites, each with those that it is followed into.
 
     By its calls alone, kmalloc() leads to most of the kernel. So calls are followed
-    freely through library code, but through only depth objects that have state.
+    into the objects that a suite calls, and one further from those that have no state.
+    With a depth, they are followed so many further again, and state does not stop them.
     """
     near: dict[Recipe, set[Recipe]] = {recipe: set() for recipe in roots}
-    queue = list(roots)
-    for _ in range(depth + 1):
-        stateful: list[Recipe] = []
-        for recipe in queue:
+    level = list(roots)
+    for step in range(2 + depth):
+        further: list[Recipe] = []
+        for recipe in level:
+            if step and not depth and has_state(recipe):
+                continue
             near[recipe] = callees(arms, recipe)
             for callee in near[recipe] - near.keys():
                 near[callee] = set()
-                is_library = arms[0].is_own(callee) or not has_state(callee)
-                (queue if is_library else stateful).append(callee)
-        queue = stateful
+                (level if arms[0].is_own(callee) else further).append(callee)
+        level = further
     return near
 
 
