@@ -49,7 +49,7 @@ static const struct nla_policy run_policy[KBENCH_A_RUN_PROBE_ONLY + 1] = {
 /* Room for the message that ends a dump. */
 #define DONE_BYTES	256
 
-struct request {
+struct run_request {
 	const struct kb_suite *suite;
 	const struct kb_variant *variant;
 	struct kb_cell cell;
@@ -62,7 +62,7 @@ static struct genl_family family;
 /* A macro, since an extended ack takes only a literal. */
 #define refuse(info, attr, err, why) ({ NL_SET_ERR_MSG_ATTR((info)->extack, attr, why); err; })
 
-static int parse_param(struct genl_info *info, const struct nlattr *attr, struct request *req)
+static int parse_param(struct genl_info *info, const struct nlattr *attr, struct run_request *req)
 {
 	const struct nlattr *name = nla_find_nested(attr, KBENCH_A_PARAM_NAME);
 	const struct nlattr *value = nla_find_nested(attr, KBENCH_A_PARAM_VALUE);
@@ -138,7 +138,7 @@ static u32 get_u32(struct genl_info *info, int type)
 	return info->attrs[type] ? nla_get_u32(info->attrs[type]) : 0;
 }
 
-static int parse_run(struct genl_info *info, struct request *req)
+static int parse_run(struct genl_info *info, struct run_request *req)
 {
 	const struct nlattr *suite = info->attrs[KBENCH_A_RUN_SUITE];
 	const struct nlattr *variant = info->attrs[KBENCH_A_RUN_VARIANT];
@@ -331,7 +331,7 @@ static int report_failure(struct genl_info *info, int err, const char *why)
 	return err;
 }
 
-static int serve(struct genl_info *info, struct request *req)
+static int serve(struct genl_info *info, struct run_request *req)
 {
 	struct sk_buff *skb;
 	void *header;
@@ -354,7 +354,7 @@ static int serve(struct genl_info *info, struct request *req)
 
 static int run_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	struct request *req;
+	struct run_request *req;
 	int err;
 
 	/* A run masks interrupts and opens counters: CAP_NET_ADMIN is too little. */

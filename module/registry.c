@@ -97,7 +97,8 @@ static int vet_name(const char *what, const char *name)
 
 static int vet_variant(const struct kb_variant *variant)
 {
-	if (vet_name("variant", variant->name) || (variant->task && vet_name("task", variant->task)))
+	if (vet_name("variant", variant->name) ||
+	    (variant->task && vet_name("task", variant->task)))
 		return -EINVAL;
 	if (!variant->run && !(variant->missing && variant->missing()))
 		return refuse(-EINVAL, "variant", variant->name, "it has no run()");

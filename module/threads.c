@@ -113,7 +113,8 @@ static void record_sample(void)
 	sample->ticks = mul_u64_u64_div_u64((u64)reply->ops * team.nr, 1ULL << 32, speed ?: 1) +
 			reply->clock.cost;
 	/* Threads that ran side by side for under three quarters of the time hardly contended. */
-	sample->preempted = early_ns < late_ns || 4 * (early_ns - late_ns) < 3 * (last_ns - first_ns);
+	sample->preempted = early_ns < late_ns ||
+			    4 * (early_ns - late_ns) < 3 * (last_ns - first_ns);
 }
 
 /*
@@ -154,6 +155,7 @@ static void take_part(struct member *self)
 			if (!spin_until(smp_load_acquire(&team.round) >= round))
 				return;
 		} else {
+			/* Pairs with the others' arrival. */
 			if (!spin_until(atomic_read_acquire(&team.arrived) >= round * team.nr))
 				return;
 			start_round(round);
@@ -170,9 +172,9 @@ static int serve(void *member)
 	u32 served = 0;
 
 	for (;;) {
-		/* Pairs with the release in run_team(). */
-		wait_event_idle(start_queue,
-				smp_load_acquire(&team.request) != served || kthread_should_stop());
+		wait_event_idle(start_queue, kthread_should_stop() ||
+				/* Pairs with the release in run_team(). */
+				smp_load_acquire(&team.request) != served);
 		if (kthread_should_stop())
 			return 0;
 		served++;
@@ -206,11 +208,12 @@ static int choose_cpus(struct kb_input *in, struct kb_thread *threads)
 		if (i == nr && cpu < nr_cpu_ids && cpu_online(cpu))
 			threads[nr++].cpu = cpu;
 		else if (step < nr_named)
-			return kbench_fail(in, -EOPNOTSUPP, "CPU %llu is not online, or named twice",
-					   cpu);
+			return kbench_fail(in, -EOPNOTSUPP,
+					   "CPU %llu is not online, or named twice", cpu);
 	}
 	if (nr < in->nr_threads)
-		return kbench_fail(in, -EOPNOTSUPP, "%u threads need as many CPUs; this kernel has %u",
+		return kbench_fail(in, -EOPNOTSUPP,
+				   "%u threads need as many CPUs; this kernel has %u",
 				   in->nr_threads, nr);
 	return 0;
 }
@@ -267,7 +270,8 @@ static int run_team(struct kb_input *in)
 
 	for (i = 0; i < team.nr; i++)
 		if (team.members[i].in.err)
-			return kbench_fail(in, team.members[i].in.err, "%s", team.members[i].in.why);
+			return kbench_fail(in, team.members[i].in.err, "%s",
+					   team.members[i].in.why);
 	if (team.abandoned)
 		return kbench_fail(in, -ENODEV, "a thread's CPU went offline, or was kept from it");
 	return 0;

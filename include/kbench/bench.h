@@ -39,10 +39,10 @@
 } while (0)
 
 /* A table starts at a label of its own, and ends with an entry of zeroes. */
-#define __KB_TABLE(type, name)							\
+#define __KB_TABLE(name)							\
 	asm(".pushsection .data." #name ", \"aw\"\n.balign 8\n" #name ":\n"	\
-	    ".subsection 1\n.zero 256\n.popsection");				\
-	extern type name[] __attribute__((__visibility__("hidden")))
+	    ".subsection 1\n.zero 256\n.popsection")
+#define __kb_local	__attribute__((__visibility__("hidden")))
 
 /* gcc would reverse the entries, and pad the large ones. */
 #if __has_attribute(__no_reorder__)
@@ -54,19 +54,31 @@
 	static type __##table##_##name __used __kb_in_order __section(".data." #table) \
 	__aligned(__alignof__(type))
 
-typedef void (*kb_check_fn)(struct kb_bench *kb);
-typedef unsigned long *kb_value_ptr;
-
-__KB_TABLE(struct kb_variant, kb_variants);
-__KB_TABLE(kb_check_fn, kb_checks);
-__KB_TABLE(struct kb_param, kb_params);
-__KB_TABLE(kb_value_ptr, kb_values);
+__KB_TABLE(kb_variants);
+__KB_TABLE(kb_checks);
+__KB_TABLE(kb_params);
+__KB_TABLE(kb_values);
+extern struct kb_variant kb_variants[] __kb_local;
+extern void (*kb_checks[])(struct kb_bench *kb) __kb_local;
+extern struct kb_param kb_params[] __kb_local;
+extern unsigned long *kb_values[] __kb_local;
 
 /* Tentative definitions: NULL, unless the file's own macro gives them a value. */
 static void (*kb_setup_hook)(struct kb_bench *kb);
 static void (*kb_teardown_hook)(struct kb_bench *kb);
 /* A table needs a constant, so this one is a weak symbol instead. */
-int __weak kb_reset_hook(struct kb_input *in, unsigned long ops);
+int kb_reset_hook(struct kb_input *in, unsigned long ops);
+#pragma weak kb_reset_hook
+
+static inline int kb_call(struct kb_input *in, void (*hook)(struct kb_bench *kb))
+{
+	struct kb_bench kb = __kb_begin(in);
+
+	if (hook)
+		hook(&kb);
+	__kb_next(in) = kb.next;
+	return 0;
+}
 
 #define __KB_HOOK(hook)						\
 static void hook##_body(struct kb_bench *kb);			\
@@ -81,7 +93,7 @@ static void hook##_body(struct kb_bench *kb)
 /* A variable @var, and an option with the default values @list, such as "16..4K". */
 #define KBENCH_PARAM(var, list, ...)						\
 static unsigned long var;							\
-__KB_ENTRY(kb_value_ptr, kb_values, var) = &var;				\
+__KB_ENTRY(unsigned long *, kb_values, var) = &var;				\
 __KB_ENTRY(struct kb_param, kb_params, var) = {					\
 	.name = #var, .sweep = (list), .max = U32_MAX, .role = KBENCH_ROLE_AXIS,\
 	__VA_ARGS__								\
@@ -103,7 +115,7 @@ static void kb_check_##id(struct kb_bench *kb)					\
 {										\
 	kb_body_##id(kb);							\
 }										\
-__KB_ENTRY(kb_check_fn, kb_checks, id) = kb_check_##id;				\
+__KB_ENTRY(typeof(*kb_checks), kb_checks, id) = kb_check_##id;			\
 __KB_ENTRY(struct kb_variant, kb_variants, id) = {				\
 	.name = #id, .run = kb_run_##id, .reset = kb_reset_hook, __VA_ARGS__	\
 };										\
@@ -115,17 +127,14 @@ static __always_inline void kb_body_##id(struct kb_bench *kb)
 #define KBENCH_ATOMIC(id)	__KBENCH(id)
 
 /* Untimed, before every operation of every body: for one that uses up its input. */
-#define KBENCH_RESET()							\
-static void kb_reset_body(struct kb_bench *kb);				\
+#define KBENCH_RESET()	__KB_RESET(kb_reset)
+#define __KB_RESET(hook)						\
+static void hook##_body(struct kb_bench *kb);			\
 int kb_reset_hook(struct kb_input *in, unsigned long ops)		\
 {									\
-	struct kb_bench kb = __kb_begin(in);				\
-									\
-	kb_reset_body(&kb);						\
-	__kb_next(in) = kb.next;					\
-	return 0;							\
+	return kb_call(in, hook##_body);				\
 }									\
-static void kb_reset_body(struct kb_bench *kb)
+static void hook##_body(struct kb_bench *kb)
 
 __KB_ENTRY(struct kb_param, kb_params, threads) = KB_THREADS_PARAM(NULL);
 
@@ -133,17 +142,13 @@ static const struct kb_bench_file kb_file = { kb_variants, kb_checks, kb_params 
 
 static int kb_file_setup(struct kb_input *in)
 {
-	int err = kbench_bench_setup(in, &kb_file);
-
-	if (!err && kb_setup_hook)
-		kb_setup_hook(&__kb_begin(in));
-	return err;
+	return kbench_bench_setup(in, &kb_file) ?: kb_call(in, kb_setup_hook);
 }
 
 static void kb_file_teardown(struct kb_input *in)
 {
-	if (in->data && kb_teardown_hook)
-		kb_teardown_hook(&__kb_begin(in));
+	if (in->data)
+		kb_call(in, kb_teardown_hook);
 }
 
 static int kb_file_check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)

@@ -37,9 +37,9 @@ struct kb_bench {
  */
 struct kb_bench_file {
 	const struct kb_variant *variants;
-	void (*const *checks)(struct kb_bench *kb);
+	void (**checks)(struct kb_bench *kb);
 	const struct kb_param *params;
-	unsigned long *const *values;
+	unsigned long **values;
 };
 
 int kbench_bench_setup(struct kb_input *in, const struct kb_bench_file *file);

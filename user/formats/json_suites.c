@@ -94,8 +94,8 @@ static void read_suite(json_t *object, struct suite *suite)
 	suite->counts = text_at(object, "counts");
 	suite->waits = json_is_true(json_object_get(object, "waits"));
 	suite->nr_arms = 1;
-	suite->nr_placements = clamp_t(double, json_number_value(json_object_get(object, "placements")),
-				       1, MAX_PLACEMENTS);
+	value = json_object_get(object, "placements");
+	suite->nr_placements = clamp_t(double, json_number_value(value), 1, MAX_PLACEMENTS);
 	json_object_foreach(json_object_get(object, "params"), name, value)
 		if (suite->nr_params < KBENCH_MAX_PARAMS)
 			suite->params[suite->nr_params++] = (struct kb_param){
@@ -153,9 +153,10 @@ static void supply_work(struct result *result)
 static void attach(json_t *suites, json_t *known, struct result *result)
 {
 	json_t *object = json_object_get(suites, result->suite);
+	json_t *address = json_object_get(known, result->suite);
 	struct suite *suite;
 
-	result->about = (void *)(uintptr_t)json_integer_value(json_object_get(known, result->suite));
+	result->about = (void *)(uintptr_t)json_integer_value(address);
 	if (!result->about) {
 		mem_new(suite, 1)->name = result->suite;
 		read_suite(object, suite);

@@ -211,8 +211,8 @@ void reports_align(const struct reports *a, const struct reports *b)
 	for_each_in(set, sets, ARRAY_SIZE(sets))
 		for_each_in(report, (*set)->at, (*set)->nr)
 			for_each_result(result, report)
-				if (result->about &&
-				    (result == report->results || result->about != result[-1].about))
+				if (result->about && (result == report->results ||
+						      result->about != result[-1].about))
 					learn_defaults(&known, result->about);
 	for_each_in(set, sets, ARRAY_SIZE(sets)) {
 		for_each_in(report, (*set)->at, (*set)->nr) {

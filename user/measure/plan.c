@@ -366,8 +366,8 @@ int plan_add(struct plan *plan, const struct suite *suite, const struct wishes *
 	if (err || wishes->costs)
 		return err;
 	if (plan->nr == before)
-		return fail(is_default ? -ENODEV : -EINVAL, "no cell of %s is left: %s", suite->name,
-			    sweep.why);
+		return fail(is_default ? -ENODEV : -EINVAL, "no cell of %s is left: %s",
+			    suite->name, sweep.why);
 
 	sweep.corners = true;
 	err = add_sweeps(&sweep, suite->corners);

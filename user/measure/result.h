@@ -60,7 +60,7 @@ struct result {
 	double work, empty_ns;
 	/* How often an operation does what its suite counts, such as comparisons. */
 	double count;
-	/* Why its interval is too wide to call it quiet: "two modes", which lie at @modes; "wide". */
+	/* Why it is too unsteady to call quiet: "two modes", which lie at @modes, or "wide". */
 	const char *doubt;
 	double modes[2];
 	/* With threads: how many; the slowest one's speed over the fastest's; where they ran. */
