@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Full disks, closed pipes and signals: the right status, and nothing lost or left."""
 
+import contextlib
 import json
 import os
 import pty
@@ -86,6 +87,14 @@ def test_ctrl_c_prints_and_saves_what_was_measured_and_marks_it_as_partial():
     assert sh("kbench compare new.json new.json").status != 0
 
 
+def signal_peer(tool, number):
+    """A peer lives for milliseconds, too few to start pkill. Returns the tool's status, if any."""
+    with contextlib.suppress(ProcessLookupError, FileNotFoundError):
+        for peer in Path(f"/proc/{tool.pid}/task/{tool.pid}/children").read_text().split():
+            os.kill(int(peer), number)
+    return tool.poll()
+
+
 @pytest.mark.parametrize("transport, number, cause", [
     ("pipe", "KILL", "died"), ("mq", "KILL", "died"), ("udp", "KILL", "died"),
     ("udp", "STOP", "lost"),
@@ -95,5 +104,5 @@ def test_a_dead_or_silent_peer_is_an_error_and_no_hang(transport, number, cause,
     monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
     with start(f"ipc -f {transport} -s 1-99 -C 0 --peer-cpu 0 --max-time 2") as tool:
         # Each replica has a new peer, so one that has just ended may be missed.
-        wait_for(lambda: sh(f"pkill -{number} -P {tool.pid}") and tool.poll() is not None)
+        wait_for(lambda: signal_peer(tool, signal.Signals[f"SIG{number}"]) is not None)
         assert tool.returncode == 1 and cause in tool.stderr.read()
