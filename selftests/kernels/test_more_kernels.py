@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from everywhere import Everywhere, boot_everywhere
-from support import QUICK, SELFTESTS, TOP, VM, boot, kernel, make, need, sh, vm
+from support import SELFTESTS, TOP, VM, boot, kernel, make, need, sh, vm
 
 
 class Test(Everywhere):
@@ -31,7 +31,8 @@ def newest(tmp_path_factory):
     make(SELFTESTS, f"bundle {TOP}/build/selftests/abuse INSTALL_PATH={bundle} ARCH=um "
                     f"KDIR={kernel('uml-next')} KSRC={kernel('source next')} "
                     f"MODULE_BUILD={TOP}/build/uml-next")
-    cell = {"suite": "memset", "variant": "memset", "param": [{"name": "size", "value": 64}]}
+    cell = {"suite": "memset", "variant": "memset",
+            "param": [{"name": "size", "value": 64}, {"name": "pages", "value": 0}]}
     runner = "bundle/run_kselftest.sh -t kbench:kbench.sh"
     return boot(f"--guest uml-next --copy {bundle} --copy {TOP}/build/selftests/abuse", {
         "cpus": "mkdir /host && mount -t hostfs -o ro none /host && nproc",
@@ -39,7 +40,6 @@ def newest(tmp_path_factory):
         "suites": ynl("--dump suite-get"),
         "run": ynl("--do run", {**cell, "samples": 3, "check": True}),
         "refused": ynl("--do run", {**cell, "samples": 33}),
-        "tool": f"kbench memset -s 64 -f memset --side kernel {QUICK} --format json",
         "squatter": "./abuse squat 60 >asked & until [ -s asked ]; do usleep 10000; done\n"
                     "rmmod kbench && kill $!",
         "runner": f"KBENCH_ARGS='find_bit --bits 64 --gate off' {runner}",
@@ -55,7 +55,7 @@ def test_ynl_drives_every_command_from_the_spec_alone(newest):
     assert "module_version" in {fact["name"] for fact in newest["describe"].report()["fact"]}
     assert {"memset", "lock"} <= {each.get("name") for each in newest["suites"].report()}
     reply = newest["run"].report()
-    assert len(reply["sample"]) == 3 and reply["bytes"] == newest["tool"].results()[0]["bytes"]
+    assert len(reply["sample"]) == 3 and reply["ops"] > 0 and reply["bytes"] == 64
     refused = newest["refused"]
     assert refused.status and ".samples" in refused.out + refused.err
 
