@@ -352,7 +352,6 @@ static void squat(u64 seconds)
 		REQUIRE(mnl_socket_sendto(genl.socket, genl.request, genl.request->nlmsg_len) > 0);
 	}
 	puts("asked");
-	fflush(stdout);
 	sleep(seconds);
 }
 
@@ -402,6 +401,7 @@ int main(int argc, char **argv)
 		mode++;
 	if (argc < 2 || mode == ARRAY_SIZE(modes))
 		die(2, "usage: abuse MODE [NUMBER [SEED]]");
+	setlinebuf(stdout);
 	state = argc > 3 ? atoll(argv[3]) : 1;
 	REQUIRE(!genl_open(&genl, KBENCH_FAMILY_NAME));
 	genl_begin(&genl, KBENCH_CMD_SUITE_GET, NLM_F_DUMP);
