@@ -77,7 +77,8 @@ class Everywhere:
     def test_an_emulator_is_labelled(self, run):
         report = run["scans"].report()
         emulated = report["machine"]["emulated"]
-        assert emulated == {"uml": False, "uml-next": False, "arm64": True}.get(run["guest"], emulated)
+        known = {"uml": False, "uml-next": False, "arm64": True}
+        assert emulated == known.get(run["guest"], emulated)
         assert ("emulated" in run["scans"].err) == emulated
         assert {each["quality"] for each in report["results"]} == {
             "emulated" if emulated else "ungated"}

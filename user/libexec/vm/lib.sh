@@ -79,7 +79,7 @@ debian_mirror()
 # Without suites, it reads the machine's own sources.
 apt_for()
 {
-	local arch=${1%/*} suites=${1#*/} state=$cache/apt/${1/\//-} options=() mirror suite
+	local arch=${1%/*} suites=${1#*/} state=$cache/apt/${1/\//-} lists=() mirror suite
 	local keys=/usr/share/keyrings/debian-archive-keyring.gpg
 
 	mkdir -p "$state/partial"
@@ -90,10 +90,10 @@ apt_for()
 				echo "deb [signed-by=$keys] $mirror $suite main"
 			done >"$state.list"
 		fi
-		options=(-o "Dir::Etc::SourceList=$state.list" -o Dir::Etc::SourceParts=/dev/null
+		lists=(-o "Dir::Etc::SourceList=$state.list" -o Dir::Etc::SourceParts=/dev/null
 			 -o "APT::Default-Release=${suites%%,*}")
 	fi
-	"$2" -o "APT::Architecture=$arch" -o "APT::Architectures=$arch" "${options[@]}" \
+	"$2" -o "APT::Architecture=$arch" -o "APT::Architectures=$arch" "${lists[@]}" \
 		-o "Dir::State::Lists=$state" -o Dir::State::Status=/dev/null \
 		-o "Dir::Cache=$state" -o "APT::Sandbox::User=$(id -un)" "${@:3}"
 }
