@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-import changes
+from bench import changes
 from support import QUICK, SELFTESTS, sh
 
 CELL = f"--bits 200 --set 8 {QUICK}"

@@ -6,7 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-import changes
+from bench import changes
 from support import KBENCH, QUICK, SELFTESTS, TOP, sh, vm, wait_for
 
 KMALLOC = SELFTESTS / "contract/kmalloc.c"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-import changes
+from bench import changes
 from support import KBENCH, QUICK, SELFTESTS, VM, kernel, sh, vm
 
 KMALLOC = SELFTESTS / "contract/kmalloc.c"
@@ -18,6 +18,10 @@ PLANTED = {
     "math": ("lib/math/gcd.c", "gcd", "-f gcd", "a |= 1;"),
     "sort": ("lib/sort.c", "sort", "-f sort", "if (num) num--;"),
     "tree": ("lib/rbtree.c", "rb_erase", "-f rb_erase --entries 256", "return;"),
+    "lock": ("include/linux/atomic/atomic-instrumented.h", "atomic_inc", "-f atomic_inc",
+             "return;"),
+    "alloc": ("mm/slub.c", "__kmalloc_noprof", "-f kzalloc --bytes 1000 --batch 1",
+              "if (size == 1000) flags &= ~__GFP_ZERO;"),
 }
 
 

@@ -7,7 +7,7 @@ import re
 import subprocess
 from pathlib import Path
 
-VM = Path(__file__).resolve().parent / "vm"
+VM = Path(__file__).resolve().parents[1] / "vm"
 FIND_BIT = "lib/find_bit.c"
 
 
@@ -31,7 +31,7 @@ def diff(name: str, new: str, backwards: bool = False) -> str:
 
 
 def definition(code: str, function: str) -> str:
-    found = re.search(rf"(?m)^\w[^;\n(]*\b{function}\([^;{{]*\)\n\{{\n(?:.*\n)*?\}}\n", code)
+    found = re.search(rf"(?m)^(?:\w[^;\n(]*\b)?{function}\([^;{{]*\)\n\{{\n(?:.*\n)*?\}}\n", code)
     assert found, function
     return found[0]
 
