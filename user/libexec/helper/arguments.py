@@ -50,7 +50,9 @@ class Arguments:
 
 
 def spell(options: list[Option]) -> list[str]:
-    return [word for option in options for word in option if word is not None]
+    letters = {name: letter for letter, name in LETTERS.items()}
+    return [word for name, value in options for word in (letters.get(name, name), value)
+            if word is not None]
 
 
 def parse(words: list[str]) -> Arguments:
