@@ -21,8 +21,8 @@ def test_a_released_module_with_a_mask_from_the_host():
 
 def test_a_module_for_another_machine():
     assert sh(f"kbench try {KMALLOC} --module out.ko").ok() == ""
-    results = vm("--copy out.ko", f"insmod out.ko && kbench kmalloc {QUICK} --format json").results()
-    assert [each["variant"] for each in results] == ["kmalloc_64"]
+    done = vm("--copy out.ko", f"insmod out.ko && kbench kmalloc {QUICK} --format json")
+    assert [each["variant"] for each in done.results()] == ["kmalloc_64"]
 
 
 def test_a_crash_gives_the_kernels_report():

@@ -75,8 +75,8 @@ class Arm:
             if name in self.object(recipe).defined:
                 return recipe
         built = self.kernel.tree.definers.get(name)
-        recipe = self.inputs.get(name) or (self.kernel.recipe(built) if built else None)
-        return None if recipe in self.patched else recipe
+        found = self.inputs.get(name) or (self.kernel.recipe(built) if built else None)
+        return None if found in self.patched else found
 
     def section(self, node: Node) -> Section:
         return self.object(node.recipe).sections[node.section]

@@ -129,7 +129,8 @@ def stubs(link: Linked, folder: Path) -> list[Path]:
     source.write_text("static void unused(void) { for (;;) ; }\n" + "".join(
         f'void stub{index}(void) asm("{name}") __attribute__((alias("unused")));\n'
         for index, name in enumerate(sorted(names))))
-    return [arm.kernel.recipe_for(source).compile(lambda path: path, source.with_suffix(".o"))[0].path]
+    elf, _ = arm.kernel.recipe_for(source).compile(lambda path: path, source.with_suffix(".o"))
+    return [elf.path]
 
 
 def link_copy(link: Linked, extra: list[Path], places: dict[tuple[Recipe, str], int],

@@ -41,8 +41,8 @@ class Function(NamedTuple):
             return f".L{number}" if number else found[2]
 
         return [f"{self.name}:", *(
-            (f".L{labels[address]}:" if address in labels else "").ljust(8) + TARGET.sub(label, text)
-            for address, text in self.instructions.items())]
+            (f".L{labels[address]}:" if address in labels else "").ljust(8)
+            + TARGET.sub(label, text) for address, text in self.instructions.items())]
 
 
 @functools.cache

@@ -12,7 +12,7 @@ import runs
 import suites
 import two_kernels
 from arguments import Arguments, spell
-from kernels import SUITE_FOLDERS, Kernel
+from kernels import SUITE_FOLDERS, Kernel, is_source
 from objects import CompileError
 from patches import Change
 from reach import Analysis, Reached
@@ -64,11 +64,9 @@ def read_operands(operands: list[str]) -> tuple[Optional[str], list[str]]:
 
 
 def read_change(name: Optional[str], source: Path, work: Path) -> Change:
-    # Commits come from the repository that the user is in, if there is one.
-    top = patches.git(Path.cwd(), "rev-parse", "--show-toplevel")
-    is_elsewhere = not top or ((source / ".git").exists()
-                               and not runs.is_source(Path(top.rstrip("\n"))))
-    patch = patches.read(name, source if is_elsewhere or not top else Path(top.rstrip("\n")))
+    # Commits come from the kernel repository that the user is in, or else the source's own.
+    top = (patches.git(Path.cwd(), "rev-parse", "--show-toplevel") or "").removesuffix("\n")
+    patch = patches.read(name, Path(top) if top and is_source(Path(top)) else source)
     change = patches.apply(patch, source, work)
     if change.before == change.after:
         raise Failure(SKIPPED, f"no measured code changes: {name or 'the tree'} changes no file")

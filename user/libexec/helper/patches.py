@@ -181,7 +181,7 @@ def apply(patch: Patch, source: Path, work: Path) -> Change:
         folder.mkdir()
         write(now, folder)
         for diff in reversed(patch.diffs) if is_applied else patch.diffs:
-            if error := git_apply(folder, diff, *["-R"] * is_applied)[1]:
+            if error := git_apply(folder, diff, *(["-R"] if is_applied else []))[1]:
                 errors.append(error)
                 break
         else:

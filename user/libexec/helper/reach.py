@@ -16,6 +16,7 @@ from patches import Change
 from system import parallel
 
 BUILD_FILE = re.compile(r"(Makefile|Kbuild)[^/]*$")
+NEW_OPTION = re.compile(r"(?m)^config (\w+)")
 
 
 class Reached(NamedTuple):
@@ -104,7 +105,7 @@ class Analysis:
     def new_options(self) -> set[str]:
         """Options that the patch adds to a Kconfig file, and that the built kernel lacks."""
         return {f"CONFIG_{option}" for name in self.change.after if "Kconfig" in name
-                for option in re.findall(r"(?m)^config (\w+)", changed_lines(self.change, name, "+"))
+                for option in NEW_OPTION.findall(changed_lines(self.change, name, "+"))
                 if not self.kernel.tree.has(option)}
 
     @functools.cache
@@ -159,10 +160,12 @@ class Analysis:
                       for arm, graph in zip(self.arms, graphs)]
             common = set(prints[0].values()) & set(prints[1].values())
             changed = [{node for node, value in each.items()
-                        if value not in common or self.needs_kbuild(node.recipe)} for each in prints]
+                        if value not in common or self.needs_kbuild(node.recipe)}
+                       for each in prints]
             if any(changed):
-                found.append((variant, changed, {node.recipe for graph, nodes in zip(graphs, changed)
-                                                 for node in callers(graph, nodes)}))
+                objects = {node.recipe for graph, nodes in zip(graphs, changed)
+                           for node in callers(graph, nodes)}
+                found.append((variant, changed, objects))
 
         # Variants that run only on request are better than none.
         chosen = suites.choose(old.variants, names)

@@ -74,7 +74,7 @@ def source_around(arguments: Arguments) -> Optional[Path]:
     """The kernel source that the user is in, if that decides where to run."""
     if any(map(arguments.has, ("--guest", "--kdir", "--here"))):
         return None
-    return next(filter(is_source, (Path.cwd(), *Path.cwd().parents)), None)
+    return next((each for each in (Path.cwd(), *Path.cwd().parents) if is_source(each)), None)
 
 
 def choose_kernel(arguments: Arguments, fixed: Files) -> Kernel:
@@ -106,7 +106,7 @@ def run_words(arguments: Arguments, suites: list[str], variants: list[str]) -> l
 def keep_files(arguments: Arguments, folder: Path) -> dict[str, str]:
     """Copy the files that options name, and name the copies. Returns the old names by the new."""
     folder.mkdir()
-    names = {}
+    names: dict[str, str] = {}
 
     def keep(option: Option) -> Option:
         name, value = option
@@ -160,11 +160,13 @@ class Runner:
         words = [*run_words(self.arguments, suites, variants), "--side", "kernel"]
         if kernel.is_here:
             with loaded(kernel, module):
-                done = run([os.environ["KBENCH_TOOL"], *words], self.work, env={"KBENCH_RELAY": "1"})
+                done = run([os.environ["KBENCH_TOOL"], *words], self.work,
+                           env={"KBENCH_RELAY": "1"})
         else:
-            # The kernel's log says why a suite was refused.
+            # The kernel's log says why a suite was refused. User-Mode Linux prints the
+            # place of a crash at the level of mere information.
             command = (f"insmod {module.name} 2>/dev/null || {{ dmesg | tail -n 3 >&2; exit 2; }}\n"
-                       f"KBENCH_RELAY=1 kbench {shlex.join(words)}")
+                       f"dmesg -n 7; KBENCH_RELAY=1 kbench {shlex.join(words)}")
             done = run([VM / "run", *kernel.where, *boot, "--copy", module, "--copy",
                         self.work / "kbench-files", "--timeout", self.timeout(len(suites)), "--",
                         command])

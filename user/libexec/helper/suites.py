@@ -59,7 +59,9 @@ def recipe_of(kernel: Kernel, operand: str) -> Recipe:
     if not path.is_file():
         raise Failure(USAGE, f"{operand}: no such file")
     name = re.sub(r"[^A-Za-z0-9_]", "_", path.stem)[:MAX_NAME]
-    commands = re.findall(r"(?m)^  (\w+)  ", output([os.environ["KBENCH_TOOL"], "--help"], "--help"))
+    # The tool would take "kbench list" for its command, and not for list.c's suite.
+    text = output([os.environ["KBENCH_TOOL"], "--help"], "the tool gives no help")
+    commands = re.findall(r"(?m)^  (\w+)  ", text)
     if name in {"help", "run", *commands} - set(kernel.suites):
         name += "_c"
     return kernel.recipe_for(path, f'-DKBENCH_NAME="{name}"')

@@ -4,6 +4,7 @@
 import shlex
 import sys
 from pathlib import Path
+from typing import Callable
 
 import copies
 import disassembly
@@ -39,9 +40,10 @@ compile error; 4 what was asked for is not available here."""
 
 def compile_file(arm: Arm, recipe: Recipe) -> None:
     """The compiler's own words are the best guide to a user's mistake."""
+    jobs: list[Callable[[], object]] = [lambda: arm.object(recipe),
+                                        lambda: suites.layout(arm.kernel, arm.folder.parent)]
     try:
-        parallel(lambda job: job(), [lambda: arm.object(recipe),
-                                     lambda: suites.layout(arm.kernel, arm.folder.parent)])
+        parallel(lambda job: job(), jobs)
     except CompileError as error:
         sys.stderr.write(error.log)
         raise Failure(USAGE, f"{recipe.source} does not compile") from None

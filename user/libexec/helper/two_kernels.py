@@ -102,8 +102,8 @@ def judge(analysis: Analysis, found: list[Reached], runner: runs.Runner,
         # They take turns to go first, so that a drift falls on both.
         for results, kernel, module, images in sides[::-1] if boot % 2 else sides:
             report = runner.measure(kernel, module, names, variants, ["--image", images[placement]])
-            runner.save(only_changed(report, found),
-                        {**labels, "method": "two kernels", "placement": str(placement + 1)}, results)
+            own = {"method": "two kernels", "placement": str(placement + 1)}
+            runner.save(only_changed(report, found), {**labels, **own}, results)
 
     if arguments.has("--output"):
         keep(runner.work, arguments.value("--output"))
