@@ -138,7 +138,7 @@ static void hook##_body(struct kb_bench *kb)
 
 __KB_ENTRY(struct kb_param, kb_params, threads) = KB_THREADS_PARAM(NULL);
 
-static const struct kb_bench_file kb_file = { kb_variants, kb_checks, kb_params + 1, kb_values };
+static const struct kb_bench_file kb_file = { kb_checks, kb_variants, kb_params + 1, kb_values };
 
 static int kb_file_setup(struct kb_input *in)
 {

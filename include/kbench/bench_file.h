@@ -30,14 +30,14 @@ struct kb_bench {
 
 /**
  * struct kb_bench_file - what a file's macros gather, for the code that all files share
- * @variants: its bodies
- * @checks: for each, one operation that records its answers
+ * @checks: for each body, one operation that records its answers
+ * @variants: the bodies as they are timed
  * @params: its parameters, after the threads
  * @values: and the variable of each
  */
 struct kb_bench_file {
-	const struct kb_variant *variants;
 	void (**checks)(struct kb_bench *kb);
+	const struct kb_variant *variants;
 	const struct kb_param *params;
 	unsigned long **values;
 };
