@@ -17,8 +17,14 @@
 #include <kbench/bench_file.h>
 #include <kbench/candidate.h>
 
+/* A function, so that one expression may draw twice. */
+static __always_inline u64 __kb_draw(struct kb_bench *kb)
+{
+	return kb->inputs[kb->next++ % KB_NR_INPUTS];
+}
+
 /* A random u64 that differs from one call to the next. */
-#define kb_any()	(kb->inputs[kb->next++ % KB_NR_INPUTS])
+#define kb_any()	__kb_draw(kb)
 /* The same, below @limit, with no division. */
 #define kb_below(limit)	((u32)((kb_any() >> 32) * (u32)(limit) >> 32))
 /* Which of the --threads this is, from 0. */

@@ -7,6 +7,9 @@
 #include "formats/json.h"
 #include "parse/parse.h"
 
+/* A double holds every whole number up to this. */
+#define MOST_WORK	0x1p53
+
 #define KIND_NAMES	"count,bytes,percent,choice,mask,sizes"
 #define ROLE_NAMES	"none,axis,threads,cpu"
 #define ANSWER_NAMES	"checked,agreed,none"
@@ -144,9 +147,9 @@ static void supply_work(struct result *result)
 	double bits = fields_number(&result->params, "bits");
 
 	if (!result->bytes && fields_find(&result->params, "dst_offset"))
-		result->bytes = clamp_t(double, fields_number(&result->params, "size"), 0, U64_MAX);
+		result->bytes = clamp_t(double, fields_number(&result->params, "size"), 0, MOST_WORK);
 	result->work = strcmp(result->about->unit, "bit") ? result->bytes :
-		       clamp_t(double, bits, 0, U64_MAX);
+		       clamp_t(double, bits, 0, MOST_WORK);
 }
 
 /* @known maps each name so far to its description. */
