@@ -135,9 +135,10 @@ def git_apply(folder: Path, diff: str, *options: str) -> tuple[str, str]:
 
 def names_in(patch: Patch, folder: Path) -> list[str]:
     names = set()
+    directions: list[list[str]] = [[], ["-R"]]
     # A file that is renamed has another name in each direction.
     for diff in patch.diffs:
-        for direction in ([], ["-R"]):
+        for direction in directions:
             listing, error = git_apply(folder, diff, "--numstat", "-z", *direction)
             if error:
                 raise Failure(USAGE, f"the patch is damaged: {error}")

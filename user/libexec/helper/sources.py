@@ -53,12 +53,17 @@ class Overlay:
 
 
 def files_of(source: Path) -> Iterable[str]:
-    if (source / ".git").exists():
-        return output(["git", "-C", source, "ls-files", "-z", "-co", "--exclude-standard"],
-                      f"cannot list {source}").split("\0")[:-1]
-    return (os.path.relpath(os.path.join(folder, name), source)
-            for folder, folders, names in os.walk(source)
-            for name in names + [each for each in folders if Path(folder, each).is_symlink()])
+    listing = patches.git(source, "ls-files", "-z", "-co", "--exclude-standard") or ""
+    # Debian's .gitignore hides the whole tree from git.
+    if "Kconfig" in (known := listing.split("\0")[:-1]):
+        return known
+    found = []
+    for folder, folders, names in os.walk(source):
+        folders[:] = [each for each in folders if each != ".git"]
+        links = [each for each in folders if Path(folder, each).is_symlink()]
+        found += [os.path.relpath(f"{folder}/{name}", source) for name in names + links
+                  if not name.endswith((".o", ".a", ".ko", ".cmd"))]
+    return found
 
 
 def refresh(source: Path, copy: Path, fixed: Files, stamps: dict[str, str]) -> dict[str, str]:
@@ -102,7 +107,7 @@ def uml_from(source: Path, fixed: Files) -> Path:
             done.unlink(missing_ok=True)
             (folder / "new").write_text(json.dumps(fresh))
             (folder / "new").replace(record)
-        if (copy / ".config").exists():
+        if any((copy / name).exists() for name in (".config", "include/config")):
             for arch in ("um", "x86"):
                 output(["make", "-C", copy, f"ARCH={arch}", "mrproper"], f"cannot clean {copy}")
         if not done.exists():

@@ -61,7 +61,6 @@ def build(arm: Arm, files: Files) -> Tree:
 def keep(work: Path, name: str) -> None:
     """There is a result file for each boot, so -o names a folder."""
     for side in ("before", "after"):
-        shutil.rmtree(Path(name, side), ignore_errors=True)
         shutil.copytree(work / side / "results", Path(name, side))
     say(f"saved the results of each boot in {name}/before and {name}/after")
 
@@ -71,9 +70,9 @@ def judge(analysis: Analysis, found: list[Reached], runner: runs.Runner,
     arguments, base = runner.arguments, analysis.kernel
     if base.is_here or arguments.has("--module"):
         raise Failure(SKIPPED, f"this patch takes two kernels and so a guest, as {labels['why']}")
-    if os.path.isfile(arguments.value("--output")):
+    if os.path.lexists(arguments.value("--output")):
         raise Failure(SKIPPED, f"this patch takes two kernels, as {labels['why']}; "
-                      "-o must then name a folder")
+                      "-o must then name a new folder")
     say(f"using two kernels, which takes minutes, as {labels['why']}")
     objects = {recipe.built.relative_to(base.tree.path) for each in found for recipe in each.objects
                if recipe.built and not analysis.before.is_own(recipe)}
