@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """kbench history, on folders of made-up nights. unit/shifts_test.c has the detector."""
 
-import gzip
 import json
 import random
 import shlex
@@ -153,8 +152,7 @@ def test_the_bisect_command_keeps_a_label_as_text():
 def test_damaged_files_and_copies_are_named_and_hide_nothing():
     nights(20, step(12))
     Path("runs/night-3.json").write_text(Path("runs/night-3.json").read_text()[:900])
-    Path("runs/night-12.json.gz").write_bytes(gzip.compress(Path("runs/night-12.json").read_bytes()))
-    Path("runs/night-12.json").unlink()
+    sh("gzip runs/night-12.json").ok()
     Path("runs/newest.json").symlink_to("night-19.json")
     report = history(1)
     assert report["changes"][0]["first_bad"] == "night-12.json.gz"

@@ -147,7 +147,7 @@ TEST(sizes_as_programs_print_them)
 		"cum_count,n_bytes,calls\n900,64,900\n990,1500,90\n1000,9000,10\n",
 		"Anzahl;Size\n900;64\n90;1500\n10;9000\n",
 		/* psql, mysql and uniq -c. */
-		" size | count \n------+-------\n   64 | 900\n 1500 | 90\n 9000 | 10\n(3 rows)\n",
+		" size | count \r\n------+-------\n   64 | 900\n 1500 | 90\n 9000 | 10\n(3 rows)\n",
 		"+--+--+\n| len | n |\n+--+--+\n|64|900|\n|1500|90|\n|9000|10|\n+--+--+\n3 rows in set",
 		"    900 64\n     90 1500\n     10 9000\n",
 		"size count\n64 900\n1500 90\n9000 10\n",
@@ -187,6 +187,9 @@ TEST(units_and_thousands)
 		{ "size,unit,count\n4,KB,9\n64,B,1\n", "64x1 4096x9" },
 		{ "comm,size\nsshd,64\nsshd,64\n", "64x2" },
 		{ "count,size,\n2,64,0\n1,1\u00a0500,1\n", "64x2 1500x1" },
+		{ "count size_kb\n\t9\t4\n\t1\t8\n", "4096x9 8192x1" },
+		{ "count size_kb\n9,4\n", "4096x9" },
+		{ ",64,9\n,128,1\n", "64x9 128x1" },
 		{ "@kbytes[4]: 9\n", "4096x9" },
 	};
 
@@ -206,7 +209,7 @@ TEST(a_bucket_is_spread_from_end_to_end)
 		{ "Kbytes : count distribution\n4 -> 7 : 6 |***|\n", 4096, 8191, 6143.5 },
 		{ "{ len: ~ 2^7  } hitcount: 6\n", 65, 128, 96.5 },
 		{ "{ len: ~ 100-199 } hitcount: 4000000000\n", 100, 199, 149.5 },
-		{ "{\"type\": \"hist\", \"data\": {\"@\": [{\"max\": -1, \"count\": 0}, "
+		{ "{\"type\": \"hist\", \"data\": {\"@\": [{\"max\": -1, \"count\": 0},\n"
 		  "{\"min\": 64, \"max\": 127, \"count\": 6}]}}", 64, 127, 95.5 },
 	};
 	struct pairs mix;
@@ -258,7 +261,7 @@ TEST(bad_sizes_name_their_line_and_cause)
 		{ "@a[64]: 1\n@b[128]: 1\n", "line 2: a second" },
 		{ "@[64]: 1\n\n@[64]: 2\n", "line 3: a second" },
 		{ "@[64]: 1\nLost 5 events\n@[128]: 2\n", "line 2" },
-		{ "@[64]: 1\n@[128]: \n@[256]: 1\n", "line 2" },
+		{ "@[64]: 1\n@[128]:\n@[256]: 1\n", "line 2" },
 		{ "@[sshd, 64]: 1\n", "size alone" },
 		{ "@usecs:\n[2, 4) 1 |@|\n", "in usecs" },
 		{ "@:\n[2, 4) 1 |@|\n[4, ...) 3 |@@@|\n", "line 3: 3 values" },

@@ -83,10 +83,10 @@ TEST(a_small_step_and_a_slow_drift_are_found_19_times_in_20)
 
 		for (int trial = 0; trial < 200; trial++) {
 			size_t at = 15 + trial % 30;
-			struct shifts step =
-				simulate(*noise, (struct truth){ RUNS, at - 1, at, 0.02 }, &state, NULL);
-			struct shifts drift = simulate(*noise, (struct truth){ RUNS, at - 15, at + 15,
-						       0.06 }, &state, NULL);
+			struct truth sudden = { RUNS, at - 1, at, 0.02 };
+			struct truth slow = { RUNS, at - 15, at + 15, 0.06 };
+			struct shifts step = simulate(*noise, sudden, &state, NULL);
+			struct shifts drift = simulate(*noise, slow, &state, NULL);
 
 			placed += step.nr == 1 && !step.at->drift &&
 				  step.at->last_good <= at && step.at->first_bad + 1 >= at &&

@@ -15,7 +15,7 @@
 #include "measure/shifts.h"
 #include "parse/parse.h"
 
-/* In per cent. It is half of compare's, so that a step of just that size is not missed by chance. */
+/* In per cent. At compare's 2, half of the steps of just that size would be missed. */
 #define THRESHOLD	1
 
 enum { FORMAT_TABLE, FORMAT_JSON, FORMAT_HTML };
@@ -85,7 +85,8 @@ static void add_cell(char **command, const struct result *result)
 	for_each_field(field, &result->params) {
 		const struct kb_param *param = suite_param(result->about, field->name);
 
-		if (param && (param->kind == KBENCH_KIND_MASK || param->kind == KBENCH_KIND_SIZES)) {
+		if (param &&
+		    (param->kind == KBENCH_KIND_MASK || param->kind == KBENCH_KIND_SIZES)) {
 			mem_join(command, " ", "# add the options of the nightly run");
 			return;
 		}
@@ -116,8 +117,8 @@ static void plan_bisection(struct history_finding *finding)
 	command = mem_printf("git bisect start %s %s", shell_quote(bad), shell_quote(good));
 	if (script) {
 		/* Half way between the two levels tells good from bad. */
-		mem_join(&command, " && ", "git bisect run %s --threshold %.2f", shell_quote(script),
-			 min_t(double, 50 * (change->ratio - 1), 1000));
+		mem_join(&command, " && ", "git bisect run %s --threshold %.2f",
+			 shell_quote(script), min_t(double, 50 * (change->ratio - 1), 1000));
 		add_baseline(&command, finding, change->row);
 		mem_join(&command, " ", "-- %s -f %s", shell_quote(result->suite),
 			 shell_quote(result->variant));
@@ -152,7 +153,7 @@ int command_history(int argc, char **argv)
 	};
 	struct options options = {
 		.usage = "history [OPTION]... DIR | FILE...",
-		.summary = "Find the steps and slow drifts in saved runs, in the order of their dates.\n"
+		.summary = "Find the steps and slow drifts in saved runs, in order of date.\n"
 			   "Save each with -o, and with --label commit=ID for a bisect command.",
 		.examples = {
 			{ "history nightly", "When did it get slower?" },

@@ -94,7 +94,7 @@ const char *history_answer(const struct history *history)
 		mem_join(&answer, ", ", "with %s left out", plural(history->left_out.nr, "file"));
 	mem_join(&answer, "", ".");
 	if (odd)
-		mem_join(&answer, " ", "The newest run is slow in %s; it takes %d to make a change.",
+		mem_join(&answer, " ", "The newest run is slow in %s; a change takes %d runs.",
 			 plural(odd, "result"), LEVEL_RUNS);
 	return answer;
 }
@@ -133,7 +133,8 @@ static void print_finding(FILE *out, const struct history *history,
 			finding->open && !change->open ? "; since recovered" : "");
 	}
 	if (nr < finding->nr_changes)
-		fprintf(out, "  And %zu more, down to %s (-v lists them).\n", finding->nr_changes - nr,
+		fprintf(out, "  And %zu more, down to %s (-v lists them).\n",
+			finding->nr_changes - nr,
 			text_change(finding->changes[finding->nr_changes - 1].ratio));
 	if (finding->surely_good < finding->last_good || finding->surely_bad > finding->end)
 		text_wrap(out, TEXT_WIDTH, "    ", "  Noise leaves its place open from %s to %s.",
@@ -146,7 +147,8 @@ static void print_finding(FILE *out, const struct history *history,
 		text_wrap(out, TEXT_WIDTH, "    ", "  At the same time, %s", fact->text);
 	/* On one line, to be pasted. */
 	if (finding->bisect)
-		fprintf(out, "  To find the commit, in the kernel's tree:\n    %s\n", finding->bisect);
+		fprintf(out, "  To find the commit, in the kernel's tree:\n    %s\n",
+			finding->bisect);
 }
 
 static void print_machine(FILE *out, const struct history_machine *machine, bool verbose)

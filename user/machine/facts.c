@@ -93,7 +93,7 @@ static const char *core_kind(int cpu)
 }
 
 /* Arm has no microcode, but a register that tells which errata a core has had mended. */
-static const char *microcode(int cpu)
+static const char *find_microcode(int cpu)
 {
 	return sys_read(CPU_DIR "/cpu%d/microcode/version", cpu) ?:
 	       sys_read_cpuinfo(cpu, "microcode") ?:
@@ -120,7 +120,7 @@ void machine_probe(struct machine *machine, int cpu)
 	add(machine, "arch", vendor && !strcmp(vendor, "User Mode Linux") ? "um" : system.machine);
 	add(machine, "cpu", cpu_name(cpu));
 	add(machine, "core_kind", core_kind(cpu));
-	add(machine, "microcode", microcode(cpu));
+	add(machine, "microcode", find_microcode(cpu));
 	fields_add_number(facts, "cpus", nr_cpu_ids);
 	add(machine, "hypervisor", cpu_hypervisor());
 	fields_add_bool(facts, "emulated", machine->emulated);

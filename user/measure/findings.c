@@ -102,7 +102,7 @@ static bool is_open(const struct shifts *shifts, size_t index, double least)
 	return shift->size > 0;
 }
 
-/* Steps that are each too small to matter may add up to a drift, and a drift need not be straight. */
+/* Steps that are too small to matter may add up to a drift, and a drift may bend. */
 static void join_drifts(struct shifts *shifts, double least)
 {
 	bool small = false;
@@ -113,7 +113,8 @@ static void join_drifts(struct shifts *shifts, double least)
 		bool bends = nr && last->drift && shift->drift &&
 			     shift->last_good < last->end + LEVEL_RUNS;
 
-		if ((bends || (small && fabs(shift->size) < least)) && shift->size * last->size > 0) {
+		if ((bends || (small && fabs(shift->size) < least)) &&
+		    shift->size * last->size > 0) {
 			last->drift = true;
 			last->end = shift->end;
 			last->surely_bad = shift->surely_bad;
@@ -207,7 +208,8 @@ static int clearest_first(const void *a, const void *b)
 	const struct move *x = a, *y = b;
 	double p = fabs(x->shift.size) / x->shift.error, q = fabs(y->shift.size) / y->shift.error;
 
-	return (p < q) - (p > q) ?: (x->change.row > y->change.row) - (x->change.row < y->change.row);
+	return (p < q) - (p > q) ?:
+	       (x->change.row > y->change.row) - (x->change.row < y->change.row);
 }
 
 static bool may_lie_at(const struct shift *shift, const struct shift *other)

@@ -83,8 +83,8 @@ static struct history_machine *find_machine(struct history *history, const struc
 static const struct suite *copy_suite(const struct history_machine *machine,
 				      const struct suite *from)
 {
-	const struct suite *last = machine->nr_rows ? machine->rows[machine->nr_rows - 1].result.about :
-						      NULL;
+	const struct suite *last =
+		machine->nr_rows ? machine->rows[machine->nr_rows - 1].result.about : NULL;
 	struct suite *suite;
 
 	if (last && !strcmp(last->name, from->name) && last->nr_params == from->nr_params)

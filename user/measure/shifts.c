@@ -227,7 +227,8 @@ static bool drop_weak(struct search *search, double risk)
 	for (i = 0; i < nr; i++)
 		chances[i + 1] = chance_of_ramp(search, i);
 	for (i = nr; i; i--)
-		if (chances[i] > risk && chances[i] >= chances[i - 1] && chances[i] > chances[i + 1])
+		if (chances[i] > risk && chances[i] >= chances[i - 1] &&
+		    chances[i] > chances[i + 1])
 			ramps_remove(&search->ramps, i - 1);
 	mem_free(chances);
 	return search->ramps.nr < nr;

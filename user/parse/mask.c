@@ -282,8 +282,8 @@ static int read_file(const char *path, enum form *form, char **text)
 	if (err)
 		return err;
 	if (nr > 1 && *form != FORM_LIST)
-		return fail(-EINVAL, "it has %zu lines: give one mask a run, or join them with %s%s",
-			    nr, "list:@", path);
+		return fail(-EINVAL, "it has %zu lines: give one mask, or join them with list:@%s",
+			    nr, path);
 	*text = strip_label(*text, form);
 	*form = *form ?: find_form(*text) ?: form_of_file(path);
 	return 0;

@@ -169,6 +169,7 @@ struct shape rows_shape(const char *text)
 		shape.grouped &= is_grouped(line);
 		if (!isdigit((u8)line[*line == '"'])) {
 			shape.uniq = false;
+			shape.numbered &= !strchr(",;|", *line);
 			continue;
 		}
 		number = strtoull(line + (*line == '"'), NULL, 10);

@@ -32,11 +32,21 @@ struct table {
 	struct shape shape;
 };
 
+static bool is_error_cell(const char *line)
+{
+	char word[16];
+
+	return *line == '#' && sscanf(line, "%15[^\t;|, ]", word) == 1 &&
+	       name_index(ERROR_CELLS, word) >= 0;
+}
+
 static int add(struct table *table, const char *size_text, const char *count_text)
 {
 	u64 size, count = 1;
-	int err = field_number(size_text, &size) ?: count_text ? field_number(count_text, &count) : 0;
+	int err = field_number(size_text, &size);
 
+	if (!err && count_text)
+		err = field_number(count_text, &count);
 	/* A size's own unit comes before the header's. */
 	if (!err && !strpbrk(size_text, "kKmMgG"))
 		size = min_t(u64, size, U32_MAX) * table->unit;
@@ -49,7 +59,7 @@ static bool is_heading(const struct row *row)
 	bool words = false, numbers = false;
 	u64 value;
 
-	for_each_in(field, row->at, row->nr) {
+	for_each_in(field, row->at, min_t(size_t, row->nr, MAX_COLUMNS)) {
 		if (!field_number(*field, &value))
 			numbers = true;
 		else if (!isdigit((u8)**field) && !strchr("+-.", **field))
@@ -100,6 +110,9 @@ static bool has_labels(const struct table *table, const struct row *row, const c
 {
 	if ((int)row->nr != table->columns + 1)
 		return false;
+	/* Or the rows are merely indented. */
+	if (!*row->at[0])
+		return !strpbrk(line, "\t;|,");
 	if (row->separator == ',')
 		return row->quoted && table->shape.numbered;
 	return table->shape.numbered || (*line == ' ' && row->separator == ' ' &&
@@ -121,8 +134,9 @@ static int read_header(struct table *table, const struct row *row)
 	table->all_columns = header.width;
 	err = columns_choose(header.at, header.nr, &table->size, &table->count);
 	if (header.separator == ' ' && header.nr > 1 &&
-	    (header.nr > row->nr || row->separator != ' ' || (!err && table->count < 0 &&
-							       header.nr > 2))) {
+	    (header.nr > row->nr ||
+	     (!err && (table->size < 0 || table->count < 0) &&
+	      (header.nr > 2 || row->separator != ' ')))) {
 		/* It is prose, or its names have spaces in them. */
 		bool swapped = table->count >= 0 && table->count < table->size;
 
@@ -160,7 +174,7 @@ static int settle_pairs(struct table *table)
 		return fail(-EINVAL, "are those thousands separators, or two columns? %s",
 			    "Add the header size, or size,count");
 	if (shape->numbered && shape->rows > 2)
-		return fail(-EINVAL, "does the first column number the rows? If not, " NAME_COLUMNS);
+		return fail(-EINVAL, "the first column may only number the rows: %s", NAME_COLUMNS);
 	table->mix->source = "no header: size, then count";
 	return 0;
 }
@@ -171,13 +185,18 @@ static bool is_bare(const struct table *table)
 	return table->size < 0 || (table->columns == 1 && !table->labelled);
 }
 
+/* Without the empty columns in front. */
+static struct row unindented(struct row row)
+{
+	for (; !**row.at; row.at++)
+		row.nr--;
+	return row;
+}
+
 static int read_bare_row(struct table *table, struct row row)
 {
 	int err = 0;
 
-	/* An empty column in front. */
-	for (; !**row.at; row.at++)
-		row.nr--;
 	if (table->rows && row.nr != table->width)
 		return fail(-EINVAL, "it has %zu fields where earlier rows have %zu", row.nr,
 			    table->width);
@@ -197,11 +216,12 @@ static int read_bare_row(struct table *table, struct row row)
 
 static int read_row(struct table *table, struct row row)
 {
+	const char *unit;
 	char sized[64];
 	int i;
 
 	if (is_bare(table))
-		return read_bare_row(table, row);
+		return read_bare_row(table, unindented(row));
 	row.at += table->labelled;
 	row.nr -= table->labelled;
 	if (name_index("total,totals,sum", row.nr ? row.at[0] : "") >= 0)
@@ -217,8 +237,8 @@ static int read_row(struct table *table, struct row row)
 		return fail(-EINVAL, "it has a number where the first row has words");
 	/* The unit may have a column of its own. */
 	i = table->size + 1;
-	if (snprintf(sized, sizeof(sized), "%s%s", row.at[table->size],
-		     i < (int)row.nr && field_is_unit(row.at[i]) ? row.at[i] : "") >= (int)sizeof(sized))
+	unit = i < (int)row.nr && field_is_unit(row.at[i]) ? row.at[i] : "";
+	if (snprintf(sized, sizeof(sized), "%s%s", row.at[table->size], unit) >= (int)sizeof(sized))
 		return fail(-EINVAL, "a field is too long");
 	return add(table, sized, table->count < 0 ? NULL : row.at[table->count]);
 }
@@ -264,7 +284,7 @@ static int read_top(struct table *table, char **text)
 
 		if (table->mix->line == MAX_TOP_LINES)
 			return fail(-EINVAL, "no size has come by now");
-		if (comment && name_index(ERROR_CELLS, mem_text(copy, strcspn(copy, "\t;|, "))) >= 0)
+		if (is_error_cell(copy))
 			return 0;
 		*strchrnul(copy, '#') = '\0';
 		row.nr = 0;
@@ -287,7 +307,7 @@ static int read_top(struct table *table, char **text)
 	err = read_header(table, &row);
 	table->whole_lines = table->size >= 0 && is_bare(table) && table->shape.grouped &&
 			     !table->shape.uniq;
-	if (!err && row.nr == 2 && *row.at[0] && is_bare(table) && !table->whole_lines)
+	if (!err && unindented(row).nr == 2 && is_bare(table) && !table->whole_lines)
 		err = settle_pairs(table);
 	table->mix->line += !!err;
 	return err;
@@ -300,11 +320,10 @@ int read_table(char *text, struct mix *mix)
 	int err = read_top(&table, &text);
 
 	while (text && !err) {
-		char *line = mix_next_line(mix, &text), word[16];
+		char *line = mix_next_line(mix, &text);
 
 		line += strspn(line, " ");
-		if (*line == '#' && sscanf(line, "%15[^\t;|, ]", word) == 1 &&
-		    name_index(ERROR_CELLS, word) >= 0)
+		if (is_error_cell(line))
 			return fail(-EINVAL, "it holds a spreadsheet error");
 		if (*line == '#' && strstr(line, " more row"))
 			return fail(-EINVAL, "rows were left out when it was printed");
