@@ -190,6 +190,8 @@ TEST(units_and_thousands)
 		{ "count size_kb\n\t9\t4\n\t1\t8\n", "4096x9 8192x1" },
 		{ "count size_kb\n9,4\n", "4096x9" },
 		{ ",64,9\n,128,1\n", "64x9 128x1" },
+		{ "Copy sizes\n64 9\n128 1\n", "64x9 128x1" },
+		{ "sizes\nsize,copies\n64,9\n", "64x9" },
 		{ "@kbytes[4]: 9\n", "4096x9" },
 	};
 
@@ -250,6 +252,7 @@ TEST(bad_sizes_name_their_line_and_cause)
 		{ "size,count\n64\n", "line 2" },
 		{ "size\nNaN\n1500\n", "line 2" },
 		{ "size,copies\n64,none\n128,5\n", "line 3" },
+		{ "copies size\n9 64\n1 128\n", "header" },
 		{ "1,500\n9,216\n", "thousands" },
 		{ "size,count\n1,500,90\n", "3 fields" },
 		{ "0 64\n1 1500\n2 9000\n", "number the rows" },

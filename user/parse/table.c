@@ -16,7 +16,7 @@ struct table {
 	struct mix *mix;
 	/* The last line of words above the rows, and the last comment that names columns. */
 	char *heading, *comment;
-	/* The line of a heading that names nothing and follows a header: it is a bad row. */
+	/* The line of a heading that follows the header of a list, and so is a bad row. */
 	size_t bad_line;
 	/* The header's columns, and those that matter or -1. With no size column, none is known. */
 	int columns, size, count;
@@ -119,26 +119,50 @@ static bool has_labels(const struct table *table, const struct row *row, const c
 					 isdigit((u8)*row->at[row->nr - 1]));
 }
 
-/* Which line is the header, and how it splits, shows only beside the first @row. */
-static int read_header(struct table *table, const struct row *row)
+/* Words with spaces between may be a title, or names that have spaces in them. */
+static bool is_prose(const struct table *table, const struct row *header, const struct row *row)
+{
+	if (header->separator != ' ' || header->nr < 2)
+		return false;
+	if (header->nr > row->nr)
+		return true;
+	if (table->size >= 0 && table->count >= 0)
+		return false;
+	return header->nr > 2 || row->separator != ' ' || table->size == 1;
+}
+
+/* A comment serves only where no heading names a column. */
+static const char *choose_header(const struct table *table, const struct row *row)
 {
 	const char *line = table->heading ?: "";
 	struct row header = {};
+
+	if (!table->comment || names_both(line, false, &header))
+		return line;
+	for_each_in(name, header.at, header.nr == row->nr ? header.nr : 0)
+		if (column_meaning(*name).size || column_meaning(*name).count)
+			return line;
+	names_both(table->comment, false, &header);
+	return header.nr == row->nr || header.separator == ' ' ? table->comment : line;
+}
+
+/* Which line is the header, and how it splits, shows only beside the first @row. */
+static int read_header(struct table *table, const struct row *row)
+{
+	const char *line = choose_header(table, row);
+	struct row header = {};
 	int err;
 
-	if (!names_both(line, false, &header) && table->comment)
-		line = table->comment;
 	if (!names_both(line, true, &header) || header.nr + 1 < row->nr)
 		names_both(line, false, &header);
 	table->columns = header.nr;
 	table->all_columns = header.width;
 	err = columns_choose(header.at, header.nr, &table->size, &table->count);
-	if (header.separator == ' ' && header.nr > 1 &&
-	    (header.nr > row->nr ||
-	     (!err && (table->size < 0 || table->count < 0) &&
-	      (header.nr > 2 || row->separator != ' ')))) {
-		/* It is prose, or its names have spaces in them. */
-		bool swapped = table->count >= 0 && table->count < table->size;
+	if (is_prose(table, &header, row)) {
+		/* "Copy sizes" is a title, but "copies size" may put the count first. */
+		bool swapped = table->count >= 0 ? table->count < table->size :
+			       table->size == 1 && header.nr == 2 && row->nr == 2 &&
+			       !strcasestr(line, "sizes") && !strcasestr(line, "lengths");
 
 		table->columns = 0;
 		table->size = table->count = -1;
@@ -243,12 +267,9 @@ static int read_row(struct table *table, struct row row)
 	return add(table, sized, table->count < 0 ? NULL : row.at[table->count]);
 }
 
-static bool is_header(const char *line)
+static bool heads_a_list(const char *line)
 {
-	struct row header = {};
-
-	return names_both(line, false, &header) ||
-	       (header.nr == 1 && column_meaning(header.at[0]).size);
+	return line && !strpbrk(trim(mem_copy(line)), ",;|\t ") && column_meaning(line).size;
 }
 
 /* A title may say "in KiB", and a comment may be the header. */
@@ -261,12 +282,12 @@ static void keep_heading(struct table *table, char *line, bool comment)
 		table->unit = column_meaning(in).unit ?: 1;
 	if (!comment) {
 		*strchrnul(line, '#') = '\0';
-		table->bad_line = table->heading && is_header(table->heading) && !is_header(line) ?
+		table->bad_line = heads_a_list(table->heading) && !column_meaning(line).size ?
 				  table->mix->line + 1 : 0;
 		table->heading = line;
 		return;
 	}
-	line = trim(line + strspn(line, " #"));
+	line = trim(line + strspn(line, "\t #"));
 	if (names_both(line, false, &header))
 		table->comment = line;
 }
@@ -280,7 +301,7 @@ static int read_top(struct table *table, char **text)
 	for (;;) {
 		char *line = mem_text(*text, strcspn(*text, "\r\n"));
 		char *copy = mem_copy(line + strspn(line, " "));
-		bool comment = *copy == '#';
+		bool comment = copy[strspn(copy, "\t ")] == '#';
 
 		if (table->mix->line == MAX_TOP_LINES)
 			return fail(-EINVAL, "no size has come by now");
@@ -299,7 +320,7 @@ static int read_top(struct table *table, char **text)
 			return 0;
 	}
 
-	if (table->bad_line) {
+	if (table->bad_line && row.nr == 1) {
 		table->mix->line = table->bad_line;
 		return fail(-EINVAL, "'%.40s' is neither a header nor a size", table->heading);
 	}
