@@ -79,6 +79,20 @@ TEST(another_draw_of_the_same_two_modes_is_no_change)
 	EXPECT_EQ(VERDICT_SLOWER, verdict(ONE(65, 70, 66, 65, 65), ONE(88, 88, 87, 88, 89)));
 }
 
+TEST(one_replica_at_the_fast_level_proves_a_mode)
+{
+	struct report before = ONE(24, 24, 24, 24, 24), after = ONE(42, 42, 42, 42, 42);
+
+	for (int i = 0; i < 5; i++)
+		add_replica(after.results, 42);
+	add_replica(before.results, 42);
+	for (int i = 0; i < 5; i++)
+		add_replica(before.results, 24);
+	EXPECT_EQ(VERDICT_SLOWER, verdict(before, after));
+	add_replica(after.results, 24);
+	EXPECT_EQ(VERDICT_INCONCLUSIVE, verdict(before, after));
+}
+
 TEST(the_same_build_twice_passes_95_times_in_100)
 {
 	for (double offset = 0; offset < 0.011; offset += 0.005) {
@@ -213,6 +227,20 @@ TEST(a_row_that_is_slow_in_most_boots_is_no_pass)
 	EXPECT_STREQ("too few boots for their spread", comparison.changes[0].reason);
 	EXPECT_NE(EXIT_OK, status_of(BOOTS(78, 1, 100, 100, 100, 100, 100),
 				     BOOTS(78, 1, 300, 300, 100, 300, 300)));
+}
+
+TEST(boots_with_a_doubt_count_beside_the_quiet_ones)
+{
+	struct reports before = BOOTS(1, 1, 100, 170, 100, 160, 100);
+
+	for (int i = 1; i < 5; i += 2) {
+		before.at[i].results->quality = QUALITY_NOISY;
+		before.at[i].results->doubt = "two modes";
+	}
+	EXPECT_EQ(0, judge(before, BOOTS(1, 1, 170, 170, 170)).verdicts[VERDICT_SLOWER]);
+	for (int i = 1; i < 5; i += 2)
+		before.at[i].results->doubt = NULL;
+	EXPECT_EQ(1, judge(before, BOOTS(1, 1, 170, 170, 170)).verdicts[VERDICT_SLOWER]);
 }
 
 TEST(one_run_is_judged_against_a_baseline_of_any_size)

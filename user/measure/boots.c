@@ -9,14 +9,21 @@
 /* From this many files a side, their spread shows what a shared core does. */
 #define ENOUGH_FILES	3
 /* Trimming drops up to a fifth of the replicas, so it can hide a mode this rare. */
-#define RARE_MODE	8
+#define RARE_MODE	0.125
+/* Twice the width of the widest interval that a quiet result may have. */
+#define FAR_MODE	1.2
 /* Less than one event in 100 operations is none. It is added, to give zero a logarithm. */
 #define LEAST_COUNT	0.01
 
-/* Lower is better. Where some files have a result quiet, the others only add noise. */
+/*
+ * Lower is better. Where some files have a result from a quiet core, the others only add noise.
+ * One with a doubt is from a quiet core too, and without it only the lucky boots would be left.
+ */
 static int rank(const struct entry *entry)
 {
-	return 2 * entry->result->quality + entry->other_gate;
+	const struct result *result = entry->result;
+
+	return 2 * (result->doubt ? QUALITY_QUIET : result->quality) + entry->other_gate;
 }
 
 static bool has_clock(const struct row *row)
@@ -92,10 +99,9 @@ static struct level measure_side(struct group group, const char *event, bool use
 	return side;
 }
 
-/* A predictor has modes, and the other side may only have drawn more of one of ours. */
-static bool has_mode_at(const struct level *side, const struct level *other)
+/* The share of @side's replicas that lie within @reach of @level. */
+static double share_near(const struct level *side, double level, double reach)
 {
-	double reach = fabs(side->mean.centre - other->mean.centre) / 2;
 	size_t near = 0, nr = 0;
 
 	for_each_in(boot, side->boots, side->nr) {
@@ -104,13 +110,32 @@ static bool has_mode_at(const struct level *side, const struct level *other)
 		for_each_in(replica, result->replicas, result->nr_replicas) {
 			/* Placements overlap by design. */
 			if (replica->placement || side->nr_means > 1)
-				return false;
-			near += fabs(stats_replica(replica) + boot->log_ghz - other->mean.centre) <
-				reach;
+				return 0;
+			near += fabs(stats_replica(replica) + boot->log_ghz - level) < reach;
 			nr++;
 		}
 	}
-	return near > nr / RARE_MODE;
+	return (double)near / nr;
+}
+
+/* A predictor has modes, and the other side may only have drawn more of one of ours. */
+static bool has_mode_at(const struct level *side, const struct level *other)
+{
+	double lead = side->mean.centre - other->mean.centre;
+
+	/* Noise only ever adds time, so one replica that is far faster proves a mode. */
+	if (lead > log(FAR_MODE) && share_near(side, other->mean.centre, lead / 4))
+		return true;
+	return share_near(side, other->mean.centre, fabs(lead) / 2) > RARE_MODE;
+}
+
+/* Where a side has a quiet boot, those with a doubt only add to its spread. */
+static const char *doubt_of(const struct level *side)
+{
+	for_each_in(boot, side->boots, side->nr)
+		if (!boot->entry->result->doubt)
+			return NULL;
+	return side->boots->entry->result->doubt;
 }
 
 double fit_weight(const struct fit *fit)
@@ -141,8 +166,10 @@ static void weigh_times(struct fit *fit)
 	if (row->change.result->memory_bound)
 		*shift = *shift * raw <= 0 ? 0 : fabs(raw) < fabs(*shift) ? raw : *shift;
 	row->change.before = exp(old->mean.centre - old->log_ghz);
-	if (has_mode_at(old, new) || has_mode_at(new, old))
+	row->seen_before = has_mode_at(old, new);
+	if (row->seen_before || has_mode_at(new, old))
 		row->objection = "two modes";
+	row->noisy = doubt_of(old) ?: doubt_of(new);
 
 	for_each_boot(boot, fit) {
 		const struct result *result = boot->entry->result;
@@ -151,8 +178,8 @@ static void weigh_times(struct fit *fit)
 			row->change.reason = "emulated";
 		else if (boot->entry->other_gate)
 			row->change.reason = "the gates disagree";
-		else if (result->quality == QUALITY_NOISY)
-			row->noisy = result->doubt ?: "noisy";
+		else if (result->quality == QUALITY_NOISY && !result->doubt)
+			row->noisy = "noisy";
 		else if (result->quality == QUALITY_UNGATED && fit_fewest_boots(fit) < ENOUGH_FILES)
 			row->noisy = row->noisy ?: "ungated, which needs three files a side";
 	}

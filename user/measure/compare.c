@@ -57,7 +57,7 @@ static void add_report(struct entries *entries, struct entry entry, enum role ar
 	for_each_result(result, entry.report) {
 		if (result->arm && !is_arm(result, arm))
 			continue;
-		entry.other_gate = gate && result->quality == QUALITY_QUIET &&
+		entry.other_gate = gate && (result->quality == QUALITY_QUIET || result->doubt) &&
 				   !gates_agree(entry.report, gate, result->side);
 		add_entry(entries, entry, result);
 	}
@@ -241,6 +241,8 @@ static bool is_suspect(const struct row *row, double threshold, bool paired)
 	struct difference own = { .own = row->difference.own };
 	double shift = difference_shift(&row->difference);
 
+	if (row->seen_before)
+		return false;
 	/* Between two lone runs a row often differs that much by its modes alone. */
 	if (shift > fmax(threshold, log(GROSS_CHANGE)) && (row->has_boots || paired))
 		return true;

@@ -37,6 +37,8 @@ struct row {
 	const char *objection;
 	/* One build was seen to move this far by itself, so that less is no change. */
 	double mode_gap;
+	/* The replicas before already had a mode at the level after. */
+	bool seen_before;
 	/* It is quiet, but in a lone run of which much is not. */
 	bool disturbed;
 	/* Its error is from between boots. */
