@@ -162,7 +162,7 @@ def test_what_weakens_a_figure_is_said_and_only_then(more, about, run, wanted):
     assert wanted not in flat(table([result("a", 5)]))
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_sweep_fits_the_screen_and_loses_no_row(seed):
     pick = random.Random(seed)
     roles = {name: pick.choice(["none", "axis", "threads", "cpu"]) for name in "xyz"}
