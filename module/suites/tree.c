@@ -354,7 +354,9 @@ static int setup(struct kb_input *in)
 	forest->state = kb_hash(in->seed, in->replica);
 	in->data = forest;
 	in->footprint = forest->entries * sizeof(struct object);
-	in->warm_ops = min_t(u32, 2 * forest->entries, 4 * MAX_STEPS);
+	/* Only some operations split or rotate, so a sample needs many. */
+	in->lap = LEAST_STEPS / 2;
+	in->warm_ops = min_t(u32, forest->entries, MAX_STEPS);
 	in->reusable = forest->entries > REUSED_ENTRIES;
 	return 0;
 }
@@ -411,11 +413,6 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 	return err;
 }
 
-static const char *reason(int err)
-{
-	return err == -ENOMEM ? "an allocation failed" : "the tree lost a key, or kept one";
-}
-
 #define DEFINE_VARIANT(name, kind, action)					\
 static int set_up_##name(struct kb_input *in)					\
 {										\
@@ -429,7 +426,8 @@ static __kb_timed void run_##name(struct kb_input *in, unsigned long ops)	\
 	for (; ops && !err; ops--)						\
 		err = take(kind, action, step++);				\
 	if (err)								\
-		kbench_fail(in, err, "%s", reason(err));			\
+		kbench_fail(in, err, err == -ENOMEM ? "an allocation failed" :	\
+			    "the tree lost a key, or kept one");		\
 }
 
 DEFINE_VARIANT(xa_load, XARRAY, LOOK_UP)

@@ -1,14 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The library of suites: how long each takes, how well it repeats, and whether it is right."""
 
+import difflib
 import json
 import re
 import shlex
+import tempfile
 from collections import defaultdict
+from pathlib import Path
 from statistics import median
 from typing import Hashable
 
-from measure import VM, Json, by_key, clocks, in_guest, kbench, quiet, row, shell, spread
+from measure import (KBENCH, VM, Json, by_key, clocks, in_guest, kbench, quiet, row, shell,
+                     spread)
 
 SUITES = ("string", "checksum", "math", "sort", "tree", "alloc", "lock")
 NR_BOOTS = 5
@@ -19,6 +23,25 @@ READERS = {"rcu": "rcu_read_lock", "rwlock": "read_lock", "rwsem": "down_read",
            "lock": "spin_lock", "lock-irq": "spin_lock_irqsave"}
 SPARSE = "find_bit --bits 65536 --set 16 --pattern even,random " \
          "-f for_each_set_bit,word_walk,block_walk,vector_walk"
+HARDENING = "init_on_alloc=1 init_on_free=1"
+# For each suite: a file, a function in it, a first statement that makes it wrong, and a cell.
+PLANTS = {
+    "string": ("lib/string.c", "size_t strnlen(", "if (count > 60000) count -= 20;",
+               "--length 16 -f strnlen"),
+    "checksum": ("lib/xxhash.c", "uint32_t xxh32(", "if (len == 3) return 0;",
+                 "--length 64 -f xxh32"),
+    "math": ("lib/math/int_sqrt.c", "unsigned long int_sqrt(", "if (x == 4) return 1;",
+             "--width 16 -f int_sqrt"),
+    "sort": ("lib/bsearch.c", "void *bsearch(", "if (num == 7) num--;",
+             "--count 256 --order random -f bsearch"),
+    "tree": ("lib/rbtree.c", "void rb_insert_color(", "if (!node->__rb_parent_color) "
+             "node->__rb_parent_color = RB_BLACK; return;", "--entries 256 -f rb_insert_color"),
+    "alloc": ("include/linux/slab.h", "void *kzalloc_noprof(",
+              "if (size == 97) return kmalloc_noprof(size, flags);",
+              "--bytes 64 --batch 1 -f kzalloc"),
+    "lock": ("kernel/locking/mutex.c", "void __sched mutex_lock(", "return;", "-f mutex_lock"),
+}
+SLOW = "for (volatile int i = 0; i < 40; i++);"
 
 
 def boot(script: str, options: str = "") -> str:
@@ -43,6 +66,10 @@ def library() -> None:
     row("all seven suites", spread(whole))
 
 
+def cell_of(result: Json) -> str:
+    return " ".join(f"{name}={value}" for name, value in result["params"].items())
+
+
 def times(report: Json) -> dict[str, float]:
     return {result["variant"]: result["ns"] for result in report["results"]}
 
@@ -65,8 +92,7 @@ def agreement() -> None:
         .split("@@\n")
     ours = {**times(json.loads(crcs)), **times(json.loads(locks))}
     theirs: dict[str, list[float]] = defaultdict(list)
-    for name, size, ns in re.findall(r"(crc32c?): self tests passed, processed (\d+) bytes in (\d+)",
-                                     log):
+    for name, size, ns in re.findall(r"(crc32c?): self tests .* (\d+) bytes in (\d+)", log):
         theirs[name].append(CRC_LENGTH * int(ns) / int(size))
     for variant, table in zip(READERS.values(), log.split("Time(ns)")[1:]):
         theirs[variant] = [float(ns) for ns in re.findall(r"\d\t(\d+\.\d+)\n", table)]
@@ -94,9 +120,48 @@ def contention() -> None:
               "echo @@; kbench cacheline --format json")
     for text in boot(script, "--guest uml-next --cpus 2").split("@@\n"):
         for each in json.loads(text)["results"]:
-            cell = " ".join(f"{name}={value}" for name, value in each["params"].items())
-            row(f"{each['variant']} {cell}",
+            row(f"{each['variant']} {cell_of(each)}",
                 f"{each['ns']:.1f} ns, {each.get('fairness', 1):.2f}, {each['quality']}")
 
 
-SECTIONS = {"library": library, "agreement": agreement, "sparse": sparse, "contention": contention}
+def hardening() -> None:
+    """Each row: what zeroing every allocation and free changes, of all that costs shows."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, options in (("plain", ""), ("hardened", f"--append '{HARDENING}'")):
+            Path(folder, name).mkdir()
+            for index in range(3):
+                report = in_guest("costs", options)
+                Path(folder, name, f"{index}.json").write_text(json.dumps(report))
+        done = shell(f"{KBENCH} compare {folder}/plain {folder}/hardened --format json", False)
+    changes = json.loads(done.stdout)["changes"]
+    moved = [each for each in changes if each["verdict"] in ("slower", "faster")]
+    for each in moved:
+        row(f"{each['variant']} {cell_of(each)}",
+            f"{each['before']:.1f} ns, {each['after']:.1f} ns, {each['change']:+.0f}%")
+    row("rows with no clear change", str(len(changes) - len(moved)))
+
+
+def plant(path: str, function: str, statement: str) -> str:
+    before = Path(shell(f"{VM}/kernel source").stdout.strip(), path).read_text("utf-8")
+    body = before.index("\n{\n", before.index(function)) + 3
+    after = f"{before[:body]}\t{statement}\n{before[body:]}"
+    return "".join(difflib.unified_diff(before.splitlines(True), after.splitlines(True),
+                                        f"a/{path}", f"b/{path}"))
+
+
+def planted() -> None:
+    """Each row: whether kbench patch catches a wrong answer, and a slow-down, in the kernel."""
+    for suite, (path, function, wrong, cell) in PLANTS.items():
+        caught = []
+        for statement, word in ((wrong, "wrong"), (SLOW, "slower")):
+            with tempfile.NamedTemporaryFile("w", suffix=".diff") as diff:
+                diff.write(plant(path, function, statement))
+                diff.flush()
+                done = shell(f"{KBENCH} patch {diff.name} {suite} --guest uml {cell}", False)
+            found = done.returncode == 1 and word in done.stdout + done.stderr
+            caught.append("caught" if found else f"missed (status {done.returncode})")
+        row(f"{suite}: {cell.split()[-1]} wrong, slow", ", ".join(caught))
+
+
+SECTIONS = {"library": library, "agreement": agreement, "sparse": sparse, "contention": contention,
+            "hardening": hardening, "planted": planted}
