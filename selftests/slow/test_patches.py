@@ -87,6 +87,7 @@ def test_try_in_other_guests(guest):
 
 def test_here_inside_a_guest():
     """The guest borrows the host's compiler, through a read-only mount."""
+    sh(f"{VM}/build --kdir {kernel('uml')}").ok()
     done = vm("--no-load --timeout 900", f"""
         mkdir /host /tmp/bin && mount -t hostfs -o ro none /host || exit
         cp /bin/busybox /tmp/bin/insmod && cp /bin/busybox /tmp/bin/rmmod

@@ -153,8 +153,8 @@ def link_copy(link: Linked, extra: list[Path], places: dict[tuple[Recipe, str], 
 
 def make_module(kernel: Kernel, folder: Path, objects: list[Path], sources: list[Path]) -> Path:
     """Have kbuild make a module of finished objects and of C files."""
-    output([*kernel.tree.linker, "-o", folder / "code.o_shipped", *objects], "cannot link")
-    # modpost reads this record, which kbuild does not write for a shipped object.
+    output([*kernel.tree.linker, "-o", folder / "code.o", *objects], "cannot link")
+    # modpost reads this record, which kbuild writes only for objects that it makes.
     (folder / ".code.o.cmd").touch()
     for source in sources:
         shutil.copy(source, folder)
