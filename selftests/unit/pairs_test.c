@@ -93,6 +93,17 @@ TEST(small_planted_changes_are_found_despite_placement)
 	EXPECT_TRUE(fabs(three.changes[0].placement - 0.4) < 0.03);
 }
 
+/* On a shared core the load alone spreads the placements by up to 2x. */
+TEST(noise_is_not_taken_for_placement)
+{
+	struct comparison comparison = judge(MEASURE(.rows = 50, .busy = 1), 0.02);
+	double mean = 0;
+
+	for_each_in(change, comparison.changes, comparison.nr)
+		mean += change->placement / comparison.nr;
+	EXPECT_TRUE(mean > 0.3 && mean < 0.8);
+}
+
 TEST(quiet_and_shared_pairs_are_kept_apart)
 {
 	struct change quiet = CHANGE(MEASURE(.quiet = 0.9, .shared = 0.7, .busy = 0.1));

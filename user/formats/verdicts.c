@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "formats/formats.h"
+#include "formats/names.h"
 #include "formats/text.h"
 
 #define WIDTH		72
@@ -100,8 +101,8 @@ static const char *name_rows(const struct comparison *comparison, struct changes
 	return heading;
 }
 
-static void fill_line(FILE *out, const struct change *change, bool is_time, bool reasons,
-		      struct entries *line)
+static void fill_line(FILE *out, const struct change *change, bool is_time,
+		      struct names *reasons, struct entries *line)
 {
 	const char *verdict = verdict_name(change->verdict);
 	double margin = 100 * (change->high - change->low) / 2;
@@ -118,7 +119,7 @@ static void fill_line(FILE *out, const struct change *change, bool is_time, bool
 	if (change->nr_placements > 1)
 		line->at[PLACEMENT] = mem_printf("%.0f%%", 100 * change->placement);
 	if (change->reason)
-		verdict = reasons ? mem_printf("? %s", change->reason) : "?";
+		verdict = mem_printf("?%zu", names_add(reasons, change->reason) + 1);
 	line->at[VERDICT] = painted(out, change->verdict,
 				    mem_printf("%s%s", verdict, change->shared ? "*" : ""));
 }
@@ -142,7 +143,7 @@ static void print_line(FILE *out, const struct entries *line, const int *widths,
 }
 
 static void print_rows(FILE *out, const struct comparison *comparison, struct changes changes,
-		       bool reasons)
+		       struct names *reasons)
 {
 	struct entries titles = { "", { "before", "after", "change", "+/-", "moves" } };
 	struct entries *lines = mem_alloc(changes.nr, sizeof(*lines));
@@ -202,7 +203,8 @@ static struct changes ranked(const struct comparison *comparison)
 }
 
 /* A patch shows its best and its worst row even if they are the same as before. */
-static void print_extremes(FILE *out, const struct comparison *comparison, struct changes all)
+static void print_extremes(FILE *out, const struct comparison *comparison, struct changes all,
+			   struct names *reasons)
 {
 	size_t faster = comparison->verdicts[VERDICT_FASTER], worse = 0, nr_best = 0, i;
 	struct changes shown = {};
@@ -220,35 +222,45 @@ static void print_extremes(FILE *out, const struct comparison *comparison, struc
 			*mem_push(shown.at, shown.nr) = change;
 	}
 	if (shown.nr)
-		print_rows(out, comparison, shown, false);
+		print_rows(out, comparison, shown, reasons);
 }
 
-static int by_variant(const struct change *x, const struct change *y)
+/* A block holds the rows of one variant that differ only in numbers. */
+static int by_block(const struct change *x, const struct change *y)
 {
-	return strcmp(x->result->suite, y->result->suite) ?:
-	       strcmp(x->result->side, y->result->side) ?:
-	       strcmp(x->result->variant, y->result->variant);
+	const struct result *a = x->result, *b = y->result;
+	int order = strcmp(a->suite, b->suite) ?: strcmp(a->side, b->side) ?:
+		    strcmp(a->variant, b->variant) ?: (int)a->params.nr - (int)b->params.nr;
+	size_t i;
+
+	for (i = 0; !order && i < a->params.nr; i++) {
+		const struct field *p = &a->params.at[i], *q = &b->params.at[i];
+
+		order = strcmp(p->type == FIELD_NUMBER ? "" : p->text,
+			       q->type == FIELD_NUMBER ? "" : q->text);
+	}
+	return order;
 }
 
-static int by_variant_and_order(const void *a, const void *b)
+static int by_block_and_order(const void *a, const void *b)
 {
 	const struct change *x = *(void *const *)a, *y = *(void *const *)b;
 
-	return by_variant(x, y) ?: (x > y) - (x < y);
+	return by_block(x, y) ?: (x > y) - (x < y);
 }
 
-static void print_every_row(FILE *out, const struct comparison *comparison)
+static void print_every_row(FILE *out, const struct comparison *comparison, struct names *reasons)
 {
 	const struct change **all = mem_alloc(comparison->nr, sizeof(*all));
 	size_t first, end;
 
 	for (end = 0; end < comparison->nr; end++)
 		all[end] = &comparison->changes[end];
-	qsort(all, comparison->nr, sizeof(*all), by_variant_and_order);
+	qsort(all, comparison->nr, sizeof(*all), by_block_and_order);
 	for (first = 0; first < comparison->nr; first = end) {
-		for (end = first; end < comparison->nr && !by_variant(all[first], all[end]); end++)
+		for (end = first; end < comparison->nr && !by_block(all[first], all[end]); end++)
 			;
-		print_rows(out, comparison, (struct changes){ &all[first], end - first }, true);
+		print_rows(out, comparison, (struct changes){ &all[first], end - first }, reasons);
 	}
 }
 
@@ -270,22 +282,21 @@ static const char *headline(FILE *out, const struct comparison *comparison, stru
 		double ratio = (*change)->ratio;
 
 		if ((*change)->verdict == VERDICT_FASTER && !best)
-			best = mem_printf("at best %s", text_change(ratio));
+			best = text_change(ratio);
 		if ((*change)->verdict == VERDICT_SLOWER)
-			worst = !ratio ? "up from none" :
-				mem_printf("at worst %s", text_change(ratio));
+			worst = ratio ? text_change(ratio) : "up from none";
 	}
 	if (comparison->failed.nr)
 		return painted(out, VERDICT_SLOWER, "Failed: a result is wrong, or did not run");
 	if (nr[VERDICT_SLOWER] && nr[VERDICT_FASTER])
-		return mem_printf("%s, %s and %s",
-				  painted(out, VERDICT_SLOWER, "Slower and faster"), worst, best);
+		return mem_printf("%s, %s to %s", painted(out, VERDICT_SLOWER, "Faster and slower"),
+				  best, worst);
 	if (nr[VERDICT_SLOWER])
-		return mem_printf("%s, %s", painted(out, VERDICT_SLOWER, "Slower"), worst);
+		return mem_printf("%s, at worst %s", painted(out, VERDICT_SLOWER, "Slower"), worst);
 	if (comparison->unjudged.nr)
 		return painted(out, VERDICT_INCONCLUSIVE, "No verdict");
 	if (nr[VERDICT_FASTER])
-		return mem_printf("%s, %s", painted(out, VERDICT_FASTER, "Faster"), best);
+		return mem_printf("%s, at best %s", painted(out, VERDICT_FASTER, "Faster"), best);
 	return "No change was found";
 }
 
@@ -313,16 +324,19 @@ static void print_method(FILE *out, const struct comparison *comparison)
 
 	for_each_in(change, comparison->changes, comparison->nr) {
 		placements = max_t(size_t, placements, change->nr_placements);
-		most = fmax(most, change->placement);
+		/* On a shared core, its load moves a row too. */
+		most = fmax(most, change->shared ? 0 : change->placement);
 		shared += change->shared;
 	}
-	if (placements > 1)
+	if (placements > 1 && shared == comparison->nr)
+		paragraph(out, "Means of %zu code placements.", placements);
+	else if (placements > 1)
 		paragraph(out,
 			  "Means of %zu code placements, which alone move a row by up to %.0f%%.",
 			  placements, 100 * most);
 	if (shared)
 		paragraph(out,
-			  "* On a shared core, which can alter a change: %zu of %zu rows.",
+			  "* On a shared core, which alters change and moves: %zu of %zu.",
 			  shared, comparison->nr);
 }
 
@@ -373,15 +387,18 @@ static void print_conditions(FILE *out, const struct comparison *comparison)
 static void print(FILE *out, const struct comparison *comparison, bool verbose)
 {
 	struct changes all = ranked(comparison);
+	struct names reasons = {};
 
 	print_answer(out, comparison, all);
 	print_list(out, &comparison->failed, "FAILED", verbose ? SIZE_MAX : MOST_NAMED);
 	if (verbose)
-		print_every_row(out, comparison);
+		print_every_row(out, comparison, &reasons);
 	else
-		print_extremes(out, comparison, all);
+		print_extremes(out, comparison, all, &reasons);
 
 	fputc('\n', out);
+	for_each_in(reason, reasons.at, reasons.nr)
+		paragraph(out, "?%zu Inconclusive: %s.", reason - reasons.at + 1, *reason);
 	if (verbose) {
 		print_list(out, &comparison->lost, "Lost", SIZE_MAX);
 		print_list(out, &comparison->only_after, "Only after", SIZE_MAX);

@@ -119,6 +119,15 @@ static struct estimate with_larger_error(struct estimate estimate, struct estima
 	return estimate;
 }
 
+/* The share of the spread between placements that is not the noise within them. */
+static double true_share(const struct pairs *pairs)
+{
+	double seen = between(pairs, ROLE_BEFORE, 0).error;
+	double noise = stats_strata(pairs->values[ROLE_BEFORE], pairs->nr).error;
+
+	return seen > noise ? sqrt(1 - noise * noise / (seen * seen)) : 0;
+}
+
 /* The control's code is the same as before, so it tells each placement's level once more. */
 static void set_figures(struct change *change, const struct pairs *pairs, bool has_control)
 {
@@ -138,7 +147,7 @@ static void set_figures(struct change *change, const struct pairs *pairs, bool h
 		most = fmax(most, level);
 		change->ratios[i] = exp(pairs->medians[ROLE_AFTER][i].value);
 	}
-	change->placement = expm1(most - least);
+	change->placement = expm1((most - least) * true_share(pairs));
 }
 
 static bool differs(struct estimate estimate)
