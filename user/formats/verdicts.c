@@ -336,7 +336,7 @@ static void print_method(FILE *out, const struct comparison *comparison)
 			  placements, 100 * most);
 	if (shared)
 		paragraph(out,
-			  "* On a shared core, which alters change and moves: %zu of %zu.",
+			  "* Timed on a shared core, where sizes can differ: %zu of %zu.",
 			  shared, comparison->nr);
 }
 
