@@ -9,8 +9,6 @@
 /* Resets are not timed, but they take time too. */
 #define MAX_RESETS	64
 #define WARM_NS		10000000
-/* A warm-up of so few operations repeats one input, so its trials can be compared. */
-#define FEW_WARM_OPS	64
 /* Two times agree if they differ by less than one part in this many. */
 #define AGREEMENT	128
 /* Only a sample this long is likely to be preempted every time. */
@@ -55,13 +53,12 @@ static u32 most_ops(const struct kb_session *session)
 
 /*
  * Find the operations that fill a sample. A trial can only read too long, so a
- * size stands once two trials in a row have reached the target, or one has taken
- * as long as the last foretold.
+ * size stands once two trials in a row have reached the target. Both are part of
+ * the warm-up too, and with a shorter one some scans keep a slower predictor mode.
  */
 static int ramp(struct kb_session *session, u64 target, u64 *done)
 {
 	u64 trusted = kb_ns_to_ticks(&session->clock, TRUSTED_NS), ticks, last = 0, ops;
-	bool foretold = false;
 	u32 lap = session->in.lap, most = most_ops(session);
 	bool counter = kb_side_has_counter();
 	u64 start = kb_ticks(counter);
@@ -80,30 +77,16 @@ static int ramp(struct kb_session *session, u64 target, u64 *done)
 		    (session->variant->reset && kb_ticks_since(counter, start) > trusted))
 			return 0;
 		if (ticks >= target - target / 4) {
-			if (last || (foretold && ticks < target + target / 4) ||
-			    (ticks >= trusted && session->in.footprint >= BIT(20)))
+			if (last || (ticks >= trusted && session->in.footprint >= BIT(20)))
 				return 0;
 			last = ticks;
 			continue;
 		}
 		last = 0;
-		foretold = ticks > target / 16;
-		ops = foretold ? div64_u64(session->ops * target, ticks) + 1 : session->ops * 16ULL;
+		ops = ticks > target / 16 ? div64_u64(session->ops * target, ticks) + 1 :
+					    session->ops * 16ULL;
 		session->ops = DIV_ROUND_UP((u32)min_t(u64, ops, most), lap) * lap;
 	}
-}
-
-static bool agree(u64 a, u64 b)
-{
-	return (a > b ? a - b : b - a) * AGREEMENT < a;
-}
-
-/* The predictor has learnt one input when it stops getting quicker, which is often early. */
-static bool is_warm(const struct kb_session *session, u64 done, u32 nr_steady)
-{
-	u32 wanted = session->in.warm_ops;
-
-	return done >= wanted || (wanted <= FEW_WARM_OPS && done >= wanted / 4 && nr_steady >= 2);
 }
 
 int kb_size_sample(struct kb_session *session, const struct kb_variant *variant,
@@ -114,7 +97,6 @@ int kb_size_sample(struct kb_session *session, const struct kb_variant *variant,
 			     kb_ns_to_ticks(clock, KBENCH_MAX_SAMPLE_NS));
 	u64 done = 0, spent = 0, limit = kb_ns_to_ticks(clock, WARM_NS);
 	u64 start_ns = variant->reset ? kb_side_ns() : 0;
-	u32 nr_steady = 0;
 	int err;
 
 	/* The same long operation again: it is warm, and its cost is known. */
@@ -126,12 +108,9 @@ int kb_size_sample(struct kb_session *session, const struct kb_variant *variant,
 	session->ops = session->in.lap;
 	/* Warming makes operations cheaper, so the size is found afresh after it. */
 	do {
-		u64 before = done ? session->ticks : 0;
-
 		err = ramp(session, target ?: 1, &done);
 		spent += 2 * session->ticks + 1;
-		nr_steady = agree(session->ticks, before) ? nr_steady + 1 : 0;
-	} while (!err && !is_warm(session, done, nr_steady) && spent < limit &&
+	} while (!err && done < session->in.warm_ops && spent < limit &&
 		 (!session->variant->reset || kb_side_ns() - start_ns < WARM_NS));
 	return err;
 }
@@ -190,6 +169,11 @@ void kb_probe_beside(const struct kb_clock *clock, bool with_nops, struct kb_rep
 		reply->samples[i].before = kb_probe(loops, with_nops);
 		reply->samples[i].after = kb_probe(loops, with_nops);
 	}
+}
+
+static bool agree(u64 a, u64 b)
+{
+	return (a > b ? a - b : b - a) * AGREEMENT < a;
 }
 
 /* The median of three lies between two that agree, so on a quiet core the third adds nothing. */

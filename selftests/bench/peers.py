@@ -15,7 +15,7 @@ from typing import Hashable, Iterator
 from measure import (NR_RUNS, PERF_WORK, VM, Json, by_key, clocks, in_guest, is_quiet, kbench, key,
                      perf_work, quiet, row, shell, spread, timed)
 
-NR_BOOTS = 10
+NR_BOOTS = 5
 SIDES = ("user", "kernel")
 LOOPS = ("for_each_set_bit", "test_bit")
 # A lead that no sibling should be able to turn round.
