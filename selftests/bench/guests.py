@@ -8,7 +8,7 @@ from measure import VM, shell, timed
 NR_BOOTS = 5
 
 
-def boots() -> None:
+def startup() -> None:
     for guest in ("uml", "uml-next"):
         command = f"{VM}/run --guest {guest} -- true"
         shell(command)
@@ -16,4 +16,4 @@ def boots() -> None:
         print(f"{guest}: {seconds:.2f} s to boot, load the module and end (median of {NR_BOOTS})")
 
 
-SECTIONS = {"boots": boots}
+SECTIONS = {"startup": startup}
