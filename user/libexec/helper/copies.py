@@ -11,7 +11,7 @@ import suites
 from arms import Arm, Graph, stable
 from elf import SHN_UNDEF, STB_WEAK
 from kernels import Kernel
-from objects import Recipe
+from objects import Recipe, as_built
 from system import HELPER, USAGE, Failure, output, parallel
 
 LINE, STEP, PAGE = 64, 16, 4096
@@ -23,6 +23,8 @@ PRODUCTS = ((0, 0, 0, 0), (0, 1, 2, 3), (0, 2, 3, 1), (0, 3, 1, 2))
 DISCARDED = (".export_symbol *ksymtab* *kcrctab* .modinfo .initcall* .con_initcall* .exitcall* "
              ".init.setup __param __modver __tracepoints_ptrs _ftrace_events _ftrace_eval_map "
              "__bpf_raw_tp_map _error_injection_whitelist _kprobe_blacklist .comment .note.gnu.*")
+# Objects that are copied only because the kernel does not export what is used of them.
+MAX_CALLEES = 4
 MOVABLE = re.compile(r"\.text|\.(noinstr|sched|spinlock|ref)\.text")
 
 
@@ -43,12 +45,23 @@ def short(arm: Arm, recipe: Recipe) -> str:
     return str(recipe.source).removeprefix(f"{arm.kernel.tree.source}/")
 
 
-def used(arm: Arm, recipe: Recipe, objects: set[Recipe]) -> Graph:
-    """What the suite uses of these objects, and of any that it can only reach by a copy."""
-    def enters(_: Recipe, callee: Recipe, name: str) -> bool:
-        return callee in objects or name not in arm.kernel.exports
-
-    return arm.walk([suites.read(arm, recipe).root], enters)
+def unexported(arm: Arm, graph: Graph) -> set[Recipe]:
+    """The objects that this code can only use by way of a copy."""
+    found = set()
+    for node in graph:
+        for symbol in arm.symbols(node):
+            if symbol.section != SHN_UNDEF or symbol.name in arm.kernel.exports:
+                continue
+            if not (definer := arm.definer(symbol.name)):
+                continue
+            # The object as built may settle it, without compiling anything.
+            if definer.built and not arm.is_own(definer):
+                elf = as_built(definer.built)
+                target = elf.defined.get(symbol.name)
+                if target and elf.sections[target.section].is_state:
+                    raise CannotCopy(f"{short(arm, definer)} has global state ({symbol.name})")
+            found.add(definer)
+    return found
 
 
 def check(arm: Arm, graph: Graph) -> None:
@@ -74,14 +87,17 @@ def gather(arms: list[Arm], recipe: Recipe, wanted: set[Recipe]) -> list[Linked]
     """Every arm gets the same objects, so that its calls are bound in the same way."""
     objects = {recipe, *wanted}
     while True:
-        graphs = []
-        for arm in arms:
-            graphs.append(used(arm, recipe, objects))
-            check(arm, graphs[-1])
-        needed = {node.recipe for graph in graphs for node in graph}
+        graphs = [arm.walk([suites.read(arm, recipe).root],
+                           lambda _, callee, name: callee in objects) for arm in arms]
+        needed: set[Recipe] = set()
+        for arm, graph in zip(arms, graphs):
+            check(arm, graph)
+            needed |= unexported(arm, graph)
         if needed <= objects:
             break
         objects |= needed
+        if sum(not arms[0].is_own(each) for each in objects - wanted) > MAX_CALLEES:
+            raise CannotCopy("it calls too much of the kernel that is not exported")
     ordered = sorted(objects, key=lambda each: (each != recipe, each.source))
     return [Linked(arm, suites.read(arm, recipe).symbol, ordered, graph)
             for arm, graph in zip(arms, graphs)]
