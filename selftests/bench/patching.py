@@ -56,7 +56,7 @@ def trying() -> None:
             Path(work, "root.c").write_text(text)
             report = json.loads(shell(f"{KBENCH} try {work}/root.c --format json").stdout)
             times[text].append(report["results"][0]["ns"])
-    body, suite = map(statistics.median, times.values())
+    body, suite = (statistics.median(each) for each in times.values())
     row("int_sqrt as a KBENCH body and as a suite, median of 3",
         f"{body:.2f} ns, {suite:.2f} ns ({100 * (body / suite - 1):+.1f}%)")
 
