@@ -85,6 +85,20 @@ TEST(on_a_shared_core_rivals_come_from_the_same_rounds_and_keep_their_ratio)
 	EXPECT_TRUE(near(b->ns / a->ns, 2, 0.001));
 }
 
+MODEL(quiet_after_four_seconds)
+{
+	if (fake.now < 4 * SECOND)
+		share(at);
+}
+
+TEST(a_patient_run_waits_for_quiet_that_comes_late)
+{
+	fake.model = quiet_after_four_seconds;
+	EXPECT_EQ(QUALITY_NOISY, fake_measure(1, 10).results[0].quality);
+	fake.policy.patient = true;
+	EXPECT_EQ(QUALITY_QUIET, fake_measure(1, 10).results[0].quality);
+}
+
 MODEL(narrow_core)
 {
 	at->rate = 2.98;

@@ -300,6 +300,10 @@ static void set_policy(const struct command *command, size_t nr_suites, bool gat
 	policy->seed = experiment->seed;
 	policy->budget_ns = 1e9 * (experiment->max_seconds ?: seconds);
 	policy->budget_is_firm = experiment->max_seconds;
+	/* Results that are saved or judged are of little use if they are noisy. */
+	policy->patient = experiment->max_seconds || experiment->output.path ||
+			  experiment->output.baseline.nr ||
+			  !strcmp(experiment->output.format->name, "json");
 	policy->quality = emulated ? QUALITY_EMULATED : gate_off ? QUALITY_UNGATED : QUALITY_QUIET;
 	policy->l2_bytes = experiment->machine.caches.l2 ?: USUAL_L2_BYTES;
 	policy->progress = show_progress;

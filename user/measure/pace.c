@@ -31,12 +31,13 @@
 #define SPENT_FOR_TEN		0.25
 #define SPENT_FOR_FIVE		0.5
 #define SPENT_TO_GIVE_UP	0.9
-/* The same three steps, by the share that was spent on waiting in vain. */
+/* The same three steps, by the share spent on waiting in vain, unless the run is patient. */
 #define WASTED_FOR_TEN		0.1
 #define WASTED_FOR_FIVE		0.25
 #define WASTED_TO_GIVE_UP	0.3
 /* So much waiting without one quiet replica ends the waiting too. */
 #define UNBROKEN_TO_GIVE_UP	0.2
+#define UNBROKEN_IF_PATIENT	0.5
 
 /* What a result may cost a round, so that a slow cell cannot starve the others. */
 #define ALLOWANCE_NS		3000000
@@ -56,7 +57,7 @@ static bool has_spent(const struct pace *pace, double share)
 
 static bool has_wasted(const struct pace *pace, double share)
 {
-	return pace->wasted_ns >= share * pace->policy->budget_ns;
+	return !pace->policy->patient && pace->wasted_ns >= share * pace->policy->budget_ns;
 }
 
 static bool owes_fixed_count(const struct pace *pace)
@@ -93,6 +94,7 @@ bool pace_hopes_for_quiet(const struct pace *pace, const struct series *series)
 
 void pace_add_visit(struct pace *pace, struct track *track, u64 ns, bool quiet)
 {
+	double unbroken = pace->policy->patient ? UNBROKEN_IF_PATIENT : UNBROKEN_TO_GIVE_UP;
 	bool waited = pace_wait_ns(pace, track) > BRIEF_WAIT_NS;
 
 	if (track->nr_visits++ < LEAST_REPLICAS)
@@ -106,7 +108,7 @@ void pace_add_visit(struct pace *pace, struct track *track, u64 ns, bool quiet)
 		pace->unbroken_waste_ns += ns;
 	}
 	pace->gave_up |= has_spent(pace, SPENT_TO_GIVE_UP) || has_wasted(pace, WASTED_TO_GIVE_UP) ||
-			 pace->unbroken_waste_ns >= UNBROKEN_TO_GIVE_UP * pace->policy->budget_ns;
+			 pace->unbroken_waste_ns >= unbroken * pace->policy->budget_ns;
 }
 
 /* A slow cell sits rounds out until the quick ones have had as much time. */

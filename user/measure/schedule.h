@@ -13,6 +13,8 @@ struct policy {
 	u64 budget_ns;
 	/* The user set it, so it cuts even a fixed count short. */
 	bool budget_is_firm;
+	/* Quiet results matter more than an early answer. */
+	bool patient;
 	/* QUALITY_QUIET to gate; otherwise what every result is to be called. */
 	enum quality quality;
 	/* A fixed count: this many replicas of at least so many operations. */
