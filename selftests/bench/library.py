@@ -25,6 +25,7 @@ SPARSE = "find_bit --bits 65536 --set 16 --pattern even,random " \
          "-f for_each_set_bit,word_walk,block_walk,vector_walk"
 HARDENING = "init_on_alloc=1 init_on_free=1"
 # For each suite: a file, a function in it, a first statement that makes it wrong, and a cell.
+# alloc is left out: an allocator has state, so each patch to it takes two whole kernels.
 PLANTS = {
     "string": ("lib/string.c", "size_t strnlen(", "if (count > 60000) count -= 20;",
                "--length 16 -f strnlen"),
@@ -36,10 +37,8 @@ PLANTS = {
              "--count 256 --order random -f bsearch"),
     "tree": ("lib/rbtree.c", "void rb_insert_color(", "if (!node->__rb_parent_color) "
              "node->__rb_parent_color = RB_BLACK; return;", "--entries 256 -f rb_insert_color"),
-    "alloc": ("include/linux/slab.h", "void *kzalloc_noprof(",
-              "if (size == 97) return kmalloc_noprof(size, flags);",
-              "--bytes 64 --batch 1 -f kzalloc"),
-    "lock": ("kernel/locking/mutex.c", "void __sched mutex_lock(", "return;", "-f mutex_lock"),
+    "lock": ("include/linux/percpu_counter.h", "void percpu_counter_inc(",
+             "if (fbc->count == 500) return;", "-f percpu_counter_inc"),
 }
 SLOW = "for (volatile int i = 0; i < 40; i++);"
 
@@ -149,7 +148,7 @@ def plant(path: str, function: str, statement: str) -> str:
                                         f"a/{path}", f"b/{path}"))
 
 
-def planted() -> None:
+def routines() -> None:
     """Each row: whether kbench patch catches a wrong answer, and a slow-down, in the kernel."""
     for suite, (path, function, wrong, cell) in PLANTS.items():
         caught = []
@@ -157,11 +156,11 @@ def planted() -> None:
             with tempfile.NamedTemporaryFile("w", suffix=".diff") as diff:
                 diff.write(plant(path, function, statement))
                 diff.flush()
-                done = shell(f"{KBENCH} patch {diff.name} {suite} --guest uml {cell}", False)
+                done = shell(f"{KBENCH} patch {diff.name} --guest uml {cell}", False)
             found = done.returncode == 1 and word in done.stdout + done.stderr
             caught.append("caught" if found else f"missed (status {done.returncode})")
         row(f"{suite}: {cell.split()[-1]} wrong, slow", ", ".join(caught))
 
 
 SECTIONS = {"library": library, "agreement": agreement, "sparse": sparse, "contention": contention,
-            "hardening": hardening, "planted": planted}
+            "hardening": hardening, "routines": routines}
