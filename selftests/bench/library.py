@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The library of suites: how long each takes, how well it repeats, and whether it is right."""
 
-import difflib
 import json
 import re
 import shlex
@@ -11,6 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import Hashable
 
+import changes
 from measure import (KBENCH, VM, Json, by_key, clocks, in_guest, kbench, quiet, row, shell,
                      spread)
 
@@ -27,20 +27,19 @@ HARDENING = "init_on_alloc=1 init_on_free=1"
 # For each suite: a file, a function in it, a first statement that makes it wrong, and a cell.
 # alloc is left out: an allocator has state, so each patch to it takes two whole kernels.
 PLANTS = {
-    "string": ("lib/string.c", "size_t strnlen(", "if (count > 60000) count -= 20;",
+    "string": ("lib/string.c", "strnlen", "if (count > 60000) count -= 20;",
                "--length 16 -f strnlen"),
-    "checksum": ("lib/xxhash.c", "uint32_t xxh32(", "if (len == 3) return 0;",
+    "checksum": ("lib/xxhash.c", "xxh32", "if (len == 3) return 0;",
                  "--length 64 -f xxh32"),
-    "math": ("lib/math/int_sqrt.c", "unsigned long int_sqrt(", "if (x == 4) return 1;",
+    "math": ("lib/math/int_sqrt.c", "int_sqrt", "if (x == 4) return 1;",
              "--width 16 -f int_sqrt"),
-    "sort": ("lib/bsearch.c", "void *bsearch(", "if (num == 7) num--;",
+    "sort": ("lib/bsearch.c", "bsearch", "if (num == 7) num--;",
              "--count 256 --order random -f bsearch"),
-    "tree": ("lib/rbtree.c", "void rb_insert_color(", "if (!node->__rb_parent_color) "
+    "tree": ("lib/rbtree.c", "rb_insert_color", "if (!node->__rb_parent_color) "
              "node->__rb_parent_color = RB_BLACK; return;", "--entries 256 -f rb_insert_color"),
-    "lock": ("include/linux/percpu_counter.h", "void percpu_counter_inc(",
+    "lock": ("include/linux/percpu_counter.h", "percpu_counter_inc",
              "if (fbc->count == 500) return;", "-f percpu_counter_inc"),
 }
-SLOW = "for (volatile int i = 0; i < 40; i++);"
 
 
 def boot(script: str, options: str = "") -> str:
@@ -132,29 +131,21 @@ def hardening() -> None:
                 report = in_guest("costs", options)
                 Path(folder, name, f"{index}.json").write_text(json.dumps(report))
         done = shell(f"{KBENCH} compare {folder}/plain {folder}/hardened --format json", False)
-    changes = json.loads(done.stdout)["changes"]
-    moved = [each for each in changes if each["verdict"] in ("slower", "faster")]
+    rows = json.loads(done.stdout)["comparison"]["results"]
+    moved = [each for each in rows if each["verdict"] in ("slower", "faster")]
     for each in moved:
         row(f"{each['variant']} {cell_of(each)}",
             f"{each['before']:.1f} ns, {each['after']:.1f} ns, {each['change']:+.0f}%")
-    row("rows with no clear change", str(len(changes) - len(moved)))
-
-
-def plant(path: str, function: str, statement: str) -> str:
-    before = Path(shell(f"{VM}/kernel source").stdout.strip(), path).read_text("utf-8")
-    body = before.index("\n{\n", before.index(function)) + 3
-    after = f"{before[:body]}\t{statement}\n{before[body:]}"
-    return "".join(difflib.unified_diff(before.splitlines(True), after.splitlines(True),
-                                        f"a/{path}", f"b/{path}"))
+    row("rows with no clear change", str(len(rows) - len(moved)))
 
 
 def routines() -> None:
     """Each row: whether kbench patch catches a wrong answer, and a slow-down, in the kernel."""
     for suite, (path, function, wrong, cell) in PLANTS.items():
         caught = []
-        for statement, word in ((wrong, "wrong"), (SLOW, "slower")):
+        for statement, word in ((wrong, "wrong"), (changes.spin(60), "slower")):
             with tempfile.NamedTemporaryFile("w", suffix=".diff") as diff:
-                diff.write(plant(path, function, statement))
+                diff.write(changes.plant(path, function, statement))
                 diff.flush()
                 done = shell(f"{KBENCH} patch {diff.name} --guest uml {cell}", False)
             found = done.returncode == 1 and word in done.stdout + done.stderr
