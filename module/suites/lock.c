@@ -108,10 +108,12 @@ static __always_inline void read_sequenced(struct object *o)
 	} while (read_seqretry(&o->seqlock, sequence));
 }
 
-/* A kernel for one CPU has no state in these locks, so there is nothing to test. */
+/* A kernel for one CPU has no state in these locks, and sparse cannot follow the trylocks. */
+#define CAN_TRY		(IS_ENABLED(CONFIG_SMP) && !__is_defined(__CHECKER__))
+
 static bool is_taken(spinlock_t *lock)
 {
-	if (!IS_ENABLED(CONFIG_SMP) || !spin_trylock(lock))
+	if (!CAN_TRY || !spin_trylock(lock))
 		return true;
 	spin_unlock(lock);
 	return false;
@@ -119,7 +121,7 @@ static bool is_taken(spinlock_t *lock)
 
 static bool keeps_writers_out(rwlock_t *lock)
 {
-	if (!IS_ENABLED(CONFIG_SMP) || !write_trylock(lock))
+	if (!CAN_TRY || !write_trylock(lock))
 		return true;
 	write_unlock(lock);
 	return false;
