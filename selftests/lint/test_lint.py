@@ -46,8 +46,13 @@ def test_the_tool_has_no_warning(compiler, tmp_path):
     assert make(TOP, f"user BUILD={tmp_path} CC={compiler} CFLAGS='-O2 -Werror'") == ""
 
 
+# Debian's sparse lacks __has_include, and takes any trylock for an imbalance.
+SPARSE = "C=2 CF=\"-Wno-context -D'__has_include(header)=1'\""
+
+
 # slow/test_warnings.py has the other guests.
-@pytest.mark.parametrize("guest, flags", [("x86-6.12", "C=2"), ("x86-next", "")])
+@pytest.mark.parametrize("guest, flags", [("x86-6.12", SPARSE), ("x86-next", "")],
+                         ids=["x86-6.12", "x86-next"])
 def test_the_module_has_no_warning(guest, flags, tmp_path):
     need("sparse")
     assert warnings_in(guest, tmp_path, flags) == []
