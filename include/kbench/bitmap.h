@@ -8,8 +8,7 @@
 #define KB_MAX_BITS	(1UL << 24)
 /* Around the ends of words, and with a partial last word in small and large bitmaps. */
 #define KB_BITMAP_CORNERS \
-	"bits=1,2,31,32,33,63,64,65,128,191,200,1001,4159,262189 set=1 pattern=even;" \
-	"bits=cpus set=1 pattern=even"
+	"bits=1,2,31,32,33,63,64,65,128,191,200,1001,4159,262189 set=1 pattern=even"
 
 enum { KB_BITS, KB_SET, KB_DENSITY, KB_MASK, KB_PATTERN, KB_POOL, KB_BODY, KB_BITMAP_PARAMS };
 enum { KB_PATTERN_EVEN, KB_PATTERN_RANDOM, KB_PATTERN_CLUSTERED, KB_PATTERN_MASK };

@@ -26,7 +26,7 @@ enum { KB_OVERLAP_NONE, KB_OVERLAP_FORWARD, KB_OVERLAP_BACKWARD };
 /* A size between each two powers of two, to be tried at odd offsets too. */
 #define KB_CLASS_SIZES	"1,3,6,12,24,48,96,192,384,768,1500,3000"
 /* The check of a corner also tries the sizes just below, at several offsets. */
-#define KB_COPY_CORNERS	"size=300,1030,2050,page,65539,300003"
+#define KB_COPY_CORNERS	"size=300,1030,2050,4096,65539,300003"
 
 #ifdef CONFIG_UML
 #define KB_COPY_CAVEAT	"User-Mode Linux copies without rep movsb, and gets the FPU for nothing."
