@@ -37,8 +37,14 @@ static __always_inline void *get(enum allocator from, struct kmem_cache *cache, 
 	case PAGES:
 		return alloc_pages(GFP_BLOCK, get_order(bytes));
 	default:
-		return (void __force *)__alloc_percpu_gfp(bytes, sizeof(long), GFP_BLOCK);
+		return (void *)(unsigned long)__alloc_percpu_gfp(bytes, sizeof(long), GFP_BLOCK);
 	}
+}
+
+/* Per-CPU pointers may be in an address space of their own, which only an integer crosses. */
+static __always_inline u8 __percpu *per_cpu_block(void *block)
+{
+	return (u8 __percpu *)(unsigned long)block;
 }
 
 static __always_inline void put(enum allocator to, struct kmem_cache *cache, size_t bytes,
@@ -49,7 +55,7 @@ static __always_inline void put(enum allocator to, struct kmem_cache *cache, siz
 	else if (to == PAGES)
 		__free_pages(block, get_order(bytes));
 	else if (to == PER_CPU)
-		free_percpu((void __percpu __force *)block);
+		free_percpu(per_cpu_block(block));
 	else
 		kfree(block);
 }
@@ -57,7 +63,7 @@ static __always_inline void put(enum allocator to, struct kmem_cache *cache, siz
 static u8 *memory_of(enum allocator from, void *block)
 {
 	if (from == PER_CPU)
-		return per_cpu_ptr((u8 __percpu __force *)block, cpumask_first(cpu_possible_mask));
+		return per_cpu_ptr(per_cpu_block(block), cpumask_first(cpu_possible_mask));
 	return from == PAGES ? page_address(block) : block;
 }
 
