@@ -301,7 +301,7 @@ TEST(lost_rows_pass_only_if_the_run_asked_for_less)
 	struct reports before = BOOTS(78, 0, 100), after = BOOTS(1, 0, 100);
 	struct result *refused;
 
-	fields_add_text(&after.at->run, "suites", "s");
+	fields_add_text(&after.at->run, "suites", "other,s");
 	EXPECT_EQ(77, judge(before, after).lost.nr);
 	EXPECT_EQ(EXIT_SKIPPED, status_of(before, after));
 

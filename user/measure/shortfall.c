@@ -2,13 +2,14 @@
 /* What a comparison did not check, and so must not pass. */
 #include "base/memory.h"
 #include "measure/rows.h"
+#include "parse/parse.h"
 
 static bool left_out(const struct report *report, const struct entry *baseline)
 {
 	const char *suites = fields_text(&report->run, "suites");
 	const char *less = fields_text(&report->run, "asked_for_less");
 
-	if (*suites && strcmp(suites, "all") && strcmp(suites, baseline->result->suite))
+	if (*suites && strcmp(suites, "all") && name_index(suites, baseline->result->suite) < 0)
 		return true;
 	/* A run that asked for what its baseline asked for has no excuse. */
 	return *less && strcmp(less, "false") &&
