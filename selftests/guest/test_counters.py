@@ -19,7 +19,7 @@ STEPS = {
     "forbidden": f"su nobody -c 'kbench {CELL} --set 1 --side user -c --format json'",
     "same": f"kbench {CELL} --set 64 -o a.json >/dev/null && "
             f"kbench {CELL} --set 64 --baseline a.json --metric instructions",
-    "more": f"sed 's/\"set\": 64/\"set\": 80/' a.json >b.json && "
+    "more": "sed 's/\"set\": 64/\"set\": 80/; s/\"checksum\"/\"ignored\"/' a.json >b.json && "
             f"kbench {CELL} --set 80 --baseline b.json --metric instructions",
     "time": "kbench compare a.json a.json",
     "ipc": "kbench ipc -f pipe -s 8 -e instructions --format json",
