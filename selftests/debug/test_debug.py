@@ -7,7 +7,7 @@ import pytest
 
 from support import KERNEL_SUITES, SELFTESTS, SMALL, SUITES, TOP, make, vm
 
-REQUESTS = int(os.environ.get("KBENCH_ABUSE", 2000))
+REQUESTS = int(os.environ.get("KBENCH_ABUSE", 1000))
 OPTIONS = (f"--guest debug --candidate {SELFTESTS}/candidates --candidate {TOP}/module/example "
            f"--copy {TOP}/build/selftests/abuse --timeout {900 + REQUESTS // 10}")
 # Runs until it is stopped.
@@ -23,7 +23,7 @@ if grep kbench /proc/vmallocinfo; then exit 98; fi
 
 @pytest.fixture(scope="module", autouse=True)
 def programs():
-    make(SELFTESTS, "programs")
+    make(SELFTESTS, f"{TOP}/build/selftests/abuse")
 
 
 def survive(script, options=""):

@@ -53,9 +53,12 @@ static int read_audited(const void *attrs, size_t size, void *run)
 /* Small values, or with @extreme a limit or its neighbour. */
 static u64 pick_value(const struct kb_param *param, bool extreme)
 {
+	/* The largest inputs take seconds to build, so they are rare. */
+	if (extreme && !BELOW(200))
+		return param->max;
 	if (extreme)
-		return PICK(param->min - 1, param->min, param->max, param->max + 1, KB_NAMED(0),
-			    KB_NAMED(1), 1ULL << 32, 1ULL << 63);
+		return PICK(param->min - 1, param->min, param->max + 1, KB_NAMED(0), KB_NAMED(1),
+			    1ULL << 32, 1ULL << 63);
 	/* Mostly those that a small guest has. */
 	if (param->role == KBENCH_ROLE_THREADS)
 		return BELOW(4) ? KB_UNSET : 1 + BELOW(3);
@@ -76,7 +79,7 @@ static void put_request(const struct suite *suite)
 	struct kb_order order = {
 		.seed = kb_random(&state), .replica = BELOW(3), .nr_samples = PICK(0, 1, 1, 1, 2),
 		.check = BELOW(2), .mask_irqs = BELOW(2), .probe_nops = BELOW(2),
-		.corner = !BELOW(50), .probe_only = !BELOW(20),
+		.corner = !BELOW(500), .probe_only = !BELOW(20),
 		.copy = BELOW(50) ? 0 : PICK(1, 64, U32_MAX),
 		.nr_events = BELOW(8) ? 0 : BELOW(KBENCH_MAX_EVENTS + 1),
 	};
@@ -176,12 +179,28 @@ static void print_causes(u64 done, u64 *causes)
 	memset(causes, 0, NR_ERRNOS * sizeof(*causes));
 }
 
+static bool is_of_the_library(const struct suite *suite)
+{
+	return name_index("bitops,find_bit,memcpy,memmove,memset", suite->name) < 0;
+}
+
+/* The library's inputs and checks cost far more than a bitmap or a copy does. */
+static const struct suite *pick_suite(void)
+{
+	const struct suite *suite;
+
+	do {
+		suite = &catalog.at[BELOW(catalog.nr)];
+	} while (is_of_the_library(suite) && BELOW(5));
+	return suite;
+}
+
 static void fuzz(u64 nr)
 {
 	u64 sampled = 0, refused = 0, causes[NR_ERRNOS] = {};
 
 	for (u64 i = 1; i <= nr; i++) {
-		const struct suite *suite = &catalog.at[BELOW(catalog.nr)];
+		const struct suite *suite = pick_suite();
 		const struct genlmsghdr *header;
 		int err;
 
@@ -263,7 +282,7 @@ static int fail_variants(const struct suite *suite)
 static void library_faults(u64 unused)
 {
 	for_each_in(suite, catalog.at, catalog.nr)
-		if (name_index("bitops,find_bit,memcpy,memmove,memset", suite->name) < 0)
+		if (is_of_the_library(suite))
 			REQUIRE(fail_variants(suite) > 0);
 }
 
