@@ -79,7 +79,8 @@ int command_ipc(int argc, char **argv)
 		.summary = "Time round trips between two tasks, and count the events of each end.",
 		.examples = {
 			{ "ipc", "Every transport, on one CPU and between two" },
-			{ "ipc -f pipe -s 8..64K", "How a pipe's round trip grows with the message" },
+			{ "ipc -f pipe -s 8..64K",
+			  "How a pipe's round trip grows with the message" },
 		},
 	};
 	struct suite suite = describe();

@@ -147,7 +147,8 @@ static void supply_work(struct result *result)
 	double bits = fields_number(&result->params, "bits");
 
 	if (!result->bytes && fields_find(&result->params, "dst_offset"))
-		result->bytes = clamp_t(double, fields_number(&result->params, "size"), 0, MOST_WORK);
+		result->bytes =
+			clamp_t(double, fields_number(&result->params, "size"), 0, MOST_WORK);
 	result->work = strcmp(result->about->unit, "bit") ? result->bytes :
 		       clamp_t(double, bits, 0, MOST_WORK);
 }

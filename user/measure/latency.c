@@ -150,7 +150,8 @@ static void finish(struct latency_case *each, struct report *report)
 
 	if (!result->reason && !result->nr_replicas) {
 		result->omission = OMITTED_NO_TIME;
-		result->reason = interrupted() ? "the run was interrupted" : "--max-time ended first";
+		result->reason =
+			interrupted() ? "the run was interrupted" : "--max-time ended first";
 	}
 	if (result->reason) {
 		*mem_push(report->omitted, report->nr_omitted) = *result;

@@ -38,7 +38,7 @@ struct schedule {
 	/* For the order of the arms. */
 	u64 random;
 	bool gate_moved;
-	/* These count from @start_ns: the last quiet replica or move, and the last progress line. */
+	/* From @start_ns: the last quiet replica or move, and the last progress line. */
 	u64 start_ns, settled_ns, shown_ns;
 };
 

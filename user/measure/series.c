@@ -133,8 +133,8 @@ void series_add(struct series *series, u32 arm, const struct kb_reply *reply)
 			*mem_push(visit->points, visit->nr) = point;
 		else if (is_admitted(series, &point))
 			visit->points[visit->nr - 1 -
-				      kb_hash(sample - reply->samples, sample->ticks) % MAX_POINTS] =
-				point;
+				      kb_hash(sample - reply->samples, sample->ticks) %
+				      MAX_POINTS] = point;
 	}
 }
 

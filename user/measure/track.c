@@ -13,7 +13,8 @@ static bool uses_other_cpus(const struct suite *suite, const struct kb_cell *cel
 		u32 role = suite->params[i].role;
 
 		if (cell->param[i] != KB_UNSET &&
-		    (role == KBENCH_ROLE_CPU || (role == KBENCH_ROLE_THREADS && cell->param[i] > 1)))
+		    (role == KBENCH_ROLE_CPU ||
+		     (role == KBENCH_ROLE_THREADS && cell->param[i] > 1)))
 			return true;
 	}
 	return false;

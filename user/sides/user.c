@@ -92,7 +92,8 @@ int user_side_worker(void)
 		kb_cache_line = batch.cache_line;
 		nr_cpu_ids = batch.nr_cpus;
 		for (i = 0; i < batch.nr; i++)
-			responses[i].err = run_here(&session, &batch.requests[i], &responses[i].reply);
+			responses[i].err =
+				run_here(&session, &batch.requests[i], &responses[i].reply);
 		if (!put(STDOUT_FILENO, responses, batch.nr * sizeof(*responses)))
 			break;
 	}
@@ -228,7 +229,8 @@ static int run(struct side *side, const struct job *job, const struct kb_order *
 	int err;
 
 	if (!add_request(&batch, side, job, order)) {
-		snprintf(reply->why, sizeof(reply->why), "only the newer module has that parameter");
+		snprintf(reply->why, sizeof(reply->why),
+			 "only the newer module has that parameter");
 		return -EOPNOTSUPP;
 	}
 	if (!order->nr_samples && !order->check && !order->probe_only)
