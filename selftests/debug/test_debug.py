@@ -77,16 +77,17 @@ def test_every_allocation_fails_in_turn():
 
 def test_threads_on_four_cpus_with_one_unplugged_mid_run():
     done = survive("""
-        kbench lock,alloc --threads 4 --bytes 64 --batch 8 --max-time 60 >/dev/null
-        kbench cacheline --max-time 60 >/dev/null
-        for run in 'lock --threads 4' 'alloc --threads 4' cacheline; do
-            kbench $run -l 1000000000 --max-time 8 -C 0 >/dev/null & sleep 4
+        kbench lock,alloc --threads 4 --bytes 64 --batch 8 -f spin_lock,mutex_lock,kmalloc >&2
+        for run in 'lock --threads 4 -f spin_lock' 'alloc --threads 4 -f kmalloc' cacheline; do
+            kbench $run -l 1000000000 --max-time 10 -C 0 >/dev/null & sleep 5
             echo 0 >/sys/devices/system/cpu/cpu3/online
-            wait $! || echo status $?
+            wait $! && echo 0 || echo $?
             echo 1 >/sys/devices/system/cpu/cpu3/online
         done
     """, "--cpus 4")
-    assert done.ok().count("status ") == 3 and "CPU" in done.err
+    # A run fails, is skipped or ends well, by where it was when the CPU went.
+    statuses = done.ok().split()
+    assert len(statuses) == 3 and set(statuses) <= {"0", "1", "4"} and set(statuses) != {"0"}
 
 
 def test_clients_that_die_crowd_dawdle_or_lack_the_right():

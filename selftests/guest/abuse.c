@@ -157,14 +157,14 @@ static void mutate(struct nlmsghdr *nlh)
 	}
 }
 
-/* A slow set-up goes on in the background, and the request is sent until it is done. */
+/* The module may be building a slow input in the background, or freeing an idle one. */
 static int call_until_served(void *run)
 {
 	int err;
 
 	do {
 		err = genl_call(&genl, read_audited, run);
-	} while (err == -EAGAIN);
+	} while (err == -EAGAIN || (err == -EBUSY && !usleep(1000)));
 	return err;
 }
 
@@ -245,7 +245,9 @@ static int fail_each(const struct job *job, struct kb_order *order)
 		if (err && err != -ENOMEM && err != -ENOBUFS && err != -EFAULT)
 			die(1, "%s, allocation %d: %s", job->variant->name, nth, strerror(-err));
 	}
-	REQUIRE(!err);
+	if (err)
+		die(1, "%s, with no fault: %s: %s", job->variant->name, strerror(-err),
+		    genl.message);
 	close(fd);
 	return nth - 1;
 }
