@@ -99,7 +99,7 @@ int field_number(const char *field, u64 *value)
 	size_t length = 0, zeros;
 	double real = strcasestr(field, "e+") ? strtod(field, &end) : 0;
 
-	if (real && !*end && real == floor(real) && real < U64_MAX / 2) {
+	if (real && !*end && real == floor(real) && real < (double)(U64_MAX / 2)) {
 		snprintf(whole, sizeof(whole), "%.0f", real);
 		field = whole;
 	}
