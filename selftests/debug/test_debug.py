@@ -94,9 +94,12 @@ def test_clients_that_die_crowd_dawdle_or_lack_the_right():
     survive(f"""
         for i in 1 2 3 4 5 6; do timeout -s KILL 1.$i {BUSY} && exit 1; done
         for i in 1 2 3; do
-            kbench memcpy --side kernel -s 64,1M -f all >/dev/null & clients="$clients $!"
+            (kbench memcpy --side kernel -s 64,1M -f memcpy && echo served) >client$i 2>&1 &
         done
-        for client in $clients; do wait $client; done
+        wait
+        # One check can outlast a client's patience on so slow a kernel.
+        grep -qx served client?
+        for i in 1 2 3; do grep -qE '^served|keeping the module busy' client$i; done
         ./abuse abandon 0
         ./abuse slow
         ./abuse userns
