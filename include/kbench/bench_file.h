@@ -28,16 +28,12 @@ struct kb_bench {
 	u64 hash;
 };
 
-/**
- * struct kb_bench_file - what a file's macros gather, for the code that all files share
- * @checks: for each body, one operation that records its answers
- * @variants: the bodies as they are timed
- * @params: its parameters, after the threads
- * @values: and the variable of each
- */
+/* What a file's macros gather, for the code that all files share. */
 struct kb_bench_file {
+	/* For each body, one operation that records its answers. */
 	void (**checks)(struct kb_bench *kb);
 	const struct kb_variant *variants;
+	/* Those after the threads, and the variable of each. */
 	const struct kb_param *params;
 	unsigned long **values;
 };
