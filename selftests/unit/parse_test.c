@@ -150,7 +150,7 @@ TEST(sizes_as_programs_print_them)
 		" size | count \r\n------+-------\n   64 | 900\n 1500 | 90\n 9000 | 10\n(3 rows)\n",
 		"+--+--+\n| len | n |\n+--+--+\n|64|900|\n|1500|90|\n|9000|10|\n+--+--+\n3 rows in set",
 		"    900 64\n     90 1500\n     10 9000\n",
-		"size count\n64 900\n1500 90\n9000 10\n",
+		"size count\n64 900\n1500 90\n9000 10\n", "9000 10\n1500 90\n64 900\n",
 		"size\n64,900\n1500,90\n9000,10\n",
 		/* bpftrace, BCC and ftrace. */
 		"Attaching 1 probe...\n^C\n\n@[9000]: 10\n@[1500]: 90\n@[64]: 900\n\n@total: 1000\n$ ",
@@ -256,6 +256,8 @@ TEST(bad_sizes_name_their_line_and_cause)
 		{ "1,500\n9,216\n", "thousands" },
 		{ "size,count\n1,500,90\n", "3 fields" },
 		{ "0 64\n1 1500\n2 9000\n", "number the rows" },
+		{ "900 64\n90 1500\n10 9000\n", "second column looks more like sizes" },
+		{ "sizes\n  64 1500 \n 900   90 \n", "first row or the first column" },
 		{ "size,total bytes\n64,57600\n", "'total bytes' the count" },
 		{ "bytes_req,bytes_alloc,count\n60,64,1\n", "both be the size" },
 		{ "size (pages),count\n1,2\n", "in pages" },

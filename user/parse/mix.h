@@ -64,7 +64,13 @@ struct shape {
 	bool numbered;
 	/* It starts with a multiple of 8, as sizes often do and thousands seldom. */
 	bool aligned;
+	/* It ends with a space, as in R's table(), which prints the sizes above the counts. */
+	bool padded;
+	/* It starts with a larger number than the row before. */
+	bool rising;
 	size_t rows;
+	/* The rows that have a multiple of 8 first, and second after a space. */
+	size_t eights[2];
 };
 
 /* In place. With @gaps, a single space parts nothing. */

@@ -156,8 +156,8 @@ static bool is_grouped(const char *line)
 
 struct shape rows_shape(const char *text)
 {
-	struct shape shape = { true, true, true, true, 0 };
-	u64 first = 0;
+	struct shape shape = { true, true, true, true, true, true };
+	u64 first = 0, last = 0;
 
 	for (; *text; text += strcspn(text, "\r\n"), text += !!*text) {
 		const char *line = text + strspn(text, " \t");
@@ -180,6 +180,12 @@ struct shape rows_shape(const char *text)
 			      isdigit((u8)line[digits + 1]) &&
 			      (line == text || line + digits == text + UNIQ_WIDTH);
 		shape.aligned &= number % 8 == 0;
+		shape.padded &= line[digits] == ' ' && line[strcspn(line, "\r\n") - 1] == ' ';
+		shape.rising &= number >= last;
+		last = number;
+		shape.eights[0] += number % 8 == 0;
+		if (line[digits] == ' ' && isdigit((u8)line[digits + 1]))
+			shape.eights[1] += strtoull(line + digits, NULL, 10) % 8 == 0;
 	}
 	return shape;
 }

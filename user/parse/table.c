@@ -199,6 +199,13 @@ static int settle_pairs(struct table *table)
 			    "Add the header size, or size,count");
 	if (shape->numbered && shape->rows > 2)
 		return fail(-EINVAL, "the first column may only number the rows: %s", NAME_COLUMNS);
+	if (shape->padded && shape->rows == 2)
+		return fail(-EINVAL, "are the sizes the first row or the first column? %s",
+			    "Put each size on a line with its count, under the header size,count");
+	/* This is how uniq -c looks once its padding is lost. */
+	if (!shape->rising && 2 * shape->eights[0] < shape->rows &&
+	    2 * shape->eights[1] >= shape->rows)
+		return fail(-EINVAL, "the second column looks more like sizes: %s", NAME_COLUMNS);
 	table->mix->source = "no header: size, then count";
 	return 0;
 }
