@@ -13,9 +13,7 @@ from support import QUICK, SAMPLE, SELFTESTS, sample, save, sh, slowed
 @pytest.mark.parametrize("path", sorted(SELFTESTS.glob("data/result-v*.json")))
 def test_a_file_of_each_released_version_opens_whole(path):
     old, new = json.loads(path.read_text()), sh(f"kbench report --format json {path}").report()
-    new["results"] = [{key: result[key] for key in known}
-                      for known, result in zip(old["results"], new["results"])]
-    assert {key: new[key] for key in old} == old
+    assert new == old
 
 
 def test_unknown_keys_line_ends_and_a_byte_order_mark_change_nothing():
