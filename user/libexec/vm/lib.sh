@@ -58,7 +58,7 @@ need()
 	((EUID == 0)) || as_root=(sudo "${as_root[@]}")
 	say "installing ${missing[*]}"
 	quietly "${as_root[@]}" apt-get update || true
-	quietly "${as_root[@]}" apt-get install -y --no-install-recommends \
+	quietly "${as_root[@]}" apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=600 \
 		"${missing[@]}" || die 1 "cannot install ${missing[*]}"
 }
 
