@@ -16,6 +16,7 @@
  */
 #define OPTIONAL(routine, config)						\
 typeof(routine) routine __weak;							\
+enum { routine##_is_built = IS_ENABLED(config) };				\
 static const char *routine##_missing(void)					\
 {										\
 	static typeof(routine) *address = routine;				\
@@ -28,6 +29,9 @@ static const char *routine##_missing(void)					\
 				   "this kernel was built without " #config;	\
 }
 
+/* A riscv module may not load if it holds a call of address 0, even one that never runs. */
+#define IF_BUILT(routine, ...)	(routine##_is_built ? routine(__VA_ARGS__) : 0)
+
 OPTIONAL(xxh32, CONFIG_XXHASH)
 OPTIONAL(xxh64, CONFIG_XXHASH)
 
@@ -39,10 +43,7 @@ OPTIONAL(crc32_le, CONFIG_CRC32)
 OPTIONAL(crc32c, CONFIG_CRC32)
 #else
 /* Between those versions both are inline functions, which cannot be weak. */
-#if !IS_BUILTIN(CONFIG_CRC32)
-#define crc32_le(crc, bytes, length)	(length)
-#define crc32c(crc, bytes, length)	(length)
-#endif
+enum { crc32_le_is_built = IS_BUILTIN(CONFIG_CRC32), crc32c_is_built = crc32_le_is_built };
 #define crc32c_missing	crc32_le_missing
 static const char *crc32_le_missing(void)
 {
@@ -74,14 +75,14 @@ static const char *base64_missing(void)
 
 static const siphash_key_t key = { { 0x0123456789abcdefULL, SEED } };
 
-KB_DEFINE_SPAN_LOOP(run_crc32, crc32_le(SEED, span->bytes, span->length))
-KB_DEFINE_SPAN_LOOP(run_crc32c, crc32c(SEED, span->bytes, span->length))
+KB_DEFINE_SPAN_LOOP(run_crc32, IF_BUILT(crc32_le, SEED, span->bytes, span->length))
+KB_DEFINE_SPAN_LOOP(run_crc32c, IF_BUILT(crc32c, SEED, span->bytes, span->length))
 KB_DEFINE_SPAN_LOOP(run_csum_partial,
 		    (__force u32)csum_partial(span->bytes, span->length, (__force __wsum)SEED))
 KB_DEFINE_SPAN_LOOP(run_jhash, jhash(span->bytes, span->length, SEED))
 KB_DEFINE_SPAN_LOOP(run_siphash, siphash(span->bytes, span->length, &key))
-KB_DEFINE_SPAN_LOOP(run_xxh32, xxh32(span->bytes, span->length, SEED))
-KB_DEFINE_SPAN_LOOP(run_xxh64, xxh64(span->bytes, span->length, SEED))
+KB_DEFINE_SPAN_LOOP(run_xxh32, IF_BUILT(xxh32, span->bytes, span->length, SEED))
+KB_DEFINE_SPAN_LOOP(run_xxh64, IF_BUILT(xxh64, span->bytes, span->length, SEED))
 KB_DEFINE_SPAN_LOOP(run_base64_encode, BASE64(base64_encode, (const u8 *)span->bytes,
 					      span->length, (char *)span->other))
 KB_DEFINE_SPAN_LOOP(run_base64_decode, BASE64(base64_decode, (const char *)span->other,
