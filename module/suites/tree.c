@@ -47,6 +47,7 @@ struct tree {
 	/* The reference: indices of objects, of which the first @nr are in the tree. */
 	u32 *members;
 	u32 nr;
+	struct work_struct destroy;
 };
 
 struct step {
@@ -317,6 +318,24 @@ static int choose(struct kb_input *in, enum kind kind, enum action action)
 	return forest->trees[kind] ? 0 : build(in);
 }
 
+static void destroy_table(struct work_struct *work)
+{
+	rhashtable_destroy(&container_of(work, struct tree, destroy)->hash);
+}
+
+/* On some kernels each waits for an RCU grace period, so let them all wait at once. */
+static void destroy_tables(struct tree *trees, u32 nr)
+{
+	u32 i;
+
+	for (i = 0; i < nr; i++) {
+		INIT_WORK(&trees[i].destroy, destroy_table);
+		queue_work(system_long_wq, &trees[i].destroy);
+	}
+	for (i = 0; i < nr; i++)
+		flush_work(&trees[i].destroy);
+}
+
 static void teardown(struct kb_input *in)
 {
 	const struct forest *forest = in->data;
@@ -330,8 +349,7 @@ static void teardown(struct kb_input *in)
 	for (i = 0; i < forest->nr_built[MAPLE]; i++)
 		mtree_destroy(&forest->trees[MAPLE][i].maple);
 #endif
-	for (i = 0; i < forest->nr_built[RHASH]; i++)
-		rhashtable_destroy(&forest->trees[RHASH][i].hash);
+	destroy_tables(forest->trees[RHASH], forest->nr_built[RHASH]);
 }
 
 static int setup(struct kb_input *in)
