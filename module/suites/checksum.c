@@ -16,7 +16,7 @@
  */
 #define OPTIONAL(routine, config)						\
 typeof(routine) routine __weak;							\
-enum { routine##_is_built = IS_ENABLED(config) };				\
+enum { routine##_is_built = IS_BUILTIN(config) || IS_MODULE(config) };		\
 static const char *routine##_missing(void)					\
 {										\
 	static typeof(routine) *address = routine;				\

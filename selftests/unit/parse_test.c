@@ -257,7 +257,7 @@ TEST(bad_sizes_name_their_line_and_cause)
 		{ "size,count\n1,500,90\n", "3 fields" },
 		{ "0 64\n1 1500\n2 9000\n", "number the rows" },
 		{ "900 64\n90 1500\n10 9000\n", "second column looks more like sizes" },
-		{ "sizes\n  64 1500 \n 900   90 \n", "first row or the first column" },
+		{ "sizes\n  64 1500\x20\n 900   90\x20\n", "first row or the first column" },
 		{ "size,total bytes\n64,57600\n", "'total bytes' the count" },
 		{ "bytes_req,bytes_alloc,count\n60,64,1\n", "both be the size" },
 		{ "size (pages),count\n1,2\n", "in pages" },

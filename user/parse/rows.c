@@ -156,7 +156,10 @@ static bool is_grouped(const char *line)
 
 struct shape rows_shape(const char *text)
 {
-	struct shape shape = { true, true, true, true, true, true };
+	struct shape shape = {
+		.grouped = true, .uniq = true, .numbered = true,
+		.aligned = true, .padded = true, .rising = true,
+	};
 	u64 first = 0, last = 0;
 
 	for (; *text; text += strcspn(text, "\r\n"), text += !!*text) {

@@ -58,8 +58,8 @@ need()
 	((EUID == 0)) || as_root=(sudo "${as_root[@]}")
 	say "installing ${missing[*]}"
 	quietly "${as_root[@]}" apt-get update || true
-	quietly "${as_root[@]}" apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=600 \
-		"${missing[@]}" || die 1 "cannot install ${missing[*]}"
+	quietly "${as_root[@]}" apt-get install -y --no-install-recommends \
+		-o DPkg::Lock::Timeout=600 "${missing[@]}" || die 1 "cannot install ${missing[*]}"
 }
 
 # The address of Debian's archive, as this machine's own apt knows it.
