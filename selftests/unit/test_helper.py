@@ -127,6 +127,13 @@ def test_work_on_a_patch_leaves_the_copy_of_the_source_alone(linux, tmp_path):
     assert (copy / NAME).read_bytes() == FIRST
 
 
+@pytest.mark.parametrize("built, kept", [(FIRST, FIRST), (SECOND, SECOND), (THIRD, FIRST)])
+def test_a_kernel_from_either_side_of_a_patch_is_kept(tmp_path, built, kept):
+    patches.write({NAME: built}, tmp_path)
+    patch = patches.Change("", {NAME: FIRST}, {NAME: SECOND})
+    assert sources.side_to_keep(tmp_path, patch) == {NAME: kept}
+
+
 HEADER = """struct s { int a; };
 static inline __attribute__((__unused__)) int inner(void) { return '}' + 1; }
 static inline int outer(void) { return inner(); }

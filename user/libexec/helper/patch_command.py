@@ -76,8 +76,8 @@ def read_change(name: Optional[str], source: Path, work: Path) -> Change:
 def prepare(arguments: Arguments, name: Optional[str], work: Path) -> tuple[Kernel, Change]:
     if source := runs.source_around(arguments):
         change = read_change(name, source, work)
-        return runs.choose_kernel(arguments, change.before), change
-    kernel = runs.choose_kernel(arguments, {})
+        return runs.choose_kernel(arguments, change), change
+    kernel = runs.choose_kernel(arguments)
     if not kernel.tree.has_objects:
         raise Failure(SKIPPED, f"{kernel.tree.path} holds only headers; a patch needs a kernel "
                       "that was built from source, such as --guest uml")

@@ -15,7 +15,7 @@ from typing import Any, Iterator, Optional
 import sources
 from arguments import Arguments, Option, spell
 from kernels import Kernel, Tree, is_source
-from patches import Files
+from patches import Change
 from system import FAILED, SKIPPED, USAGE, VM, Failure, Words, output, run, say
 
 # vm/run's status for a guest that crashed, warned, hung or did not boot.
@@ -77,9 +77,9 @@ def source_around(arguments: Arguments) -> Optional[Path]:
     return next((each for each in (Path.cwd(), *Path.cwd().parents) if is_source(each)), None)
 
 
-def choose_kernel(arguments: Arguments, fixed: Files) -> Kernel:
+def choose_kernel(arguments: Arguments, change: Optional[Change] = None) -> Kernel:
     if source := source_around(arguments):
-        return Kernel(["--kdir", sources.uml_from(source, fixed)])
+        return Kernel(["--kdir", sources.uml_from(source, change)])
     kdir = arguments.value("--kdir")
     if arguments.has("--here") and not kdir:
         kdir = f"/lib/modules/{os.uname().release}/build"

@@ -7,11 +7,11 @@ import json
 import os
 import shutil
 from pathlib import Path
-from typing import Iterable
+from typing import Iterable, Optional
 
 import patches
 from kernels import Tree
-from patches import Files
+from patches import Change, Files
 from system import USAGE, VM, Failure, output, run, say
 
 
@@ -86,11 +86,17 @@ def refresh(source: Path, copy: Path, fixed: Files, stamps: dict[str, str]) -> d
     return fresh
 
 
-def uml_from(source: Path, fixed: Files) -> Path:
+def side_to_keep(copy: Path, change: Change) -> Files:
+    """A kernel from either side of a patch will do, so prefer the one that is built."""
+    has_it = all(patches.contents(copy / name) == data for name, data in change.after.items())
+    return change.after if has_it else change.before
+
+
+def uml_from(source: Path, change: Optional[Change]) -> Path:
     """Build User-Mode Linux from a copy of the source, in the cache, and return its tree.
 
-    The files of a patch are fixed as they were before it, so that work on the
-    patch does not build the kernel again.
+    The files of a patch are held at one side of it, so that work on the patch
+    does not build the kernel again.
     """
     cache = Path(os.environ.get("KBENCH_CACHE") or
                  Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kbench"))
@@ -99,10 +105,10 @@ def uml_from(source: Path, fixed: Files) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not record.exists():
-            say(f"building User-Mode Linux from {source} in {folder}; this takes minutes, once")
         stamps = json.loads(record.read_text()) if record.exists() else {}
-        fresh = refresh(source, copy, fixed, stamps)
+        if not stamps:
+            say(f"building User-Mode Linux from {source} in {folder}; this takes minutes, once")
+        fresh = refresh(source, copy, side_to_keep(copy, change) if change else {}, stamps)
         if fresh != stamps:
             done.unlink(missing_ok=True)
             (folder / "new").write_text(json.dumps(fresh))
@@ -111,6 +117,8 @@ def uml_from(source: Path, fixed: Files) -> Path:
             for arch in ("um", "x86"):
                 output(["make", "-C", copy, f"ARCH={arch}", "mrproper"], f"cannot clean {copy}")
         if not done.exists():
+            if stamps:
+                say("bringing User-Mode Linux up to date; a changed header can take minutes")
             if run([VM / "kernel", "from", copy, tree], show="stderr").returncode:
                 raise Failure(USAGE, f"User-Mode Linux does not build from {source}")
             done.touch()

@@ -71,7 +71,7 @@ def main(arguments: Arguments, work: Path) -> int:
         raise Failure(USAGE, f"{operand}: no such file")
     runs.check(arguments)
     runner = runs.Runner(arguments, work)
-    kernel = runs.choose_kernel(arguments, {})
+    kernel = runs.choose_kernel(arguments)
     arm = Arm(kernel, work / "objects")
     recipe = suites.recipe_of(kernel, operand)
     compile_file(arm, recipe)
