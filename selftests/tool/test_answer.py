@@ -52,6 +52,15 @@ def test_a_winner_is_named_only_beyond_what_noise_can_do(first, second, wanted):
     assert wanted in answer([result("old", *first), result("new", *second)])
 
 
+def test_the_sides_are_compared_only_where_both_were_quiet():
+    def both(length, kernel, user):
+        return [copy(length, *kernel), copy(length, user, {"side": "user"})]
+
+    shared = both(8, (200, NOISY), 100)
+    assert "no ratio to the kernel's times" in flat(table(shared, BYTES))
+    assert "about 1.5x the kernel's." in flat(table(shared + both(16, (100,), 150), BYTES))
+
+
 def test_an_empty_loop_wins_nothing():
     text = table([result("old", 90), result("new", 0.3, {"empty_ns": 0.3})])
     assert "wins" not in text and "0.30 ns!" in text

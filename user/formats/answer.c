@@ -65,18 +65,28 @@ static void add_other_side(struct names *answer, const struct sheet *sheet, cons
 {
 	const char *first = *sheet->sides.at;
 	double *ratios = NULL, median;
+	bool overlap = false;
 	size_t nr = 0;
 
 	for_each_cell(cell, sheet) {
 		for_each_in(each, cell->results, cell->nr) {
 			const struct result *ours = cell_find(cell, (*each)->variant, first);
 
-			if (ours && !strcmp((*each)->side, side))
+			if (!ours || strcmp((*each)->side, side))
+				continue;
+			overlap = true;
+			/* The sides take turns, so a neighbour need not slow both alike. */
+			if (ours->quality != QUALITY_NOISY && (*each)->quality != QUALITY_NOISY)
 				*mem_push(ratios, nr) = verdict_ratio(ours, *each);
 		}
 	}
-	if (!nr) {
+	if (!overlap) {
 		answer_trends(answer, sheet, side);
+		return;
+	}
+	if (!nr) {
+		answer_add(answer, "%s, a shared core leaves no ratio to the kernel's times%s.",
+			   answer_where(side), compare_winners(sheet, side));
 		return;
 	}
 	median = stats_median(ratios, nr);

@@ -47,7 +47,7 @@ static void print_legend(FILE *out, const struct layout *layout)
 	if (text)
 		mem_join(&text, "", ".");
 	if (layout->shown < layout->sheet->nr_results)
-		mem_join(&text, " ", "These are %zu of %zu times; -v gives every row.",
+		mem_join(&text, " ", "The table has %zu of %zu times; -v gives every row.",
 			 layout->shown, layout->sheet->nr_results);
 	if (text)
 		say(out, "%s", text);
