@@ -71,11 +71,22 @@ static u64 pick_value(const struct kb_param *param, bool extreme)
 	return min_t(u64, param->min + BELOW(PICK(2, 70, 5000)), param->max);
 }
 
+/* Any but the one that ABUSE_WITHOUT names. */
+static const struct kb_variant *pick_variant(const struct suite *suite)
+{
+	const struct kb_variant *variant;
+
+	do {
+		variant = &suite->variants[BELOW(suite->nr_variants)];
+	} while (!strcmp(variant->name, getenv("ABUSE_WITHOUT") ?: ""));
+	return variant;
+}
+
 static void put_request(const struct suite *suite)
 {
 	static struct kb_pair pairs[KBENCH_MAX_PAIRS + 1];
 	struct kb_cell cell = { .pairs = pairs };
-	struct job job = { suite, &suite->variants[BELOW(suite->nr_variants)], &cell };
+	struct job job = { suite, pick_variant(suite), &cell };
 	struct kb_order order = {
 		.seed = kb_random(&state), .replica = BELOW(3), .nr_samples = PICK(0, 1, 1, 1, 2),
 		.check = BELOW(2), .mask_irqs = BELOW(2), .probe_nops = BELOW(2),

@@ -16,8 +16,10 @@ def test_a_planted_overrun_is_caught():
 
 
 def test_malformed_requests():
+    """alloc_percpu frees chunks at the top of vmalloc space. User-Mode Linux then clears the
+    shadow of all that space, 16 TiB, in __kasan_release_vmalloc(). The debug guest covers it."""
     make(SELFTESTS, f"{TOP}/build/selftests/abuse")
     text = vm(f"{OPTIONS} --copy {TOP}/build/selftests/abuse --timeout {300 + REQUESTS // 50}",
-              f"./abuse fuzz {REQUESTS} && rmmod kbench").ok()
+              f"ABUSE_WITHOUT=alloc_percpu ./abuse fuzz {REQUESTS} && rmmod kbench").ok()
     print(text)
     assert f"{REQUESTS} requests" in text
