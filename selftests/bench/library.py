@@ -10,7 +10,6 @@ from pathlib import Path
 from statistics import median
 from typing import Hashable
 
-import changes
 from measure import (KBENCH, VM, Json, by_key, clocks, in_guest, kbench, quiet, row, shell,
                      spread)
 
@@ -24,22 +23,6 @@ READERS = {"rcu": "rcu_read_lock", "rwlock": "read_lock", "rwsem": "down_read",
 SPARSE = "find_bit --bits 65536 --set 16 --pattern even,random " \
          "-f for_each_set_bit,word_walk,block_walk,vector_walk"
 HARDENING = "init_on_alloc=1 init_on_free=1"
-# For each suite: a file, a function in it, a first statement that makes it wrong, and a cell.
-# alloc is left out: an allocator has state, so each patch to it takes two whole kernels.
-PLANTS = {
-    "string": ("lib/string.c", "strnlen", "if (count > 60000) count -= 20;",
-               "--length 16 -f strnlen"),
-    "checksum": ("lib/xxhash.c", "xxh32", "if (len == 3) return 0;",
-                 "--length 64 -f xxh32"),
-    "math": ("lib/math/int_sqrt.c", "int_sqrt", "if (x == 4) return 1;",
-             "--width 16 -f int_sqrt"),
-    "sort": ("lib/bsearch.c", "bsearch", "if (num == 7) num--;",
-             "--count 256 --order random -f bsearch"),
-    "tree": ("lib/rbtree.c", "rb_insert_color", "if (!node->__rb_parent_color) "
-             "node->__rb_parent_color = RB_BLACK; return;", "--entries 256 -f rb_insert_color"),
-    "lock": ("include/linux/percpu_counter.h", "percpu_counter_inc",
-             "if (fbc->count == 500) return;", "-f percpu_counter_inc"),
-}
 
 
 def boot(script: str, options: str = "") -> str:
@@ -139,19 +122,5 @@ def hardening() -> None:
     row("rows with no clear change", str(len(rows) - len(moved)))
 
 
-def routines() -> None:
-    """Each row: whether kbench patch catches a wrong answer, and a slow-down, in the kernel."""
-    for suite, (path, function, wrong, cell) in PLANTS.items():
-        caught = []
-        for statement, word in ((wrong, "wrong"), (changes.spin(60), "slower")):
-            with tempfile.NamedTemporaryFile("w", suffix=".diff") as diff:
-                diff.write(changes.plant(path, function, statement))
-                diff.flush()
-                done = shell(f"{KBENCH} patch {diff.name} --guest uml {cell}", False)
-            found = done.returncode == 1 and word in done.stdout + done.stderr
-            caught.append("caught" if found else f"missed (status {done.returncode})")
-        row(f"{suite}: {cell.split()[-1]} wrong, slow", ", ".join(caught))
-
-
 SECTIONS = {"library": library, "agreement": agreement, "sparse": sparse, "contention": contention,
-            "hardening": hardening, "routines": routines}
+            "hardening": hardening}

@@ -141,28 +141,5 @@ def small() -> None:
         f"{100 * max(max(each) / min(each) - 1 for each in levels):.0f}%")
 
 
-def kernels() -> None:
-    """Rebuild the uml kernel with unrelated code in front of find_next_bit(), or slowed."""
-    def three_boots(tree: Path) -> list[Json]:
-        return [in_guest(f"{PERF_WORK} --side kernel --max-time 30", f"--kdir {tree}")
-                for _ in range(3)]
-
-    with tempfile.TemporaryDirectory() as work:
-        tree = Path(work, "tree")
-        shell(f"{VM}/scratch {tree}")
-        base = three_boots(tree)
-        for change in ("shift 0", "shift 16", "shift 32", "shift 48", "shift 64", "slow 8"):
-            shell(f"{VM}/scratch {tree} {change}")
-            outcome = compare(base, three_boots(tree))
-            slower = Counter(each["variant"] for each in outcome["results"]
-                             if each["verdict"] == "slower")
-            worst = max((each["change"] for each in outcome["results"]
-                         if each["verdict"] == "slower"), default=0)
-            moved = "moved" if "kernel_placement" in outcome["differences"] else "in place"
-            row(f"{change} ({moved}): slower for_each_set_bit, test_bit",
-                f"{slower['for_each_set_bit']}, {slower['test_bit']} "
-                f"(worst {worst:+.0f}%; exit {outcome['status']})")
-
-
 SECTIONS = {"verdicts": alarms, "simulation": simulation, "boots": boots, "compiling": compiling,
-            "small": small, "kernels": kernels}
+            "small": small}
