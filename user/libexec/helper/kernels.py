@@ -11,7 +11,7 @@ from system import FAILED, NR_CPUS, SKIPPED, USAGE, VM, Failure, Words, output, 
 
 SUITE_FOLDERS = ("common/suites", "module/suites")
 IMAGES = {"UML": "linux", "X86": "arch/x86/boot/bzImage", "ARM64": "arch/arm64/boot/Image",
-          "ARM": "arch/arm/boot/Image", "RISCV": "arch/riscv/boot/Image",
+          "ARM": "arch/arm/boot/zImage", "RISCV": "arch/riscv/boot/Image",
           "S390": "arch/s390/boot/bzImage"}
 
 

@@ -9,7 +9,7 @@ UML	um	linux
 X86_64	x86_64	arch/x86/boot/bzImage
 X86_32	i386	arch/x86/boot/bzImage	i386	i686-linux-gnu
 ARM64	arm64	arch/arm64/boot/Image	arm64	aarch64-linux-gnu
-ARM	arm	arch/arm/boot/Image	armhf	arm-linux-gnueabihf
+ARM	arm	arch/arm/boot/zImage	armhf	arm-linux-gnueabihf
 RISCV	riscv	arch/riscv/boot/Image	riscv64	riscv64-linux-gnu
 S390	s390	arch/s390/boot/bzImage	s390x	s390x-linux-gnu'
 
