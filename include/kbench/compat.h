@@ -50,7 +50,7 @@
 /* From 6.19 kernel_neon_begin() wants a buffer, which this wrapper does without. */
 #if defined(CONFIG_ARM64) && defined(CONFIG_KERNEL_MODE_NEON)
 #if KB_SINCE(6, 19)
-#include <asm/fpu.h>
+#include <linux/fpu.h>
 #define kb_neon_begin()		kernel_fpu_begin()
 #define kb_neon_end()		kernel_fpu_end()
 #else

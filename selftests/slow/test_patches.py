@@ -54,7 +54,9 @@ def test_a_planted_wrong_answer(suite):
     name, function, options, fault = PLANTED[suite]
     Path("wrong.diff").write_text(changes.plant(name, function, fault))
     done = sh(f"kbench patch wrong.diff {suite} {options} {QUICK}")
-    assert done.status == 1 and "answer" in done.out + done.err
+    said = done.out + done.err
+    assert done.status == 1 and ("not zeroed" if suite == "alloc" else "answer") in said
+    assert "missing" not in said and "boot 2 of" not in said
 
 
 def test_code_with_state_takes_two_kernels():

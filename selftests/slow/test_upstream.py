@@ -27,12 +27,14 @@ def work():
 
 
 def test_checkpatch_passes_each_patch(work):
+    # It checks the licence tags with a script that needs Debian's Python and these.
+    need("python3-ply python3-git")
     patches = sorted(work.glob("patches/*.patch"))
     ignored = [line.split()[1] for line in (TOP / ".checkpatch.conf").read_text().splitlines()
                if line.startswith("--ignore")]
     assert len(patches) == 5
-    assert sh(f"cd {work}/linux && scripts/checkpatch.pl --terse --showfile --no-summary "
-              f"--ignore {','.join(ignored)} {' '.join(map(str, patches))}").ok() == ""
+    assert sh(f"cd {work}/linux && PATH=/usr/bin:$PATH scripts/checkpatch.pl --terse --showfile "
+              f"--no-summary --ignore {','.join(ignored)} {' '.join(map(str, patches))}").ok() == ""
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +53,8 @@ def test_it_builds_and_runs(work, selftest, choice):
         sh(f"cp -a {kernel('uml-next')} {tree}").ok()
     sh(f"{work}/linux/scripts/config --file {tree}/.config --set-val KBENCH {choice}").ok()
     # The source has moved, which changes every command but no object of uml-next's.
+    # With commands ignored, a list of modules is only made again if it is gone.
+    sh(f"find {tree} -name modules.order -delete").ok()
     text = make(work / "linux", f"O={tree} ARCH=um KBUILD_NOCMDDEP=1 olddefconfig all")
     assert "warning" not in text
     assert f"CONFIG_KBENCH={choice}\n" in (tree / ".config").read_text()

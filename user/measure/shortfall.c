@@ -54,6 +54,9 @@ static void check_side(const char *side, struct comparison *comparison)
 		rows++;
 		judged += !change->reason || change->harmless;
 	}
+	/* A side whose results all failed did run, and they are listed. */
+	for_each_in(result, comparison->failed.at, comparison->failed.nr)
+		expected &= !!strcmp((*result)->side, side);
 	if (expected && !rows)
 		fields_add_text(&comparison->unjudged, side,
 				mem_printf("the %s side of the baseline is missing", side));

@@ -95,6 +95,7 @@ def judge(analysis: Analysis, found: list[Reached], runner: runs.Runner,
         sides.append((arm.folder / "results", kernel, module, images))
 
     nr_boots = BOOTS_A_PLACEMENT * copies.NR_OFFSETS
+    is_wrong = False
     for boot in range(nr_boots):
         say(f"boot {boot + 1} of {nr_boots} of each kernel")
         placement = boot % copies.NR_OFFSETS
@@ -103,6 +104,11 @@ def judge(analysis: Analysis, found: list[Reached], runner: runs.Runner,
             report = runner.measure(kernel, module, names, variants, ["--image", images[placement]])
             own = {"method": "two kernels", "placement": str(placement + 1)}
             runner.save(only_changed(report, found), {**labels, **own}, results)
+            is_wrong |= results == sides[1][0] and any(
+                row["status"] == "wrong" for row in report.get("omitted", []))
+        # More boots would only time wrong code.
+        if is_wrong:
+            break
 
     if arguments.has("--output"):
         keep(runner.work, arguments.value("--output"))
