@@ -41,10 +41,10 @@ struct objects {
 };
 
 /*
- * @operation is a statement. In it, INSIDE() stands where the lock is held, and
+ * The last argument is a statement. In it, INSIDE() stands where the lock is held, and
  * tests that it is during a check. @adds is how much it adds to the counters.
  */
-#define DEFINE_LOOP(name, checks, adds, operation)				\
+#define DEFINE_LOOP(name, checks, adds, ...)					\
 static __kb_timed void name(struct kb_input *in, unsigned long ops)		\
 {										\
 	const struct objects *all = in->data;					\
@@ -56,7 +56,7 @@ static __kb_timed void name(struct kb_input *in, unsigned long ops)		\
 										\
 	all->at[in->thread].added += (adds) * ops;				\
 	for (; ops; ops--) {							\
-		operation;							\
+		__VA_ARGS__;							\
 		barrier();							\
 	}									\
 }
@@ -70,9 +70,9 @@ static __kb_timed void name(struct kb_input *in, unsigned long ops)		\
 #define WRITES(is_held)	INSIDE(is_held, WRITE_ONCE(o->word, o->word + 1))
 #define READS(is_held)	INSIDE(is_held, (void)READ_ONCE(o->word))
 
-#define DEFINE_VARIANT(name, init, adds, operation)				\
-DEFINE_LOOP(time_##name, false, adds, operation)				\
-DEFINE_LOOP(check_##name, true, adds, operation)				\
+#define DEFINE_VARIANT(name, init, adds, ...)					\
+DEFINE_LOOP(time_##name, false, adds, __VA_ARGS__)				\
+DEFINE_LOOP(check_##name, true, adds, __VA_ARGS__)				\
 static void run_##name(struct kb_input *in, unsigned long ops)			\
 {										\
 	if (((struct objects *)in->data)->checking)				\

@@ -20,13 +20,16 @@
 #define BRANCH		""
 #endif
 
+/* The compiler takes this for a few instructions, so a loop's jump over it may not reach. */
+static noinline void take_branches(unsigned long bits)
+{
+	asm volatile(".rept " BRANCHES "\n" BRANCH "\n.endr" : "+r" (bits) : : "cc");
+}
+
 void cpu_forget_branches(u32 seed)
 {
 	int pass;
 
-	for (pass = 0; pass < PASSES; pass++) {
-		unsigned long bits = kb_hash(seed, pass);
-
-		asm volatile(".rept " BRANCHES "\n" BRANCH "\n.endr" : "+r" (bits) : : "cc");
-	}
+	for (pass = 0; pass < PASSES; pass++)
+		take_branches(kb_hash(seed, pass));
 }
