@@ -70,9 +70,9 @@ class Everywhere:
         assert {cell for cell, checksums in answers_of(run).items() if len(checksums) > 1} == set()
 
     def test_what_a_kernel_lacks_is_skipped_by_name(self, run):
-        assert {each["variant"] for step in ("bitops", "copies")
-                for each in run[step].report()["omitted"]
-                if each["side"] == "kernel"} == LACKS.get(run["guest"], set())
+        reasons = {each["variant"]: each["reason"] for step in ("bitops", "copies")
+                   for each in run[step].report()["omitted"] if each["side"] == "kernel"}
+        assert set(reasons) == LACKS.get(run["guest"], set()), str(reasons)
 
     def test_an_emulator_is_labelled(self, run):
         report = run["scans"].report()

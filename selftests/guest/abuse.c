@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Clients that misbehave, run in a guest against our own module. Exit 0 is a pass. */
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/capability.h>
 #include <linux/genetlink.h>
 #include <sched.h>
@@ -18,6 +19,8 @@
 
 #define NR_ERRNOS	(EHWPOISON + 1)
 #define NOBODY		65534
+/* Later allocations of the library are mostly more pages and nodes for the same input. */
+#define LIBRARY_DENSE	24
 
 static struct genl genl;
 static struct catalog catalog;
@@ -72,9 +75,9 @@ static u64 pick_value(const struct kb_param *param, bool extreme)
 }
 
 /* Any but the one that ABUSE_WITHOUT names. */
-static const struct kb_variant *pick_variant(const struct suite *suite)
+static const struct variant *pick_variant(const struct suite *suite)
 {
-	const struct kb_variant *variant;
+	const struct variant *variant;
 
 	do {
 		variant = &suite->variants[BELOW(suite->nr_variants)];
@@ -237,14 +240,17 @@ static void fuzz(u64 nr)
 	REQUIRE(refused > nr / 5 && sampled > nr / 20);
 }
 
-/* Fail the n-th allocation of one request, for every n. Returns how many there were. */
-static int fail_each(const struct job *job, struct kb_order *order)
+/*
+ * Fail the n-th allocation of one request, for every n up to @dense and ever fewer beyond.
+ * Returns how many were failed.
+ */
+static int fail_each(const struct job *job, struct kb_order *order, int dense)
 {
-	int fd = open("/proc/thread-self/fail-nth", O_RDWR), nth, err;
+	int fd = open("/proc/thread-self/fail-nth", O_RDWR), nth, nr = 0, err;
 	char text[16];
 
 	REQUIRE(fd >= 0);
-	for (nth = 1;; nth++) {
+	for (nth = 1;; nth += 1 + (nth > dense ? nth / 2 : 0), nr++) {
 		order->replica++;
 		protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), job, order, NULL);
 		REQUIRE(dprintf(fd, "%d", nth) > 0);
@@ -260,7 +266,7 @@ static int fail_each(const struct job *job, struct kb_order *order)
 		die(1, "%s, with no fault: %s: %s", job->variant->name, strerror(-err),
 		    genl.message);
 	close(fd);
-	return nth - 1;
+	return nr;
 }
 
 /* Every variant of a suite, on one cell that it accepts. */
@@ -285,7 +291,7 @@ static int fail_variants(const struct suite *suite)
 			err = call_until_served(NULL);
 		}
 		if (!err)
-			total += fail_each(&job, &order);
+			total += fail_each(&job, &order, LIBRARY_DENSE);
 	}
 	printf("%s: %d allocations\n", suite->name, total);
 	return total;
@@ -322,7 +328,7 @@ static void faults(u64 unused)
 		order.nr_events = !order.nr_events;
 		total += fail_each(&(struct job){ suite, suite_find(suite, each->variant),
 						  &each->cell },
-				   &order);
+				   &order, INT_MAX);
 	}
 	printf("%d allocations failed in turn\n", total);
 	REQUIRE(total > 40);

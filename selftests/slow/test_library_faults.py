@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Each allocation of each variant of the library fails in turn, on the debug kernel."""
+"""The allocations of each variant of the library fail in turn, on the debug kernel."""
 
 from debug.test_debug import ALLOW_FAULTS, survive
 from support import KERNEL_SUITES, SELFTESTS, TOP, make
 
 
-def test_every_allocation_fails_in_turn():
+def test_allocations_fail_in_turn():
     make(SELFTESTS, f"{TOP}/build/selftests/abuse")
     text = survive(f"{ALLOW_FAULTS}./abuse library-faults", "--timeout 7200").ok()
     print(text)
