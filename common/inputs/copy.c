@@ -25,6 +25,16 @@ static unsigned long word_at(struct pattern pattern, size_t at)
 	return (kb_hash(0, at) & pattern.mask) ^ pattern.invert;
 }
 
+/* Its low byte first, so that a checksum of the bytes is the same in either byte order. */
+static unsigned long stored_word(struct pattern pattern, size_t at)
+{
+	u64 word = word_at(pattern, at);
+
+	if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+		return word;
+	return __builtin_bswap64(word) >> (64 - BITS_PER_LONG);
+}
+
 static int write_pattern(u8 *to, size_t size, struct pattern pattern)
 {
 	size_t at;
@@ -32,7 +42,7 @@ static int write_pattern(u8 *to, size_t size, struct pattern pattern)
 	for (at = 0; at + sizeof(long) <= size; at += sizeof(long)) {
 		if (!(at % CHUNK_BYTES) && kbench_yield())
 			return -EINTR;
-		*(kb_word_t *)(to + at) = word_at(pattern, at);
+		*(kb_word_t *)(to + at) = stored_word(pattern, at);
 	}
 	for (; at < size; at++)
 		to[at] = word_at(pattern, at);
@@ -46,7 +56,7 @@ static int expect_pattern(const u8 *from, size_t size, struct pattern pattern)
 	for (at = 0; at + sizeof(long) <= size; at += sizeof(long)) {
 		if (!(at % CHUNK_BYTES) && kbench_yield())
 			return -EINTR;
-		if (*(const kb_word_t *)(from + at) != word_at(pattern, at))
+		if (*(const kb_word_t *)(from + at) != stored_word(pattern, at))
 			return -EBADMSG;
 	}
 	for (; at < size; at++)

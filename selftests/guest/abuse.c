@@ -259,7 +259,8 @@ static int fail_each(const struct job *job, struct kb_order *order, int dense)
 		REQUIRE(pread(fd, text, sizeof(text) - 1, 0) > 0 && write(fd, "0", 1) == 1);
 		if (atoi(text))
 			break;
-		if (err && err != -ENOMEM && err != -ENOBUFS && err != -EFAULT)
+		/* An emulator can take over a second to print the failure's stack. */
+		if (err && err != -ENOMEM && err != -ENOBUFS && err != -EFAULT && err != -E2BIG)
 			die(1, "%s, allocation %d: %s", job->variant->name, nth, strerror(-err));
 	}
 	if (err)

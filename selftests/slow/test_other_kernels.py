@@ -24,7 +24,9 @@ def test_checksums_equal_those_of_x86_with_the_same_word(guest, twin):
     ours, theirs = (answers_of(boot_everywhere(each)) for each in (guest, twin))
     shared = ours.keys() & theirs.keys()
     assert len(shared) > 100
-    assert {cell for cell in shared if ours[cell] != theirs[cell]} == set()
+    # These two read their input in the CPU's byte order.
+    native = {"csum_partial", "jhash"} if guest == "s390x" else set()
+    assert {cell[1] or cell[0] for cell in shared if ours[cell] != theirs[cell]} == native
 
 
 @pytest.mark.parametrize("guest", FOREIGN)
