@@ -74,14 +74,19 @@ static u64 pick_value(const struct kb_param *param, bool extreme)
 	return min_t(u64, param->min + BELOW(PICK(2, 70, 5000)), param->max);
 }
 
-/* Any but the one that ABUSE_WITHOUT names. */
+/* A test can leave out a variant that meets a fault in the kernel itself. */
+static bool is_left_out(const struct variant *variant)
+{
+	return !strcmp(variant->name, getenv("ABUSE_WITHOUT") ?: "");
+}
+
 static const struct variant *pick_variant(const struct suite *suite)
 {
 	const struct variant *variant;
 
 	do {
 		variant = &suite->variants[BELOW(suite->nr_variants)];
-	} while (!strcmp(variant->name, getenv("ABUSE_WITHOUT") ?: ""));
+	} while (is_left_out(variant));
 	return variant;
 }
 
@@ -279,6 +284,8 @@ static int fail_variants(const struct suite *suite)
 	int total = 0, err, tries;
 
 	for_each_in(variant, suite->variants, suite->nr_variants) {
+		if (is_left_out(variant))
+			continue;
 		job.variant = variant;
 		for (err = -ENOENT, tries = 0; err && tries < 100 && !variant->missing; tries++) {
 			for (size_t i = 0; i < suite->nr_params; i++) {

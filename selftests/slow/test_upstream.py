@@ -53,8 +53,8 @@ def test_it_builds_and_runs(work, selftest, choice):
         sh(f"cp -a {kernel('uml-next')} {tree}").ok()
     sh(f"{work}/linux/scripts/config --file {tree}/.config --set-val KBENCH {choice}").ok()
     # The source has moved, which changes every command but no object of uml-next's.
-    # With commands ignored, a list of modules is only made again if it is gone.
-    sh(f"find {tree} -name modules.order -delete").ok()
+    # With commands ignored, what the choice changes is only made again if it is gone.
+    sh(f"rm -rf {tree}/lib/kbench && find {tree} -name modules.order -delete").ok()
     text = make(work / "linux", f"O={tree} ARCH=um KBUILD_NOCMDDEP=1 olddefconfig all")
     assert "warning" not in text
     assert f"CONFIG_KBENCH={choice}\n" in (tree / ".config").read_text()
