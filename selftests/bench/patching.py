@@ -112,7 +112,7 @@ def padding() -> None:
                            "find_bit --pattern even -f for_each_set_bit --format json")
             row(f"{nr_bytes} bytes: patch's status; rows that two kernels call changed",
                 f"{status}; {sum(each['verdict'] in ('slower', 'faster') for each in rows)} "
-                f"of {len(rows)}")
+                f"of {len(rows)}, and {sum(each['verdict'] == 'same' for each in rows)} the same")
 
 
 SECTIONS = {"try": trying, "patches": real, "planted": planted, "padding": padding}
