@@ -264,8 +264,10 @@ static int fail_each(const struct job *job, struct kb_order *order, int dense)
 		REQUIRE(pread(fd, text, sizeof(text) - 1, 0) > 0 && write(fd, "0", 1) == 1);
 		if (atoi(text))
 			break;
-		/* An emulator can take over a second to print the failure's stack. */
-		if (err && err != -ENOMEM && err != -ENOBUFS && err != -EFAULT && err != -E2BIG)
+		/* The library allocates while timed, and a failure's stack is slow to print. */
+		if (err == -E2BIG && is_of_the_library(job->suite))
+			continue;
+		if (err && err != -ENOMEM && err != -ENOBUFS && err != -EFAULT)
 			die(1, "%s, allocation %d: %s", job->variant->name, nth, strerror(-err));
 	}
 	if (err)
