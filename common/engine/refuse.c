@@ -4,8 +4,8 @@
 
 /* An interrupt can only lengthen a trial, so the least of a few is believed. */
 #define NR_TRIALS	3
-/* A trial longer than this is no mere interruption, and is not repeated. */
-#define RETRIED_NS	100000000
+/* A busy host can pause a guest for longer than this, but hardly twice in a row. */
+#define PAUSE_NS	100000000
 #define GROWTH		8
 #define GROWTH_TRIALS	10
 
@@ -18,14 +18,16 @@ static int try_ops(const struct kb_clock *clock, struct kb_input *in,
 	if (err)
 		return err;
 	*ns = U64_MAX;
-	for (trial = 0; trial < NR_TRIALS && *ns > enough_ns; trial++) {
+	for (trial = 0; trial < NR_TRIALS && !err; trial++) {
 		u64 ticks = kb_time_ops(in, variant, in->lap, clock, false);
 
 		*ns = min_t(u64, *ns, div64_u64(ticks * 1000, DIV_ROUND_UP(clock->khz, 1000)));
-		if (*ns > RETRIED_NS)
+		/* To repeat a truly slow operation would only hold the CPU for longer. */
+		if (*ns <= enough_ns || *ns > KB_MAX_OP_NS || (trial && *ns > PAUSE_NS))
 			break;
+		err = kbench_yield();
 	}
-	return kb_input_leave(in, variant, 0);
+	return kb_input_leave(in, variant, err);
 }
 
 /*

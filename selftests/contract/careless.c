@@ -39,6 +39,19 @@ static __always_inline void short_at_203(u8 *dst, const u8 *src, size_t size)
 }
 
 KB_DEFINE_COPY(run_short, short_at_203)
+KB_DEFINE_COPY(run_copy, (memcpy))
+
+/* Not wrong at all: its first trial looks as if a host had taken the CPU away. */
+static void run_paused(struct kb_input *in, unsigned long ops)
+{
+	static bool has_paused;
+
+	if (!in->corner && !has_paused) {
+		has_paused = true;
+		mdelay(300);
+	}
+	run_copy(in, ops);
+}
 
 static const struct {
 	const char *suite;
@@ -50,6 +63,7 @@ static const struct {
 	{ "find_bit", { .name = "once", .run = run_once, .on_request = true } },
 	{ "find_bit", { .name = "slow", .run = run_slowly, .on_request = true } },
 	{ "memcpy", { .name = "short_at_203", .run = run_short, .on_request = true } },
+	{ "memcpy", { .name = "paused", .run = run_paused, .on_request = true } },
 };
 
 static void careless_exit(void)

@@ -264,9 +264,6 @@ static int fail_each(const struct job *job, struct kb_order *order, int dense)
 		REQUIRE(pread(fd, text, sizeof(text) - 1, 0) > 0 && write(fd, "0", 1) == 1);
 		if (atoi(text))
 			break;
-		/* The library allocates while timed, and a failure's stack is slow to print. */
-		if (err == -E2BIG && is_of_the_library(job->suite))
-			continue;
 		if (err && err != -ENOMEM && err != -ENOBUFS && err != -EFAULT)
 			die(1, "%s, allocation %d: %s", job->variant->name, nth, strerror(-err));
 	}

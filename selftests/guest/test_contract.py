@@ -26,6 +26,7 @@ STEPS = {
     "short_at_203": f"{MIX} | kbench memcpy --sizes-from - -f short_at_203,memcpy {JSON}",
     "once": f"kbench find_bit --bits 64 --set 1 -f once {JSON}",
     "slow": "kbench find_bit -f slow --side kernel --max-time 1 --format json",
+    "paused": f"kbench memcpy -s 2M -f paused {JSON}",
     "large": f"kbench memcpy -s 64M --side kernel {QUICK} --max-time 2 --format json",
     "namesake": f"insmod /namesake.ko count=400; kbench memset {QUICK} --max-time 2 --format json",
     "restored": f"rmmod namesake; kbench memset -s 8 {JSON}",
@@ -106,6 +107,10 @@ def test_an_operation_of_over_a_second_is_refused_and_not_tried_in_every_cell(ru
     found = run["slow"]._replace(status=0).report()
     assert run["slow"].status and not found["results"]
     assert sum("over a second" in each["reason"] for each in found["omitted"]) in (1, 2)
+
+
+def test_one_pause_in_a_trial_does_not_refuse_a_quick_operation(run):
+    assert run["paused"].results()[0]["variant"] == "paused"
 
 
 def test_an_input_too_large_to_build_within_a_request_is_still_measured(run):
