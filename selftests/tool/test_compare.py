@@ -59,6 +59,18 @@ def test_lost_and_skipped_rows_fail_in_ktap_and_lava():
     assert sh(f"kbench compare --format lava {SAMPLE} few.json").out.count(" fail") == missing + 1
 
 
+def test_a_failure_in_several_boots_is_named_once():
+    os.mkdir("after")
+    report = sample()
+    wrong = report["results"].pop()
+    report["omitted"] = [{**wrong, "status": "wrong", "reason": "it lost a bit"}]
+    for boot in range(3):
+        report["run"]["date"] = f"2026-01-0{boot + 1}T00:00:00Z"
+        save(f"after/{boot}.json", report)
+    done = sh(f"kbench compare -v {SAMPLE} after")
+    assert (done.status, done.out.count("FAILED: ")) == (1, 1)
+
+
 def test_only_a_run_that_asked_for_less_passes_and_it_says_so():
     """Ungated times are not judged, so the runs are relabelled and given one time."""
     for name, args in (("all", "-f all"), ("less", "-f memset")):

@@ -281,13 +281,25 @@ static void judge_all(struct rows *rows, struct comparison *comparison)
 	comparison->mean = nr_trusted ? exp(sum / nr_trusted) : 0;
 }
 
+/* The entries are sorted by now, so the files that failed in the same way stand together. */
+static void list_failures(const struct entries *entries, struct result_list *failed)
+{
+	const struct entry *last = NULL;
+
+	for_each_in(entry, entries->at, entries->nr) {
+		if (!entry->omitted || entry->result->omission > OMITTED_FAILED)
+			continue;
+		if (!last || strcmp(last->key, entry->key) ||
+		    last->result->omission != entry->result->omission)
+			list(failed, entry->result);
+		last = entry;
+	}
+}
+
 static void finish(struct entries *entries, struct rows *rows, struct comparison *comparison)
 {
 	judge_all(rows, comparison);
-	for_each_in(report, comparison->after.at, comparison->after.nr)
-		for_each_omitted(result, report)
-			if (result->omission <= OMITTED_FAILED)
-				list(&comparison->failed, result);
+	list_failures(entries, &comparison->failed);
 	find_shortfalls(comparison);
 
 	for_each_in(entry, entries->at, entries->nr)
