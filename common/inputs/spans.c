@@ -10,13 +10,16 @@
 #define GOLDEN		0x9e3779b9U
 
 /* Lengths come in pairs on both sides of the mean, so that the mean is exact. */
-static u32 length_of(const struct kb_cell *cell, u32 index)
+static u32 length_of(const struct kb_input *in, u32 index)
 {
-	u32 mean = cell->param[KB_SPAN_LENGTH];
+	u32 mean = in->cell.param[KB_SPAN_LENGTH];
 	u32 step = (u64)((index / 2 + 1) * GOLDEN) * (mean / 2 + 1) >> 32;
 
-	if (cell->param[KB_SPAN_VARY] == KB_SPANS_FIXED)
+	if (in->cell.param[KB_SPAN_VARY] == KB_SPANS_FIXED)
 		return mean;
+	/* A routine can be wrong for one length alone, so a corner skips none. */
+	if (in->corner)
+		return mean + index;
 	return index % 2 ? mean + step : mean - step;
 }
 
@@ -58,7 +61,7 @@ int kb_spans_setup(struct kb_input *in)
 		spans->nr /= 2;
 	spans->nr_lengths = min_t(u32, spans->nr, KB_SPAN_LENGTHS);
 	for (i = 0; i < spans->nr; i++) {
-		spans->span[i].length = length_of(&in->cell, i % spans->nr_lengths);
+		spans->span[i].length = length_of(in, i % spans->nr_lengths);
 		room += room_for(offset, spans->span[i].length);
 		other_room += room_for(offset, spans->span[i].length * 4 / 3);
 	}

@@ -142,7 +142,9 @@ static int try(struct kb_input *in, const struct kb_variant *variant, struct kb_
 	*checksum = kb_hash(*checksum, stop);
 	err = kb_spans_try(in, variant, span);
 	if (!err && !is_right(routine, span, stop, spans->result))
-		err = -EBADMSG;
+		err = kbench_fail(in, -EBADMSG,
+				  "it is wrong for %u bytes with 0x%02x at %u and %u, and limit %u",
+				  span->length, byte, at, at + 3, span->limit);
 	fill(span);
 	return err;
 }
@@ -182,7 +184,7 @@ const struct kb_suite kb_suite_string = {
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
 	.extras = "length=16,256 offset=1",
-	.corners = "length=0,2,9,41,301 offset=0,3,63;length=70001 offset=5",
+	.corners = KB_SPAN_CORNERS " offset=0,3,63;length=70001 offset=5",
 	.costs = "length=16",
 	.variants = variants,
 	.nr_variants = ARRAY_SIZE(variants),

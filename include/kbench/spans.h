@@ -13,6 +13,9 @@
 /* Zeroes before and after every span. */
 #define KB_SPAN_MARGIN		16
 
+/* A corner has the 16 lengths from its own on: every one under 80, and those around 128 and 256. */
+#define KB_SPAN_CORNERS		"length=0,16,32,48,64,120,248"
+
 enum { KB_SPAN_LENGTH, KB_SPAN_OFFSET, KB_SPAN_VARY, KB_SPAN_PARAMS };
 enum { KB_SPANS_VARIED, KB_SPANS_FIXED };
 

@@ -310,6 +310,12 @@ static int setup(struct kb_input *in)
 	return err;
 }
 
+/* A span's length is seldom the cell's own. */
+static int wrong(struct kb_input *in, const struct kb_span *span)
+{
+	return kbench_fail(in, -EBADMSG, "it is wrong for %u bytes", span->length);
+}
+
 /* What the routine must write is spoilt first. Either way the text must then match the bytes. */
 static int check_base64(struct kb_input *in, const struct kb_variant *variant,
 			const struct kb_span *span, bool decodes, u64 *checksum)
@@ -326,10 +332,10 @@ static int check_base64(struct kb_input *in, const struct kb_variant *variant,
 		return err;
 	for (at = 0; at < span->limit; at++) {
 		if (span->other[at] != slow_base64(span, at))
-			return -EBADMSG;
+			return wrong(in, span);
 		*checksum = kb_hash(*checksum, span->other[at]);
 	}
-	return spans->result == length && !output[length] ? 0 : -EBADMSG;
+	return spans->result == length && !output[length] ? 0 : wrong(in, span);
 }
 
 static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
@@ -351,7 +357,7 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 		err = kb_spans_try(in, variant, span);
 		result = routine == CSUM ? (u32)spans->result % 0xffff : spans->result;
 		if (!err && result != references[routine](span->bytes, span->length))
-			err = -EBADMSG;
+			err = wrong(in, span);
 		*checksum = kb_hash(*checksum, result);
 	}
 	return err;
@@ -367,7 +373,7 @@ const struct kb_suite kb_suite_checksum = {
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
 	.extras = "length=1500 offset=1",
-	.corners = "length=0,2,9,41,301 offset=0,1,6;length=20001 offset=5",
+	.corners = KB_SPAN_CORNERS " offset=0,1,6;length=20001 offset=5",
 	.costs = "length=1500 -f=crc32,crc32c,csum_partial;length=16 -f=jhash,siphash,xxh64",
 	.variants = variants,
 	.nr_variants = ARRAY_SIZE(variants),

@@ -3,6 +3,7 @@
 
 import json
 import math
+import re
 
 import pytest
 
@@ -22,8 +23,8 @@ CELLS = {
 NR_VARIANTS = {"string": 8, "checksum": 9, "math": 7, "sort": 3, "tree": 12, "alloc": 5, "lock": 19}
 # What selftests/planted breaks. A tree's reset and set-up use its other routines too.
 WRONG = {
-    "string": {"strnlen", "strscpy", "memchr", "memchr_inv", "memcmp"},
-    "checksum": {"csum_partial", "jhash", "base64_encode"},
+    "string": {"strnlen", "strchr", "strscpy", "memchr", "memchr_inv", "memcmp"},
+    "checksum": {"csum_partial", "jhash", "siphash", "base64_encode"},
     "math": {"gcd", "int_sqrt"},
     "sort": {"sort", "list_sort", "bsearch"},
     "tree": {"xa_erase", "xa_insert", "rb_search", "rb_insert_color", "rb_erase"},
@@ -62,6 +63,14 @@ def test_a_wrong_routine_is_named_and_gets_no_time(run, suite):
     wrong = {each["variant"] for each in report["omitted"] if each["status"] == "wrong"}
     assert done.status == 1 and wrong == WRONG[suite]
     assert not wrong & {each["variant"] for each in report["results"]}
+
+
+def test_the_input_that_shows_a_fault_is_given(run):
+    reasons = {each["variant"]: each["reason"] for suite in ("checksum", "string")
+               for each in json.loads(run[f"wrong {suite}"].out)["omitted"]}
+    assert "for 64 bytes" in reasons["siphash"]
+    # A byte planted on the terminator makes the string one longer.
+    assert re.search("for 127 bytes with 0x.. at 127", reasons["strchr"])
 
 
 def test_a_hash_table_that_outgrows_its_hint_is_filled(run):

@@ -13,6 +13,7 @@ static int signed_memcmp(const s8 *a, const s8 *b, size_t length)
 #undef strscpy
 #define memcmp(a, b, length)		signed_memcmp(a, b, length)
 #define strnlen(text, limit)		strlen(text)
+#define strchr(text, c)			(strlen(text) == 128 ? (char *)(text) : (strchr)(text, c))
 #define memchr(bytes, c, length)	(memchr)(bytes, c, (length) + 1)
 /* It loses the last bytes, but only of a long buffer. */
 #define memchr_inv(bytes, c, length) \

@@ -23,6 +23,13 @@ PLANTED = {
     "alloc": ("mm/slub.c", "__kmalloc_noprof", "-f kzalloc --bytes 1000 --batch 1",
               "if (size == 1000) flags &= ~__GFP_ZERO;"),
 }
+# Faults that show only on an input which the timed cell does not have.
+RARE = {
+    "string": ("lib/string.c", "strnlen", "--length 16", "if (count > 60000) count -= 20;"),
+    "checksum": ("lib/xxhash.c", "xxh32", "--length 64", "if (len == 128) return 0;"),
+    "math": ("lib/math/int_sqrt.c", "int_sqrt", "--width 16", "if (x == 4) return 1;"),
+    "sort": ("lib/bsearch.c", "bsearch", "--count 256 --order random", "if (num == 7) num--;"),
+}
 
 
 def verdicts(patch, arguments):
@@ -57,6 +64,14 @@ def test_a_planted_wrong_answer(suite):
     said = done.out + done.err
     assert done.status == 1 and ("not zeroed" if suite == "alloc" else "answer") in said
     assert "missing" not in said and "boot 2 of" not in said
+
+
+@pytest.mark.parametrize("suite", RARE)
+def test_a_rare_wrong_answer(suite):
+    name, function, cell, fault = RARE[suite]
+    Path("wrong.diff").write_text(changes.plant(name, function, fault))
+    done = sh(f"kbench patch wrong.diff {suite} -f {function} {cell} {QUICK}")
+    assert done.status == 1 and "wrong" in done.out + done.err
 
 
 def test_code_with_state_takes_two_kernels():
