@@ -309,6 +309,28 @@ static int check_sort(struct kb_input *in, const struct kb_variant *variant, u64
 	return sum_of_elements(arrays) == sum ? 0 : -EBADMSG;
 }
 
+/* No cell is empty, since there would be nothing to time. */
+static int check_empty(struct kb_input *in, const struct kb_variant *variant)
+{
+	struct arrays *arrays = in->data;
+	u64 sum = sum_of_elements(arrays);
+	u32 count = arrays->count;
+	bool is_right;
+	int err;
+
+	arrays->count = 0;
+	arrays->found = NULL;
+	arrays->wanted[0] = element(arrays, 0)->key;
+	err = kbench_run(in, variant, 1);
+	is_right = !arrays->found;
+	if (KB_IN_KERNEL && variant->reset == fill_lists)
+		is_right = unlink_list(arrays);
+	arrays->count = count;
+	if (!err && !(is_right && sum_of_elements(arrays) == sum))
+		err = kbench_fail(in, -EBADMSG, "it is wrong for no elements");
+	return err;
+}
+
 static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
 {
 	struct arrays *arrays = in->data;
@@ -323,6 +345,8 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 	else
 		for (done = 0; done < BATCH_ELEMENTS / 4 && !err; done += arrays->count)
 			err = check_sort(in, variant, checksum);
+	if (!err && in->corner)
+		err = check_empty(in, variant);
 	arrays->counting = false;
 	arrays->state = state;
 	return err;
@@ -394,7 +418,8 @@ const struct kb_suite kb_suite_sort = {
 	.counts = "comparisons",
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
-	.corners = "count=1,2,3,7,100 order=random,few element=4,7,24;count=9001 order=few",
+	.corners = "count=1-9,16,17,100 order=random,few;count=9001 order=few;"
+		   "count=2,7,100 order=random element=4,7,12,16,24,32",
 	.costs = "count=256 order=random",
 	.variants = variants,
 	.nr_variants = ARRAY_SIZE(variants),

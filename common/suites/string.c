@@ -2,8 +2,8 @@
 /* String routines. Each timed call reads its whole string: nothing is found, or differs. */
 #include <kbench/spans.h>
 
-#define FILLER		'e'
-#define NEEDLE		'/'
+/* What a copy's destination holds before a check. */
+#define SPOILT		0x5a
 
 #ifndef __KERNEL__
 #define strscpy(to, from, room)		((void)(to), 0)
@@ -16,10 +16,10 @@
 KB_DEFINE_SPAN_LOOP(run_strlen, strlen(TEXT))
 KB_DEFINE_SPAN_LOOP(run_strnlen, strnlen(TEXT, span->limit))
 KB_DEFINE_SPAN_LOOP(run_strcmp, strcmp(TEXT, OTHER))
-KB_DEFINE_SPAN_LOOP(run_strchr, (unsigned long)strchr(TEXT, NEEDLE))
+KB_DEFINE_SPAN_LOOP(run_strchr, (unsigned long)strchr(TEXT, spans->needle))
 KB_DEFINE_SPAN_LOOP(run_strscpy, strscpy(OTHER, TEXT, span->limit))
-KB_DEFINE_SPAN_LOOP(run_memchr, (unsigned long)memchr(TEXT, NEEDLE, span->length))
-KB_DEFINE_SPAN_LOOP(run_memchr_inv, (unsigned long)memchr_inv(TEXT, FILLER, span->length))
+KB_DEFINE_SPAN_LOOP(run_memchr, (unsigned long)memchr(TEXT, spans->needle, span->length))
+KB_DEFINE_SPAN_LOOP(run_memchr_inv, (unsigned long)memchr_inv(TEXT, spans->filler, span->length))
 KB_DEFINE_SPAN_LOOP(run_memcmp, memcmp(TEXT, OTHER, span->length))
 
 enum routine { STRLEN, STRNLEN, STRCMP, STRCHR, STRSCPY, MEMCHR, MEMCHR_INV, MEMCMP };
@@ -39,10 +39,22 @@ static const struct kb_variant variants[] = {
 	[MEMCMP] = ROUTINE(memcmp, "Compare two equal buffers"),
 };
 
-static void fill(struct kb_span *span)
+/* Only the first is timed. In the others the second operand may start @skew bytes later. */
+static const struct setting {
+	u8 filler, needle, skew;
+} settings[] = {
+	{ 'e', '/', 0 },
+	{ 'e', 0, 5 },
+	{ 0xff, 0xaf, 1 },
+	{ 0, '/', 0 },
+};
+
+static void fill(struct kb_spans *spans, struct kb_span *span, const struct setting *setting)
 {
-	memset(span->bytes, FILLER, span->length);
-	memset(span->other, FILLER, span->length);
+	spans->filler = setting->filler;
+	spans->needle = setting->needle;
+	memset(span->bytes, setting->filler, span->length);
+	memset(span->other, setting->filler, span->length);
 	memset(span->bytes + span->length, 0, KB_SPAN_MARGIN);
 	memset(span->other + span->length, 0, KB_SPAN_MARGIN);
 	span->limit = span->length + KB_SPAN_MARGIN;
@@ -55,11 +67,12 @@ static int setup(struct kb_input *in)
 	u32 i;
 
 	for (i = 0; !err && i < spans->nr; i++)
-		fill(&spans->span[i]);
+		fill(spans, &spans->span[i], settings);
 	return err;
 }
 
-static bool stops_at(enum routine routine, const struct kb_span *span, u32 at)
+static bool stops_at(enum routine routine, const struct kb_spans *spans,
+		     const struct kb_span *span, u32 at)
 {
 	u8 byte = span->bytes[at];
 
@@ -72,11 +85,11 @@ static bool stops_at(enum routine routine, const struct kb_span *span, u32 at)
 	case STRCMP:
 		return !byte || byte != span->other[at];
 	case STRCHR:
-		return !byte || byte == NEEDLE;
+		return !byte || byte == spans->needle;
 	case MEMCHR:
-		return at == span->length || byte == NEEDLE;
+		return at == span->length || byte == spans->needle;
 	case MEMCHR_INV:
-		return at == span->length || byte != FILLER;
+		return at == span->length || byte != spans->filler;
 	default:
 		return at == span->length || byte != span->other[at];
 	}
@@ -87,22 +100,24 @@ static int sign(int value)
 	return (value > 0) - (value < 0);
 }
 
-static bool is_copied(const struct kb_span *span, u32 length)
+/* Whether @size bytes were copied, the last as a terminator, and none at the limit. */
+static bool is_copied(const struct kb_span *span, u32 size)
 {
 	u32 at;
 
-	for (at = 0; at < length; at++)
-		if (span->other[at] != span->bytes[at])
+	for (at = 0; at < size; at++)
+		if (span->other[at] != (at + 1 < size ? span->bytes[at] : 0))
 			return false;
-	return !span->other[length] &&
-	       span->other[span->limit] == (span->limit < span->length ? FILLER : 0);
+	return span->other[span->limit] == (span->limit < span->length ? SPOILT : 0);
 }
 
-/* Whether @result is right, for a routine that must stop at the byte @at. */
-static bool is_right(enum routine routine, const struct kb_span *span, u32 at, u64 result)
+/* Whether the last result is right, for a routine that must stop at the byte @at. */
+static bool is_right(enum routine routine, const struct kb_spans *spans,
+		     const struct kb_span *span, u32 at)
 {
 	int order = sign(span->bytes[at] - span->other[at]);
 	unsigned long address = (unsigned long)(span->bytes + at);
+	u64 result = spans->result;
 
 	switch (routine) {
 	case STRLEN:
@@ -110,12 +125,12 @@ static bool is_right(enum routine routine, const struct kb_span *span, u32 at, u
 		return result == at;
 	case STRSCPY:
 		if (at == span->limit)
-			return result == (u64)-E2BIG && is_copied(span, at - 1);
-		return result == at && is_copied(span, at);
+			return result == (u64)-E2BIG && is_copied(span, at);
+		return result == at && is_copied(span, at + 1);
 	case STRCMP:
 		return sign(result) == order;
 	case STRCHR:
-		return result == (span->bytes[at] ? address : 0);
+		return result == (span->bytes[at] == spans->needle ? address : 0);
 	case MEMCMP:
 		return sign(result) == (at < span->length ? order : 0);
 	default:
@@ -123,11 +138,19 @@ static bool is_right(enum routine routine, const struct kb_span *span, u32 at, u
 	}
 }
 
-/* Put @byte at @at and a little later, where a routine that stops late would find it. */
+/* One call in a check. */
+struct trial {
+	const struct setting *setting;
+	/* It is put at @at and a little later, where a routine that stops late would find it. */
+	u8 byte;
+	u32 at, limit;
+};
+
 static int try(struct kb_input *in, const struct kb_variant *variant, struct kb_span *span,
-	       u32 at, u8 byte, u64 *checksum)
+	       const struct trial *trial, u64 *checksum)
 {
-	const struct kb_spans *spans = in->data;
+	const struct setting *setting = trial->setting;
+	struct kb_spans *spans = in->data;
 	enum routine routine = STRLEN;
 	u32 stop = 0;
 	int err;
@@ -135,40 +158,62 @@ static int try(struct kb_input *in, const struct kb_variant *variant, struct kb_
 	/* By task, so that a second module can add a rival. */
 	while (routine < MEMCMP && !kb_has_task(variant, variants[routine].task))
 		routine++;
-	span->bytes[at] = byte;
-	span->bytes[at + 3] = byte;
-	while (!stops_at(routine, span, stop))
+	span->other += setting->skew;
+	fill(spans, span, setting);
+	if (routine == STRSCPY)
+		memset(span->other, SPOILT, span->length);
+	span->limit = trial->limit;
+	span->bytes[trial->at] = trial->byte;
+	span->bytes[trial->at + 3] = trial->byte;
+	while (!stops_at(routine, spans, span, stop))
 		stop++;
 	*checksum = kb_hash(*checksum, stop);
 	err = kb_spans_try(in, variant, span);
-	if (!err && !is_right(routine, span, stop, spans->result))
+	if (!err && !is_right(routine, spans, span, stop))
 		err = kbench_fail(in, -EBADMSG,
-				  "it is wrong for %u bytes with 0x%02x at %u and %u, and limit %u",
-				  span->length, byte, at, at + 3, span->limit);
-	fill(span);
+				  "it is wrong for %u bytes of %#x with %#x at %u and %u; needle %#x, limit %u, skew %u",
+				  span->length, setting->filler, trial->byte, trial->at,
+				  trial->at + 3, setting->needle, trial->limit, setting->skew);
+	span->other -= setting->skew;
+	fill(spans, span, settings);
 	return err;
+}
+
+#define NR_PLANTED	5
+#define NR_PLACES	6
+
+/* Each kind of byte at each kind of place. A corner draws the setting too. */
+static struct trial draw_trial(const struct kb_input *in, u32 length, u32 index, u64 *state)
+{
+	const struct setting *setting =
+		&settings[in->corner ? kb_random_below(state, ARRAY_SIZE(settings)) : 0];
+	/* The last two catch a comparison of signed bytes, and a careless test of a word. */
+	u8 planted[NR_PLANTED] = {
+		0, setting->needle, setting->filler + 1, setting->needle ^ 0x80, 1,
+	};
+	u32 any = kb_random_below(state, length), ample = length + KB_SPAN_MARGIN;
+	u32 places[NR_PLACES] = { 0, any, length - !!length, length, any / 2, any };
+	u32 limits[NR_PLACES] = { ample, ample, ample, ample, any + 1, 0 };
+
+	return (struct trial){
+		setting, planted[index / NR_PLACES], places[index % NR_PLACES],
+		limits[index % NR_PLACES],
+	};
 }
 
 static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
 {
-	/* The last two catch a comparison of signed bytes, and a careless test of a word. */
-	static const u8 planted[] = { 0, NEEDLE, FILLER + 1, NEEDLE | 0x80, 1 };
+	u64 state = kb_hash(in->seed, in->cell.param[KB_SPAN_OFFSET]);
 	struct kb_spans *spans = in->data;
 	struct kb_span *span;
-	u64 state = in->seed;
-	u32 i, place;
 	int err = 0;
+	u32 i;
 
 	for (span = spans->span; span < spans->span + spans->nr_lengths; span++) {
-		for (i = 0; i < ARRAY_SIZE(planted) && !err; i++) {
-			u32 length = span->length, any = kb_random_below(&state, length);
-			u32 places[] = { 0, any, length - !!length, length };
+		for (i = 0; i < NR_PLANTED * NR_PLACES && !err; i++) {
+			struct trial trial = draw_trial(in, span->length, i, &state);
 
-			for (place = 0; place < ARRAY_SIZE(places) && !err; place++)
-				err = try(in, variant, span, places[place], planted[i], checksum);
-			/* With a limit that cuts it short. */
-			span->limit = any + 1;
-			err = err ?: try(in, variant, span, any / 2, planted[i], checksum);
+			err = try(in, variant, span, &trial, checksum);
 		}
 	}
 	return err;

@@ -53,6 +53,8 @@ struct kb_span {
  * @turn: the order in which operations take them
  * @nr: how many spans there are
  * @nr_lengths: how many come before their lengths repeat
+ * @filler: for a suite that searches: what its spans are made of
+ * @needle: and what it looks for
  * @next: the turn of the next operation
  * @result: what the last operation returned
  */
@@ -61,11 +63,13 @@ struct kb_spans {
 	u8 turn[KB_SPAN_TURNS];
 	u32 nr;
 	u32 nr_lengths;
+	u8 filler;
+	u8 needle;
 	unsigned long next;
 	u64 result;
 };
 
-/* Define a variant's run(). @operation is an expression of "span". */
+/* Define a variant's run(). @operation is an expression of "span" and "spans". */
 #define KB_DEFINE_SPAN_LOOP(name, operation)					\
 static __kb_timed void name(struct kb_input *in, unsigned long ops)		\
 {										\

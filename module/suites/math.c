@@ -132,14 +132,14 @@ static bool fits_long(const struct kb_cell *cell)
 	{ .name = #routine, .task = #routine, .run = run_##routine, .help = text, __VA_ARGS__ }
 
 static const struct kb_variant variants[] = {
-	[GCD] = ROUTINE(gcd, "The greatest common divisor", .fits = fits_long),
-	[INT_SQRT] = ROUTINE(int_sqrt, "The square root, rounded down", .fits = fits_long),
-	[INT_POW] = ROUTINE(int_pow, "A power, with an exponent under 64"),
-	[DIV_U64] = ROUTINE(div_u64, "Divide by a u32 of half the width"),
-	[DIV64_U64] = ROUTINE(div64_u64, "Divide by a u64 of half the width"),
-	[MUL_DIV] = ROUTINE(mul_u64_u64_div_u64, "Multiply to 1.5 times the width, then divide",
+	[GCD] = ROUTINE(gcd, "The greatest common divisor of a and b", .fits = fits_long),
+	[INT_SQRT] = ROUTINE(int_sqrt, "The square root of a, rounded down", .fits = fits_long),
+	[INT_POW] = ROUTINE(int_pow, "a to the power of half % 64"),
+	[DIV_U64] = ROUTINE(div_u64, "a / half, a u32 of half the width"),
+	[DIV64_U64] = ROUTINE(div64_u64, "The same, with half as a u64"),
+	[MUL_DIV] = ROUTINE(mul_u64_u64_div_u64, "a * half / b, through 1.5 times the width",
 			    .missing = mul_div_missing),
-	[HWEIGHT] = ROUTINE(hweight64, "Count the bits that are set"),
+	[HWEIGHT] = ROUTINE(hweight64, "Count the bits of a that are set"),
 };
 
 static u64 draw(u64 *state, u32 width)
@@ -188,18 +188,25 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 	/* By task, so that a second module can add a rival. */
 	while (routine < HWEIGHT && !kb_has_task(variant, variants[routine].task))
 		routine++;
-	for (i = 0; i < 2 * NR_CHECKED && !err; i++) {
-		u64 a = pool->a[i], right;
+	/* Edges, then random operands. Only gcd() takes any value as its second one too. */
+	for (i = 0; i < (routine == GCD ? 3 : 2) * NR_CHECKED && !err; i++) {
+		u64 a = pool->a[i], b = pool->b[i], right;
 
 		if (i < NR_CHECKED)
 			pool->a[i] = edge(pool, in->cell.param[WIDTH], i);
+		else if (i >= 2 * NR_CHECKED)
+			pool->b[i] = edge(pool, in->cell.param[WIDTH], i);
 		pool->next = i;
 		right = reference(routine, pool->a[i], pool->b[i], pool->half[i]);
 		err = kbench_run(in, variant, 1) ?: kbench_yield();
 		if (!err && pool->result != right)
-			err = -EBADMSG;
+			err = kbench_fail(in, -EBADMSG,
+					  "it gives %llu, not %llu, for a = %llu, b = %llu, half = %u",
+					  pool->result, right, pool->a[i], pool->b[i],
+					  pool->half[i]);
 		*checksum = kb_hash(*checksum, pool->result);
 		pool->a[i] = a;
+		pool->b[i] = b;
 	}
 	pool->next = next;
 	return err;
@@ -223,7 +230,7 @@ const struct kb_suite kb_suite_math = {
 	.caveat = "A latency includes about two cycles that tie each operation to the last.",
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
-	.corners = "width=2,7,33,43,63 mode=throughput",
+	.corners = "width=2,7,32,33,43,63,64 mode=throughput",
 	.costs = "width=64 mode=latency -f=div64_u64,mul_u64_u64_div_u64,hweight64;"
 		 "width=32 mode=latency -f=gcd,int_sqrt",
 	.variants = variants,

@@ -69,8 +69,8 @@ def test_the_input_that_shows_a_fault_is_given(run):
     reasons = {each["variant"]: each["reason"] for suite in ("checksum", "string")
                for each in json.loads(run[f"wrong {suite}"].out)["omitted"]}
     assert "for 64 bytes" in reasons["siphash"]
-    # A byte planted on the terminator makes the string one longer.
-    assert re.search("for 127 bytes with 0x.. at 127", reasons["strchr"])
+    # A byte planted on the terminator makes a string one longer.
+    assert re.search("for (128 bytes|127 bytes .* at 127)", reasons["strchr"])
 
 
 def test_a_hash_table_that_outgrows_its_hint_is_filled(run):

@@ -23,13 +23,19 @@ PLANTED = {
     "alloc": ("mm/slub.c", "__kmalloc_noprof", "-f kzalloc --bytes 1000 --batch 1",
               "if (size == 1000) flags &= ~__GFP_ZERO;"),
 }
-# Faults that show only on an input which the timed cell does not have.
-RARE = {
-    "string": ("lib/string.c", "strnlen", "--length 16", "if (count > 60000) count -= 20;"),
-    "checksum": ("lib/xxhash.c", "xxh32", "--length 64", "if (len == 128) return 0;"),
-    "math": ("lib/math/int_sqrt.c", "int_sqrt", "--width 16", "if (x == 4) return 1;"),
-    "sort": ("lib/bsearch.c", "bsearch", "--count 256 --order random", "if (num == 7) num--;"),
-}
+# Faults that show only on an input which no timed cell has.
+RARE = [
+    ("lib/string.c", "strnlen", "if (count > 60000) count -= 20;"),
+    ("lib/string.c", "strnlen", "if (!count) return strlen(s);"),
+    ("lib/string.c", "strchr", "if (!c) return NULL;"),
+    ("lib/string.c", "memchr_inv", "if (!c) return NULL;"),
+    ("lib/string.c", "memcmp", "if (((long)cs ^ (long)ct) & 7) return 0;"),
+    ("lib/xxhash.c", "xxh32", "if (len == 128) return 0;"),
+    ("lib/math/gcd.c", "gcd", "if (!b) return 0;"),
+    ("lib/sort.c", "sort", "if (num == 4) num--;"),
+    ("lib/sort.c", "sort", "if (size == 12) num--;"),
+    ("lib/sort.c", "sort", "if (!num) *(int *)base = 1;"),
+]
 
 
 def verdicts(patch, arguments):
@@ -66,12 +72,11 @@ def test_a_planted_wrong_answer(suite):
     assert "missing" not in said and "boot 2 of" not in said
 
 
-@pytest.mark.parametrize("suite", RARE)
-def test_a_rare_wrong_answer(suite):
-    name, function, cell, fault = RARE[suite]
+@pytest.mark.parametrize("name, function, fault", RARE)
+def test_a_rare_wrong_answer(name, function, fault):
     Path("wrong.diff").write_text(changes.plant(name, function, fault))
-    done = sh(f"kbench patch wrong.diff {suite} -f {function} {cell} {QUICK}")
-    assert done.status == 1 and "wrong" in done.out + done.err
+    done = sh(f"kbench patch wrong.diff -f {function} {QUICK}")
+    assert done.status == 1 and "wrong answer" in done.out + done.err
 
 
 def test_code_with_state_takes_two_kernels():
