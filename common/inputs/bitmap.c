@@ -6,6 +6,7 @@
 #define AUTO_POOL_BITS	(1UL << 22)
 /* A pool within this may be learnt, and is given the laps to be. */
 #define LEARNABLE_BITS	(1UL << 19)
+/* The largest part of a quiet run's time. With 12, some figures on Ice Lake move by 3%. */
 #define LAPS_TO_LEARN	48
 /* A check reads the first bitmaps, up to this many bits. */
 #define CHECKED_BITS	(1UL << 17)
