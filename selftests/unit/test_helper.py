@@ -6,14 +6,16 @@ import importlib
 import re
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from support import TOP, need, sh
 
 sys.path.insert(0, str(TOP / "user/libexec/helper"))
-arguments, declarations, kernels, patches, sources, system = map(importlib.import_module, (
-    "arguments", "declarations", "kernels", "patches", "sources", "system"))
+arguments, arms, declarations, elf, kernels, patches, sources, system = map(
+    importlib.import_module,
+    ("arguments", "arms", "declarations", "elf", "kernels", "patches", "sources", "system"))
 
 GIT = "git -c user.name=A -c user.email=a@example.org -C linux"
 FIRST, SECOND, THIRD = (f"int a;\nint b = {value};\nint c;\n".encode() for value in (1, 2, 3))
@@ -148,6 +150,29 @@ static inline int outer(void) { return inner(); }
 ])
 def test_a_header_matters_to_those_that_use_what_changed(old, new, code, expected):
     assert declarations.may_differ(HEADER + code, HEADER.replace(old, new) + code) == expected
+
+
+STRONG, WEAK = "int crc(void) { return 0; }", "__attribute__((weak)) int crc(void) { return 1; }"
+
+
+@pytest.mark.parametrize("built, patched, expected", [
+    ("arch", {"lib": WEAK}, "arch"),
+    ("lib", {"lib": WEAK}, "lib"),
+    ("lib", {"arch": STRONG}, "arch"),
+    ("arch", {"lib": WEAK, "arch": STRONG}, "arch"),
+    ("arch", {"arch": STRONG, "lib": WEAK}, "arch"),
+    ("arch", {"arch": "", "lib": WEAK}, "lib"),
+])
+def test_a_call_goes_where_the_linker_sends_it(tmp_path, built, patched, expected):
+    kernel = SimpleNamespace(tree=SimpleNamespace(definers={"crc": built}), recipe=str,
+                             own_recipes=lambda _: {})
+    arm = arms.Arm(kernel, tmp_path / "arm")
+    for name, code in patched.items():
+        (tmp_path / f"{name}.c").write_text(code)
+        sh(f"gcc -c -o {tmp_path}/{name}.o {tmp_path}/{name}.c").ok()
+        arm.objects[name] = elf.Elf(tmp_path / f"{name}.o")
+        arm.patched.append(name)
+    assert arm.definer("crc") == expected
 
 
 def test_the_helper_knows_every_option_of_a_run_that_has_no_value():

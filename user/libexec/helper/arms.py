@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Callable, Iterable, Iterator, NamedTuple, Optional
 
-from elf import SHN_LORESERVE, SHN_UNDEF, STB_LOCAL, Elf, Section, Symbol
+from elf import SHN_LORESERVE, SHN_UNDEF, STB_LOCAL, STB_WEAK, Elf, Section, Symbol
 from kernels import Kernel
 from objects import Recipe, as_built
 from patches import Files
@@ -71,12 +71,16 @@ class Arm:
         return not recipe.built or recipe.built.is_relative_to(self.kernel.module)
 
     def definer(self, name: str) -> Optional[Recipe]:
-        for recipe in self.patched:
-            if name in self.object(recipe).defined:
-                return recipe
         built = self.kernel.tree.definers.get(name)
         found = self.inputs.get(name) or (self.kernel.recipe(built) if built else None)
-        return None if found in self.patched else found
+        if found in self.patched:
+            found = None
+        for recipe in self.patched:
+            symbol = self.object(recipe).defined.get(name)
+            # The kernel never runs a weak routine that an architecture replaces.
+            if symbol and not (found and symbol.binding == STB_WEAK):
+                found = recipe
+        return found
 
     def section(self, node: Node) -> Section:
         return self.object(node.recipe).sections[node.section]
