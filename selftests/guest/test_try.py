@@ -55,6 +55,12 @@ def test_padding_is_no_change():
         4, "no measured code changes")
 
 
+def test_a_misspelt_variant_is_not_passed_over():
+    Path("spin.diff").write_text(changes.plant(changes.FIND_BIT, "_find_next_bit", changes.spin(9)))
+    sh("kbench patch spin.diff find_bit -f 'Find_Next_Bit, test_bti'").refused(
+        2, "-f test_bti: no such variant")
+
+
 @pytest.mark.parametrize("arguments, words", [
     ("try", "one FILE.c"),
     ("try none.c", "none.c: no such file"),

@@ -37,7 +37,8 @@ class Arguments:
 
     @property
     def variants(self) -> list[str]:
-        return [name for value in self.values("--function") for name in value.split(",")]
+        return [name.strip().lower() for value in self.values("--function")
+                for name in value.split(",")]
 
     @property
     def for_run(self) -> list[Option]:

@@ -16,7 +16,7 @@ from kernels import SUITE_FOLDERS, Kernel, is_source
 from objects import CompileError
 from patches import Change
 from reach import Analysis, Reached
-from system import HELPER, SKIPPED, USAGE, Failure, say, some
+from system import HELPER, SKIPPED, USAGE, Failure, parallel, say, some
 
 # Each of the loop's four offsets in a cache line with each of the routine's.
 NR_PLACEMENTS = 16
@@ -87,7 +87,14 @@ def prepare(arguments: Arguments, name: Optional[str], work: Path) -> tuple[Kern
 def find(analysis: Analysis, named: list[str], variants: list[str]) -> list[Reached]:
     kernel = analysis.kernel
     roots = [suites.recipe_of(kernel, word) for word in named] or list(kernel.suites.values())
-    if found := analysis.find(roots, variants, MAX_DEPTH if named else 0):
+    found = analysis.find(roots, variants, MAX_DEPTH if named else 0)
+    reached = {"all", "default", *(name.lower() for each in found for name in each.variants)}
+    if rest := [name for name in variants if name not in reached]:
+        parallel(analysis.before.object, roots)
+        suites.check_names(analysis.before, roots, rest)
+    if found:
+        if rest:
+            say(f"not measured: {some(rest)}, whose code does not change")
         return found
     analysis.check_headers(roots)
     who = f"{some(variants or named)} does not reach" if variants or named else "no suite reaches"

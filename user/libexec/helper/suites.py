@@ -123,8 +123,17 @@ def registered_by(arm: Arm, recipe: Recipe) -> list[str]:
     return [name for name in names if name]
 
 
+def check_names(arm: Arm, recipes: list[Recipe], names: list[str]) -> None:
+    """A misspelt variant must not pass for one whose code is unchanged."""
+    known = [variant.name.lower() for recipe in recipes for variant in read(arm, recipe).variants]
+    for name in names:
+        if name not in ("all", "default", *known):
+            raise Failure(USAGE, f"-f {name}: no such variant; " + (
+                f"there are {', '.join(known)}" if len(recipes) == 1 else "see kbench list"))
+
+
 def choose(variants: list[Variant], names: list[str]) -> list[Variant]:
     """As -f does."""
     return [variant for variant in variants
-            if variant.name in names or "all" in names or not (names or variant.on_request)
+            if variant.name.lower() in names or "all" in names or not (names or variant.on_request)
             or ("default" in names and variant is variants[0])]

@@ -53,12 +53,9 @@ def compile_file(arm: Arm, recipe: Recipe) -> None:
 def show(arm: Arm, recipe: Recipe, names: list[str]) -> int:
     if suites.is_module(arm.object(recipe)):
         raise Failure(USAGE, "--asm takes a KBENCH file or a kb_suite_NAME, not a whole module")
+    suites.check_names(arm, [recipe], names)
     suite = suites.read(arm, recipe)
-    variants = suites.choose(suite.variants, names)
-    if not variants:
-        raise Failure(USAGE, f"-f {','.join(names)}: {suite.name} has "
-                      + ", ".join(variant.name for variant in suite.variants))
-    for variant in variants:
+    for variant in suites.choose(suite.variants, names):
         disassembly.show_variant(arm, f"{suite.name} {variant.name}", variant.run)
     return 0
 
