@@ -14,8 +14,16 @@ static __always_inline void name##_loop(struct kb_scan *s)		\
 }									\
 KB_DEFINE_SCAN(run_##name, name##_loop)
 
-#define WALK(search) \
-	({ for (bit = 0; (bit = (search)) < s->bits; bit++) kb_visit(s, bit); })
+/* A search that no timed loop makes. It is compiled into the check alone. */
+#define FINDS_NOTHING(search) \
+	({ if (s->body == KB_BODY_HASH && (search) < s->bits) kb_visit(s, ~0UL); })
+
+#define WALK(search) ({								\
+	for (bit = 0; (bit = (search)) < s->bits; bit++)			\
+		kb_visit(s, bit);						\
+	bit = s->bits + 1;							\
+	FINDS_NOTHING(search);							\
+})
 #define RANGES(for_each) \
 	({ for_each(bit, end, s->map, s->bits) { kb_visit(s, bit); kb_visit(s, end); } })
 
@@ -65,9 +73,14 @@ DEFINE_OP(for_each_clear_bitrange, RANGES(for_each_clear_bitrange))
 #define WITH_WRAP			.missing = too_old
 #else
 DEFINE_OP(find_next_andnot_bit, WALK(find_next_andnot_bit(s->map, s->other, s->bits, bit)))
-/* "Not found" is only promised to be at least the size. */
-DEFINE_OP(find_nth_bit,
-	  kb_visit(s, min_t(unsigned long, find_nth_bit(s->map, s->bits, s->set / 2), s->bits)))
+static __always_inline void find_middle(struct kb_scan *s)
+{
+	/* "Not found" is only promised to be at least the size. */
+	kb_visit(s, min_t(unsigned long, find_nth_bit(s->map, s->bits, s->set / 2), s->bits));
+	FINDS_NOTHING(find_nth_bit(s->map, s->bits, s->set));
+}
+
+DEFINE_OP(find_nth_bit, find_middle(s))
 DEFINE_OP(for_each_set_bit_wrap,
 	  ({ for_each_set_bit_wrap(bit, s->map, s->bits, s->bits / 2) kb_visit(s, bit); }))
 #define WITH_WRAP

@@ -13,8 +13,11 @@
 /* Zeroes before and after every span. */
 #define KB_SPAN_MARGIN		16
 
-/* A corner has the 16 lengths from its own on: every one under 80, and those around 128 and 256. */
-#define KB_SPAN_CORNERS		"length=0,16,32,48,64,120,248"
+/*
+ * A corner has up to 16 lengths from its own on. These give every length under
+ * 144, and those around the sizes at which routines change their method.
+ */
+#define KB_SPAN_CORNERS		"length=0,16,32,48,64,80,96,112,128,248,510,1022,4094"
 
 enum { KB_SPAN_LENGTH, KB_SPAN_OFFSET, KB_SPAN_VARY, KB_SPAN_PARAMS };
 enum { KB_SPANS_VARIED, KB_SPANS_FIXED };
@@ -55,6 +58,7 @@ struct kb_span {
  * @nr_lengths: how many come before their lengths repeat
  * @filler: for a suite that searches: what its spans are made of
  * @needle: and what it looks for
+ * @seed: for a suite that hashes
  * @next: the turn of the next operation
  * @result: what the last operation returned
  */
@@ -65,6 +69,7 @@ struct kb_spans {
 	u32 nr_lengths;
 	u8 filler;
 	u8 needle;
+	u32 seed;
 	unsigned long next;
 	u64 result;
 };

@@ -75,14 +75,15 @@ static const char *base64_missing(void)
 
 static const siphash_key_t key = { { 0x0123456789abcdefULL, SEED } };
 
-KB_DEFINE_SPAN_LOOP(run_crc32, IF_BUILT(crc32_le, SEED, span->bytes, span->length))
-KB_DEFINE_SPAN_LOOP(run_crc32c, IF_BUILT(crc32c, SEED, span->bytes, span->length))
+KB_DEFINE_SPAN_LOOP(run_crc32, IF_BUILT(crc32_le, spans->seed, span->bytes, span->length))
+KB_DEFINE_SPAN_LOOP(run_crc32c, IF_BUILT(crc32c, spans->seed, span->bytes, span->length))
 KB_DEFINE_SPAN_LOOP(run_csum_partial,
-		    (__force u32)csum_partial(span->bytes, span->length, (__force __wsum)SEED))
-KB_DEFINE_SPAN_LOOP(run_jhash, jhash(span->bytes, span->length, SEED))
+		    (__force u32)csum_partial(span->bytes, span->length,
+					      (__force __wsum)spans->seed))
+KB_DEFINE_SPAN_LOOP(run_jhash, jhash(span->bytes, span->length, spans->seed))
 KB_DEFINE_SPAN_LOOP(run_siphash, siphash(span->bytes, span->length, &key))
-KB_DEFINE_SPAN_LOOP(run_xxh32, IF_BUILT(xxh32, span->bytes, span->length, SEED))
-KB_DEFINE_SPAN_LOOP(run_xxh64, IF_BUILT(xxh64, span->bytes, span->length, SEED))
+KB_DEFINE_SPAN_LOOP(run_xxh32, IF_BUILT(xxh32, span->bytes, span->length, spans->seed))
+KB_DEFINE_SPAN_LOOP(run_xxh64, IF_BUILT(xxh64, span->bytes, span->length, spans->seed))
 KB_DEFINE_SPAN_LOOP(run_base64_encode, BASE64(base64_encode, (const u8 *)span->bytes,
 					      span->length, (char *)span->other))
 KB_DEFINE_SPAN_LOOP(run_base64_decode, BASE64(base64_decode, (const char *)span->other,
@@ -97,29 +98,29 @@ static u64 little_endian(const u8 *bytes, u32 length)
 	return value;
 }
 
-static u32 slow_crc(const u8 *bytes, u32 length, u32 polynomial)
+static u32 slow_crc(const u8 *bytes, u32 length, u32 seed, u32 polynomial)
 {
-	u32 crc = SEED, bit;
+	u32 crc = seed, bit;
 
 	for (bit = 0; bit < 8 * length; bit++)
 		crc = crc >> 1 ^ ((crc ^ bytes[bit / 8] >> bit % 8) & 1) * polynomial;
 	return crc;
 }
 
-static u64 slow_crc32(const u8 *bytes, u32 length)
+static u64 slow_crc32(const u8 *bytes, u32 length, u32 seed)
 {
-	return slow_crc(bytes, length, 0xedb88320);
+	return slow_crc(bytes, length, seed, 0xedb88320);
 }
 
-static u64 slow_crc32c(const u8 *bytes, u32 length)
+static u64 slow_crc32c(const u8 *bytes, u32 length, u32 seed)
 {
-	return slow_crc(bytes, length, 0x82f63b78);
+	return slow_crc(bytes, length, seed, 0x82f63b78);
 }
 
 /* RFC 1071. Only the remainder by 0xffff is defined; the rest differs by architecture. */
-static u64 slow_csum(const u8 *bytes, u32 length)
+static u64 slow_csum(const u8 *bytes, u32 length, u32 seed)
 {
-	u32 sum = SEED % 0xffff, at, odd_is_high = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+	u32 sum = seed % 0xffff, at, odd_is_high = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
 
 	for (at = 0; at < length; at++)
 		sum = (sum + (bytes[at] << (at % 2 == odd_is_high ? 8 : 0))) % 0xffff;
@@ -127,10 +128,10 @@ static u64 slow_csum(const u8 *bytes, u32 length)
 }
 
 /* Bob Jenkins's lookup3. The kernel reads all blocks but the last in the CPU's byte order. */
-static u64 slow_jhash(const u8 *bytes, u32 length)
+static u64 slow_jhash(const u8 *bytes, u32 length, u32 seed)
 {
 	static const u8 mix[] = { 4, 6, 8, 16, 19, 4 }, final[] = { 14, 11, 25, 16, 4, 14, 24 };
-	u32 start = 0xdeadbeef + length + SEED, v[3] = { start, start, start }, block[3], i;
+	u32 start = 0xdeadbeef + length + seed, v[3] = { start, start, start }, block[3], i;
 
 	if (!length)
 		return start;
@@ -167,7 +168,7 @@ static void sip_rounds(u64 v[4], u32 rounds)
 }
 
 /* SipHash-2-4, by Aumasson and Bernstein. */
-static u64 slow_siphash(const u8 *bytes, u32 length)
+static u64 slow_siphash(const u8 *bytes, u32 length, u32 seed)
 {
 	u64 v[4] = { key.key[0] ^ 0x736f6d6570736575ULL, key.key[1] ^ 0x646f72616e646f6dULL,
 		     key.key[0] ^ 0x6c7967656e657261ULL, key.key[1] ^ 0x7465646279746573ULL };
@@ -188,10 +189,10 @@ static u64 slow_siphash(const u8 *bytes, u32 length)
 }
 
 /* Both widths of xxHash follow Yann Collet's specification, which numbers its primes from 1. */
-static u64 slow_xxh32(const u8 *bytes, u32 length)
+static u64 slow_xxh32(const u8 *bytes, u32 length, u32 seed)
 {
 	static const u32 p[] = { 0, 0x9e3779b1, 0x85ebca77, 0xc2b2ae3d, 0x27d4eb2f, 0x165667b1 };
-	u32 v[4] = { SEED + p[1] + p[2], SEED + p[2], SEED, SEED - p[1] }, at, hash;
+	u32 v[4] = { seed + p[1] + p[2], seed + p[2], seed, seed - p[1] }, at, hash;
 
 	for (at = 0; at < round_down(length, 16); at += 4) {
 		u32 *lane = &v[at / 4 % 4];
@@ -199,7 +200,7 @@ static u64 slow_xxh32(const u8 *bytes, u32 length)
 		*lane = rol32(*lane + little_endian(bytes + at, 4) * p[2], 13) * p[1];
 	}
 	hash = at ? rol32(v[0], 1) + rol32(v[1], 7) + rol32(v[2], 12) + rol32(v[3], 18) :
-		    SEED + p[5];
+		    seed + p[5];
 	for (hash += length; at + 4 <= length; at += 4)
 		hash = rol32(hash + little_endian(bytes + at, 4) * p[3], 17) * p[4];
 	for (; at < length; at++)
@@ -217,10 +218,10 @@ static u64 xxh_round(u64 lane, u64 word)
 	return rol64(lane + word * prime[2], 31) * prime[1];
 }
 
-static u64 slow_xxh64(const u8 *bytes, u32 length)
+static u64 slow_xxh64(const u8 *bytes, u32 length, u32 seed)
 {
-	u64 v[4] = { SEED + prime[1] + prime[2], SEED + prime[2], SEED, SEED - prime[1] };
-	u64 hash = SEED + prime[5];
+	u64 v[4] = { seed + prime[1] + prime[2], seed + prime[2], seed, seed - prime[1] };
+	u64 hash = seed + prime[5];
 	u32 at, i;
 
 	for (at = 0; at < round_down(length, 32); at += 8)
@@ -256,7 +257,7 @@ static char slow_base64(const struct kb_span *span, u32 at)
 
 enum { CRC32, CRC32C, CSUM, JHASH, SIPHASH, XXH32, XXH64, ENCODE, DECODE };
 
-static u64 (*const references[])(const u8 *bytes, u32 length) = {
+static u64 (*const references[])(const u8 *bytes, u32 length, u32 seed) = {
 	[CRC32] = slow_crc32, [CRC32C] = slow_crc32c, [CSUM] = slow_csum, [JHASH] = slow_jhash,
 	[SIPHASH] = slow_siphash, [XXH32] = slow_xxh32, [XXH64] = slow_xxh64,
 };
@@ -299,6 +300,9 @@ static int setup(struct kb_input *in)
 	u64 state = in->seed;
 	u32 i, at;
 
+	if (err)
+		return err;
+	spans->seed = SEED;
 	for (i = 0; !err && i < spans->nr; i++) {
 		struct kb_span *span = &spans->span[i];
 
@@ -338,27 +342,45 @@ static int check_base64(struct kb_input *in, const struct kb_variant *variant,
 	return spans->result == length && !output[length] ? 0 : wrong(in, span);
 }
 
+static int check_hash(struct kb_input *in, const struct kb_variant *variant,
+		      const struct kb_span *span, u32 routine, u64 *checksum)
+{
+	/* Most callers pass one of the last two, so a routine may have a short cut for them. */
+	static const u32 seeds[] = { SEED, 0, U32_MAX };
+	struct kb_spans *spans = in->data;
+	u32 nr = in->corner && span < spans->span + spans->nr_lengths ? ARRAY_SIZE(seeds) : 1, i;
+	int err = 0;
+
+	for (i = 0; i < nr && !err; i++) {
+		u64 result;
+
+		spans->seed = seeds[i];
+		err = kb_spans_try(in, variant, span);
+		result = routine == CSUM ? (u32)spans->result % 0xffff : spans->result;
+		if (!err && result != references[routine](span->bytes, span->length, seeds[i]))
+			err = i ? kbench_fail(in, -EBADMSG, "it is wrong for %u bytes from seed %#x",
+					      span->length, seeds[i]) : wrong(in, span);
+		*checksum = kb_hash(*checksum, result);
+	}
+	spans->seed = SEED;
+	return err;
+}
+
 static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
 {
 	const struct kb_spans *spans = in->data;
 	const struct kb_span *span;
 	u32 routine = CRC32;
-	u64 result;
 	int err = 0;
 
 	/* By task, so that a second module can add a rival. */
 	while (routine < DECODE && !kb_has_task(variant, variants[routine].task))
 		routine++;
 	for (span = spans->span; span < spans->span + spans->nr && !err; span++) {
-		if (routine >= ENCODE) {
+		if (routine >= ENCODE)
 			err = check_base64(in, variant, span, routine == DECODE, checksum);
-			continue;
-		}
-		err = kb_spans_try(in, variant, span);
-		result = routine == CSUM ? (u32)spans->result % 0xffff : spans->result;
-		if (!err && result != references[routine](span->bytes, span->length))
-			err = wrong(in, span);
-		*checksum = kb_hash(*checksum, result);
+		else
+			err = check_hash(in, variant, span, routine, checksum);
 	}
 	return err;
 }

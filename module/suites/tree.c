@@ -418,6 +418,15 @@ static int check_tree(struct kb_input *in, struct tree *tree)
 	return kbench_yield();
 }
 
+/* No sample erases a tree's last entry, or inserts its first. */
+static int check_emptied(struct kb_input *in, struct tree *tree)
+{
+	const struct forest *forest = in->data;
+
+	return resize(in, tree, 0) ?: check_tree(in, tree) ?:
+	       resize(in, tree, forest->entries) ?: check_tree(in, tree);
+}
+
 static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
 {
 	const struct forest *forest = in->data;
@@ -428,6 +437,8 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 		err = check_tree(in, &forest->trees[forest->kind][i]);
 		*checksum = kb_hash(*checksum, forest->trees[forest->kind][i].nr);
 	}
+	if (!err && in->corner && forest->action != LOOK_UP)
+		err = check_emptied(in, forest->trees[forest->kind]);
 	return err;
 }
 

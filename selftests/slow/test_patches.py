@@ -31,6 +31,12 @@ RARE = [
     ("lib/string.c", "memchr_inv", "if (!c) return NULL;"),
     ("lib/string.c", "memcmp", "if (((long)cs ^ (long)ct) & 7) return 0;"),
     ("lib/xxhash.c", "xxh32", "if (len == 128) return 0;"),
+    ("lib/xxhash.c", "xxh64", "if (len == 96) return 0;"),
+    ("lib/xxhash.c", "xxh64", "if (!seed) return 0;"),
+    ("lib/crc32.c", "crc32_body", "if (len == 1024) return 0;"),
+    ("lib/rbtree.c", "rb_erase",
+     "if (!rb_parent(node) && !node->rb_left && !node->rb_right) return;"),
+    ("lib/find_bit.c", "_find_next_zero_bit", "if (start > nbits) return 0;"),
     ("lib/math/gcd.c", "gcd", "if (!b) return 0;"),
     ("lib/sort.c", "sort", "if (num == 4) num--;"),
     ("lib/sort.c", "sort", "if (size == 12) num--;"),
@@ -75,7 +81,8 @@ def test_a_planted_wrong_answer(suite):
 @pytest.mark.parametrize("name, function, fault", RARE)
 def test_a_rare_wrong_answer(name, function, fault):
     Path("wrong.diff").write_text(changes.plant(name, function, fault))
-    done = sh(f"kbench patch wrong.diff -f {function} {QUICK}")
+    variant = function.lstrip("_").removesuffix("_body")
+    done = sh(f"kbench patch wrong.diff -f {variant} {QUICK}")
     assert done.status == 1 and "wrong answer" in done.out + done.err
 
 
