@@ -315,7 +315,7 @@ static int setup(struct kb_input *in)
 }
 
 /* A span's length is seldom the cell's own. */
-static int wrong(struct kb_input *in, const struct kb_span *span)
+static int blame(struct kb_input *in, const struct kb_span *span)
 {
 	return kbench_fail(in, -EBADMSG, "it is wrong for %u bytes", span->length);
 }
@@ -336,10 +336,10 @@ static int check_base64(struct kb_input *in, const struct kb_variant *variant,
 		return err;
 	for (at = 0; at < span->limit; at++) {
 		if (span->other[at] != slow_base64(span, at))
-			return wrong(in, span);
+			return blame(in, span);
 		*checksum = kb_hash(*checksum, span->other[at]);
 	}
-	return spans->result == length && !output[length] ? 0 : wrong(in, span);
+	return spans->result == length && !output[length] ? 0 : blame(in, span);
 }
 
 static int check_hash(struct kb_input *in, const struct kb_variant *variant,
@@ -358,8 +358,8 @@ static int check_hash(struct kb_input *in, const struct kb_variant *variant,
 		err = kb_spans_try(in, variant, span);
 		result = routine == CSUM ? (u32)spans->result % 0xffff : spans->result;
 		if (!err && result != references[routine](span->bytes, span->length, seeds[i]))
-			err = i ? kbench_fail(in, -EBADMSG, "it is wrong for %u bytes from seed %#x",
-					      span->length, seeds[i]) : wrong(in, span);
+			err = kbench_fail(in, -EBADMSG, "it is wrong for %u bytes from seed %#x",
+					  span->length, seeds[i]);
 		*checksum = kb_hash(*checksum, result);
 	}
 	spans->seed = SEED;
