@@ -1,17 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2034,SC2154
 # Describe a guest, and build kbench for it. Needs lib.sh.
-
-# The option that marks a machine, kbuild's name for it and its boot image;
-# then, if programs for it are cross-compiled, Debian's name and the compiler's.
-machines='
-UML	um	linux
-X86_64	x86_64	arch/x86/boot/bzImage
-X86_32	i386	arch/x86/boot/bzImage	i386	i686-linux-gnu
-ARM64	arm64	arch/arm64/boot/Image	arm64	aarch64-linux-gnu
-ARM	arm	arch/arm/boot/zImage	armhf	arm-linux-gnueabihf
-RISCV	riscv	arch/riscv/boot/Image	riscv64	riscv64-linux-gnu
-S390	s390	arch/s390/boot/bzImage	s390x	s390x-linux-gnu'
+# shellcheck source=user/libexec/vm/kbuild.sh
+. "$vm_dir/kbuild.sh"
 
 has_option()
 {
@@ -29,7 +20,7 @@ check_tree()
 # variables) and out (where the module is built). KDIR is empty for one of our guests.
 choose_guest()
 {
-	local name=$1 option
+	local name=$1
 
 	kdir=$2
 	if [[ $kdir ]]; then
@@ -41,20 +32,14 @@ choose_guest()
 	fi
 	out=$(realpath -m "${3:-$build/$name}")
 
-	while read -r option arch image debian_arch triplet; do
-		! has_option "$option" || break
-	done <<<"$machines"
-	[[ ${triplet%%-*} != "$HOSTTYPE" ]] || triplet=''
+	choose_tree "$kdir"
 	image=$kdir/$image
 	[[ ! -e $kdir/vmlinuz ]] || image=$kdir/vmlinuz
 
-	module_flags=(${arch:+"ARCH=$arch"} ${triplet:+"CROSS_COMPILE=$triplet-"})
-	# Headers from another release of Debian come with a compiler that suits them.
-	[[ ! -e $kdir/gcc ]] || module_flags+=(CC="$kdir/gcc")
-	if has_option CC_IS_CLANG; then
-		module_flags+=(LLVM=1)
-	elif has_option KASAN_GENERIC && ! has_option CC_HAS_KASAN_MEMINTRINSIC_PREFIX &&
-	     grep -qw __asan_memcpy "$kdir/Module.symvers"; then
+	module_flags=("${make_flags[@]}")
+	if has_option KASAN_GENERIC && has_option CC_IS_GCC &&
+	   ! has_option CC_HAS_KASAN_MEMINTRINSIC_PREFIX &&
+	   grep -qw __asan_memcpy "$kdir/Module.symvers"; then
 		# With an older gcc, KASAN would not see what these routines touch.
 		module_flags+=(KCFLAGS="$(printf -- '-Dmem%s=__asan_mem%s ' cpy cpy move move set set)")
 	fi
