@@ -111,10 +111,21 @@ void kb_input_init(struct kb_input *in, const struct kb_suite *suite, const stru
 						 KBENCH_MAX_THREADS);
 }
 
+/* State that one arm of a patch has built may mean something else to another. */
+static int select_arm(struct kb_input *in)
+{
+	const struct kb_arm *arm = in->suite->arm;
+	int err = arm ? arm->select(arm) : 0;
+
+	return err ? kbench_fail(in, -EOPNOTSUPP, "its functions cannot be redirected (error %d)",
+				 err) : 0;
+}
+
 void kb_input_tear_down(struct kb_input *in)
 {
 	struct kb_action *action;
 
+	select_arm(in);
 	if (in->suite->teardown)
 		in->suite->teardown(in);
 	while ((action = in->actions)) {
@@ -141,6 +152,9 @@ int kb_input_set_up(struct kb_input *in, bool whole, const struct kb_variant *va
 	in->err = 0;
 	in->alloc_err = 0;
 	in->why[0] = '\0';
+	err = select_arm(in);
+	if (err)
+		return err;
 	err = outcome(in, whole && in->suite->setup ? in->suite->setup(in) : 0);
 	if (!err && variant->setup)
 		err = outcome(in, variant->setup(in));
@@ -155,7 +169,7 @@ int kb_input_set_up(struct kb_input *in, bool whole, const struct kb_variant *va
 
 int kb_input_enter(struct kb_input *in, const struct kb_variant *variant)
 {
-	return variant->enter ? outcome(in, variant->enter(in)) : 0;
+	return select_arm(in) ?: variant->enter ? outcome(in, variant->enter(in)) : 0;
 }
 
 /* Returns the first error: the input's, @err, or that of leaving. */

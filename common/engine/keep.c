@@ -35,6 +35,9 @@ void kb_session_drop(struct kb_session *session)
 {
 	drop_current(session);
 	discard(&session->parked, session->parked.suite);
+	if (session->arm)
+		session->arm->release();
+	session->arm = NULL;
 }
 
 int kb_session_set_up(struct kb_session *session)
@@ -88,6 +91,9 @@ int kb_session_prepare(struct kb_session *session, const struct kb_suite *suite,
 {
 	int err = 0;
 
+	if (session->arm && (!suite->arm || suite->arm->release != session->arm->release))
+		kb_session_drop(session);
+	session->arm = suite->arm;
 	if (!holds(&session->in, suite, cell, order))
 		err = replace(session, suite, *cell, order);
 	if (!err && session->variant != variant)

@@ -187,6 +187,17 @@ struct kb_variant {
 };
 
 /**
+ * struct kb_arm - makes the whole kernel run one version of the functions that a patch changes
+ * @select: called, where it may sleep, before any callback of the suite that has an input
+ * @release: puts the kernel's own functions back; called when the inputs go, which is
+ *	soon after the last request, even if its client was killed
+ */
+struct kb_arm {
+	int (*select)(const struct kb_arm *arm);
+	void (*release)(void);
+};
+
+/**
  * struct kb_suite - a family of operations to time
  * @name: the tool's command for it
  * @help: a few words for "kbench list"
@@ -218,6 +229,7 @@ struct kb_variant {
  * @empty: optional; the variants' loop with no body. A result that costs no more
  *	is said to.
  * @caveat: optional; a sentence that a reader of its times should know
+ * @arm: set only by the module that "kbench patch" builds
  */
 struct kb_suite {
 	const char *name;
@@ -241,6 +253,7 @@ struct kb_suite {
 	bool needs_irqs;
 	void (*empty)(struct kb_input *in, unsigned long ops);
 	const char *caveat;
+	const struct kb_arm *arm;
 };
 
 /**

@@ -186,6 +186,7 @@ struct kb_reply {
  * @wanted: the variant that is to run on it
  * @prepared: and the last whose own set-up is done
  * @parked: a reusable input that waits for its next turn, if it has a suite
+ * @arm: of the last suite, if that redirects the kernel's functions
  * @set_up: optional; stands in for kb_session_set_up(), and may return -EAGAIN
  *	to finish later
  * @contend: optional; take samples on several threads
@@ -200,6 +201,7 @@ struct kb_session {
 	bool ready;
 	const struct kb_variant *wanted, *prepared;
 	struct kb_input parked;
+	const struct kb_arm *arm;
 	int (*set_up)(struct kb_session *session);
 	int (*contend)(struct kb_session *session, const struct kb_order *order,
 		       struct kb_reply *reply);
