@@ -176,6 +176,10 @@ int kb_put_variant(struct sk_buff *skb, const struct kb_suite *suite,
 			put_flag(skb, KBENCH_A_VARIANT_NEEDS_IRQS,
 				 suite->needs_irqs || variant->needs_irqs) ||
 			put_flag(skb, KBENCH_A_VARIANT_RESETS, variant->reset) ||
+			nla_put_u32(skb, KBENCH_A_VARIANT_PURPOSE, variant->purpose) ||
+			put_text(skb, KBENCH_A_VARIANT_SOURCE, variant->source) ||
+			put_text(skb, KBENCH_A_VARIANT_INCLUDES, variant->includes) ||
+			put_text(skb, KBENCH_A_VARIANT_UNLIKE_X86, variant->unlike_x86) ||
 			put_text(skb, KBENCH_A_VARIANT_MISSING,
 				 variant->missing ? variant->missing() : NULL));
 }

@@ -168,7 +168,15 @@ struct kb_input {
  *	It keeps what is there already, and may change the input's work and max_ops.
  * @reset: optional; untimed, before every run(), for an operation that uses up its
  *	input. Prepare for @ops operations, which is at most the input's max_ops.
- * @caveat: optional; a sentence that a reader of its times should know
+ * @caveat: optional; a sentence that a reader of its times should know. That of a
+ *	suggestion says when it is safe.
+ * @purpose: its place in the report. The variants marked QUESTION are compared first;
+ *	if a task has none, all its RIVALs are. A SUGGESTION is not in the kernel, and is
+ *	then held against the best of those. A YARDSTICK only gives the scale.
+ * @source: optional; where a reader finds its code
+ * @includes: optional; what one operation is, if it is more than a call of @name
+ * @unlike_x86: optional; how its code in this kernel differs from what x86-64 runs.
+ *	Give it with KB_IF_UML(). Its results in the kernel are marked.
  */
 struct kb_variant {
 	const char *name;
@@ -184,7 +192,18 @@ struct kb_variant {
 	int (*setup)(struct kb_input *in);
 	int (*reset)(struct kb_input *in, unsigned long ops);
 	const char *caveat;
+	enum kbench_purpose purpose;
+	const char *source;
+	const char *includes;
+	const char *unlike_x86;
 };
+
+/* User-Mode Linux stands in for x86-64, but has its own version of some routines. */
+#ifdef CONFIG_UML
+#define KB_IF_UML(text)		(text)
+#else
+#define KB_IF_UML(text)		NULL
+#endif
 
 /**
  * struct kb_arm - makes the whole kernel run one version of the functions that a patch changes
@@ -258,7 +277,7 @@ struct kb_suite {
 
 /**
  * enum kb_backing - what a buffer is made of
- * @KB_BASE_PAGES: whole pages of the smallest size
+ * @KB_BASE_PAGES: whole pages of the smallest size, with an unmapped page at either end
  * @KB_HUGE_PAGES: huge pages, or nothing
  * @KB_HEAP: zeroed and aligned to a cache line, which moves with the replica
  */

@@ -30,6 +30,10 @@ definitions:
     type: enum
     name: answer
     entries: [checked, agreed, none]
+  -
+    type: enum
+    name: purpose
+    entries: [rival, question, suggestion, yardstick]
 
 attribute-sets:
   -
@@ -77,6 +81,10 @@ attribute-sets:
       - {name: caveat, type: string, doc: What a reader of its times should know.}
       - {name: needs-irqs, type: flag, doc: It may sleep or use the FPU.}
       - {name: resets, type: flag, doc: Its input is restored between runs.}
+      - {name: purpose, type: u32, enum: purpose}
+      - {name: source, type: string, doc: Where its code is.}
+      - {name: includes, type: string, doc: What one operation is.}
+      - {name: unlike-x86, type: string, doc: How its code differs from that of x86-64.}
   -
     name: suite
     attributes:

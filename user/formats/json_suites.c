@@ -13,6 +13,7 @@
 #define KIND_NAMES	"count,bytes,percent,choice,mask,sizes"
 #define ROLE_NAMES	"none,axis,threads,cpu"
 #define ANSWER_NAMES	"checked,agreed,none"
+#define PURPOSE_NAMES	"rival,question,suggestion,yardstick"
 
 static json_t *json_of_param(const struct kb_param *param)
 {
@@ -45,27 +46,37 @@ static json_t *json_of_suite(const struct suite *suite)
 	return object;
 }
 
+static json_t *json_of_variant(const struct variant *variant)
+{
+	json_t *object = json_object();
+
+	json_set_text(object, "help", variant->help);
+	json_set_text(object, "caveat", variant->caveat);
+	json_set_flag(object, "needs_irqs", variant->needs_irqs);
+	json_set_flag(object, "resets", variant->resets);
+	json_set_text(object, "purpose",
+		      variant->purpose ? name_at(PURPOSE_NAMES, variant->purpose) : NULL);
+	json_set_text(object, "source", variant->source);
+	json_set_text(object, "includes", variant->includes);
+	json_set_text(object, "unlike_x86", variant->unlike_x86);
+	return object;
+}
+
 json_t *json_of_suites(const struct report *report)
 {
 	json_t *suites = json_object();
 
 	for_each_result(result, report) {
 		const struct variant *variant = suite_find(result->about, result->variant);
-		json_t *variants, *object;
+		json_t *variants;
 
 		if (!result->about || result->about->supplied)
 			continue;
 		if (!json_object_get(suites, result->suite))
 			json_object_set_new(suites, result->suite, json_of_suite(result->about));
 		variants = json_object_get(json_object_get(suites, result->suite), "variants");
-		if (!variant || json_object_get(variants, variant->name))
-			continue;
-		object = json_object();
-		json_set_text(object, "help", variant->help);
-		json_set_text(object, "caveat", variant->caveat);
-		json_set_flag(object, "needs_irqs", variant->needs_irqs);
-		json_set_flag(object, "resets", variant->resets);
-		json_object_set_new(variants, variant->name, object);
+		if (variant && !json_object_get(variants, variant->name))
+			json_object_set_new(variants, variant->name, json_of_variant(variant));
 	}
 	return suites;
 }
@@ -122,6 +133,10 @@ static void read_suite(json_t *object, struct suite *suite)
 			.caveat = text_at(value, "caveat"),
 			.needs_irqs = json_is_true(json_object_get(value, "needs_irqs")),
 			.resets = json_is_true(json_object_get(value, "resets")),
+			.purpose = choice_at(value, "purpose", PURPOSE_NAMES),
+			.source = text_at(value, "source"),
+			.includes = text_at(value, "includes"),
+			.unlike_x86 = text_at(value, "unlike_x86"),
 		};
 }
 

@@ -69,10 +69,12 @@ void catalog_merge(struct catalog *into, const struct catalog *from)
 		for_each_in(variant, theirs->variants, theirs->nr_variants) {
 			struct variant *own = (struct variant *)suite_find(ours, variant->name);
 
-			if (own)
-				own->caveat = own->caveat ?: variant->caveat;
-			else
+			if (!own) {
 				*mem_push(ours->variants, ours->nr_variants) = *variant;
+				continue;
+			}
+			own->caveat = own->caveat ?: variant->caveat;
+			own->unlike_x86 = own->unlike_x86 ?: variant->unlike_x86;
 		}
 	}
 }
@@ -95,7 +97,9 @@ static void describe(const struct kb_suite *from, struct suite *suite)
 			.missing = variant->missing ? variant->missing() : NULL,
 			.on_request = variant->on_request, .caveat = variant->caveat,
 			.needs_irqs = from->needs_irqs || variant->needs_irqs,
-			.resets = variant->reset,
+			.resets = variant->reset, .purpose = variant->purpose,
+			.source = variant->source, .includes = variant->includes,
+			.unlike_x86 = variant->unlike_x86,
 		};
 }
 

@@ -20,6 +20,10 @@ struct variant {
 	bool on_request;
 	const char *caveat;
 	bool needs_irqs, resets;
+	enum kbench_purpose purpose;
+	const char *source, *includes;
+	/* It holds for the kernel side only. */
+	const char *unlike_x86;
 };
 
 struct suite {

@@ -166,6 +166,10 @@ static void read_variant(const struct nlattr *nest, struct suite *suite, bool *o
 		.caveat = text(&variant, KBENCH_A_VARIANT_CAVEAT),
 		.needs_irqs = variant.at[KBENCH_A_VARIANT_NEEDS_IRQS],
 		.resets = variant.at[KBENCH_A_VARIANT_RESETS],
+		.purpose = number(&variant, KBENCH_A_VARIANT_PURPOSE),
+		.source = text(&variant, KBENCH_A_VARIANT_SOURCE),
+		.includes = text(&variant, KBENCH_A_VARIANT_INCLUDES),
+		.unlike_x86 = text(&variant, KBENCH_A_VARIANT_UNLIKE_X86),
 	};
 }
 
