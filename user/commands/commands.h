@@ -6,6 +6,10 @@
 #define LIMITS_HELP \
 	"Limits: 2^24 bits, 1 GiB a buffer, 100,000 results a run, 256 MiB a result file."
 
+struct options;
+/* The options that "kbench SUITE" has beyond those of every command that measures. */
+void run_add_options(struct options *options);
+
 int command_run(int argc, char **argv);
 int command_ipc(int argc, char **argv);
 int command_stat(int argc, char **argv);

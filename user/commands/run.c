@@ -48,6 +48,11 @@ static const struct option_spec specs[] = {
 	{ "asm", 0, NULL, "Show the machine code, and measure nothing" },
 };
 
+void run_add_options(struct options *options)
+{
+	options_add(options, specs, ARRAY_SIZE(specs));
+}
+
 static void add_suite(struct catalog *into, const struct catalog *known, const char *name)
 {
 	const struct suite *suite = catalog_find(known, name);

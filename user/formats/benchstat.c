@@ -48,6 +48,10 @@ int print_benchstat(FILE *out, const struct view *view)
 			fputs("emulated: yes\n", out);
 		for_each_result(result, report)
 			print_result(out, result);
+		/* Readers of this format pass over lines that are neither results nor headers. */
+		for_each_edit(edit, &report->coverage)
+			if (edit_is_left_out(edit))
+				fprintf(out, "# Not measured: %s\n", edit_title(edit));
 	}
 	return EXIT_OK;
 }

@@ -82,6 +82,22 @@ static struct test judged(const struct change *change, const char *metric)
 	return test;
 }
 
+static struct test covered(const struct edit *edit, bool chosen)
+{
+	struct test test = { .detail = mem_printf("%s: %s", edit_title(edit),
+						  name_at(EDIT_STATE_NAMES, edit->state)) };
+	char *name = mem_copy("coverage");
+	bool altered = false;
+
+	add_word(&name, edit->file, &altered);
+	if (edit->function)
+		add_word(&name, edit->function, &altered);
+	test.name = name;
+	if (edit->state != EDIT_MEASURED)
+		test.outcome = chosen && edit_is_left_out(edit) ? OUTCOME_UNCHECKED : OUTCOME_SKIP;
+	return test;
+}
+
 static int by_name(const void *a, const void *b)
 {
 	return strcmp(((const struct test *)a)->name, ((const struct test *)b)->name);
@@ -112,6 +128,8 @@ static void add_list(struct tests *tests, void **seen, const struct result_list 
 
 static void add_verdicts(struct tests *tests, void **seen, const struct comparison *comparison)
 {
+	const struct coverage *coverage = &comparison->after.at->coverage;
+
 	add_list(tests, seen, &comparison->failed, OUTCOME_FAIL);
 	for_each_field(field, &comparison->unjudged)
 		add(tests, seen, (struct test){
@@ -122,6 +140,8 @@ static void add_verdicts(struct tests *tests, void **seen, const struct comparis
 	for_each_in(change, comparison->changes, comparison->nr)
 		add(tests, seen, judged(change, comparison->metric));
 	add_list(tests, seen, &comparison->only_before, OUTCOME_SKIP);
+	for_each_edit(edit, coverage)
+		add(tests, seen, covered(edit, coverage->chosen));
 }
 
 struct tests list_tests(const struct view *view)
@@ -134,7 +154,8 @@ struct tests list_tests(const struct view *view)
 	/* The tree points into the array, which therefore must not move. */
 	if (comparison)
 		most = comparison->failed.nr + comparison->unjudged.nr + comparison->lost.nr +
-		       comparison->nr + comparison->only_before.nr;
+		       comparison->nr + comparison->only_before.nr +
+		       comparison->after.at->coverage.nr_edits;
 	for_each_in(report, view->reports.at, view->reports.nr)
 		most += report->nr_results + report->nr_omitted;
 	mem_new(tests.at, most + 1);

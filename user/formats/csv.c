@@ -134,6 +134,16 @@ static void print_changes(FILE *out, const struct comparison *comparison)
 				change->shared ? "shared" : "");
 		fputc('\n', out);
 	}
+	/* What a patch's benchmarks left out has a row without figures. */
+	for_each_edit(edit, &comparison->after.at->coverage) {
+		if (!edit_is_left_out(edit))
+			continue;
+		put_identity(out, &(struct result){
+			.suite = edit->file, .side = "", .variant = edit->function ?: "",
+		}, &params);
+		fprintf(out, ",,,,,,inconclusive,%s%s\n", name_at(EDIT_STATE_NAMES, edit->state),
+			placed ? ",," : "");
+	}
 }
 
 int print_csv(FILE *out, const struct view *view)

@@ -30,6 +30,11 @@ void json_put(FILE *out, const char *lead, json_t *value);
 /* json_comparison.c: the key "comparison", after others */
 void json_put_comparison(FILE *out, const struct comparison *comparison);
 
+/* json_coverage.c: the key "patch", which only the files of "kbench patch" have */
+json_t *json_of_edits(const struct coverage *coverage);
+void json_put_coverage(FILE *out, const struct coverage *coverage);
+int json_read_coverage(json_t *patch, struct coverage *coverage);
+
 /* json_suites.c: the key "suites", which describes those that the results are of */
 json_t *json_of_suites(const struct report *report);
 /* Point every result at its suite's description. @suites is NULL in the first release's files. */

@@ -51,6 +51,8 @@ void json_put_comparison(FILE *out, const struct comparison *c)
 	json_put(out, ",\n\"unjudged\": ", json_of_fields(&c->unjudged));
 	json_put(out, ",\n\"caveats\": ", json_of_fields(&c->caveats));
 	json_put(out, ",\n\"labels\": ", json_of_fields(&c->after.at->labels));
+	if (c->after.at->coverage.nr_edits)
+		json_put(out, ",\n\"coverage\": ", json_of_edits(&c->after.at->coverage));
 	json_put_list(out, "results", each, c->changes, c->nr, change_json(each));
 	json_put_list(out, "only_before", each, c->only_before.at, c->only_before.nr,
 		      json_of_identity(*each));

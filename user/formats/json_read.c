@@ -259,6 +259,7 @@ static int read_report(json_t *root, struct report *report)
 	get_fields(&run, "labels", false, &report->labels);
 	err = run.err ?: read_list(&reader, false, &report->results, &report->nr_results) ?:
 	      read_list(&reader, true, &report->omitted, &report->nr_omitted) ?:
+	      json_read_coverage(json_object_get(root, "patch"), &report->coverage) ?:
 	      check_unique(report);
 	if (!err)
 		json_read_suites(json_object_get(root, "suites"), report);

@@ -177,6 +177,7 @@ int print_json(FILE *out, const struct view *view)
 		json_put(out, ",\n\"machine\": ", json_of_fields(&report->machine));
 		json_put(out, ",\n\"run\": ", json_of_run(report));
 		put_suites(out, report);
+		json_put_coverage(out, &report->coverage);
 		json_put_list(out, "results", each, report->results, report->nr_results,
 			      result_json(each));
 		json_put_list(out, "omitted", each, report->omitted, report->nr_omitted,

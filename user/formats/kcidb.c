@@ -38,11 +38,21 @@ static const char *path_of(const struct test *test)
 	return path;
 }
 
-/* The database only shows a test whose build and checkout it has. */
-static void put_own_build(FILE *out, const struct fields *machine, const char *id)
+/* The schema takes only a whole SHA-1. */
+static const char *commit_of(const struct report *report)
 {
-	json_t *checkout = json_pack("{s:s, s:s, s:s}", "id", id, "origin", OWN_ORIGIN, "comment",
-				     fields_text(machine, "kernel"));
+	const char *commit = fields_text(&report->labels, "commit");
+
+	return strlen(commit) == 40 && strspn(commit, "0123456789abcdef") == 40 ? commit : NULL;
+}
+
+/* The database only shows a test whose build and checkout it has. */
+static void put_own_build(FILE *out, const struct report *report, const char *id)
+{
+	const struct fields *machine = &report->machine;
+	json_t *checkout = json_pack("{s:s, s:s, s:s, s:s*}", "id", id, "origin", OWN_ORIGIN,
+				     "comment", fields_text(machine, "kernel"),
+				     "git_commit_hash", commit_of(report));
 	json_t *build = json_pack("{s:s, s:s, s:s, s:s}", "id", id, "origin", OWN_ORIGIN,
 				  "checkout_id", id,
 				  "comment", fields_text(machine, "kernel_build"));
@@ -56,7 +66,31 @@ static void put_own_build(FILE *out, const struct fields *machine, const char *i
 	json_decref(build);
 }
 
-static json_t *test_json(const struct test *test, const struct report *report, const char *build)
+static u64 hash_report(u64 hash, const struct report *report)
+{
+	return hash_fields(hash_fields(hash, &report->machine), &report->run);
+}
+
+/*
+ * The same submission gets the same IDs, so that sending it twice adds nothing. A verdict on a
+ * run gets others than the run alone, or the database would let a pass replace a failure.
+ */
+static u64 hash_view(const struct view *view, const char *build)
+{
+	const struct comparison *comparison = view->comparison;
+	u64 hash = hash_report(hash_text(0, build), view->reports.at);
+
+	if (!comparison)
+		return hash;
+	for_each_in(report, comparison->before.at, comparison->before.nr)
+		hash = hash_report(hash, report);
+	for_each_in(report, comparison->after.at, comparison->after.nr)
+		hash = hash_report(hash, report);
+	return hash_text(hash, mem_printf("%s %g", comparison->metric, comparison->threshold));
+}
+
+static json_t *test_json(const struct test *test, const struct report *report, const char *build,
+			 u64 run)
 {
 	static const char *const statuses[] = {
 		[OUTCOME_PASS] = "PASS",
@@ -66,8 +100,6 @@ static json_t *test_json(const struct test *test, const struct report *report, c
 	};
 	const char *origin = mem_text(build, strcspn(build, ":"));
 	const char *date = fields_text(&report->run, "date");
-	/* The same run gets the same IDs, so that sending it twice adds nothing. */
-	u64 run = hash_fields(hash_fields(hash_text(0, build), &report->machine), &report->run);
 	/* The database ignores the figure of a skipped test, so one with no verdict is "done". */
 	const char *status = test->outcome == OUTCOME_SKIP && test->ns ? "DONE" :
 			     statuses[test->outcome];
@@ -101,6 +133,7 @@ int print_kcidb(FILE *out, const struct view *view)
 	const struct report *report = view->reports.at;
 	const char *build = getenv("KBENCH_BUILD_ID") ?: "";
 	struct tests tests = list_tests(view);
+	u64 run;
 
 	if (!*build)
 		build = fields_text(&report->labels, "build_id");
@@ -113,11 +146,12 @@ int print_kcidb(FILE *out, const struct view *view)
 		build = mem_printf(OWN_ORIGIN ":%016llx",
 				   hash_text(hash_text(0, fields_text(&report->machine, "kernel")),
 					     fields_text(&report->machine, "kernel_build")));
-		put_own_build(out, &report->machine, build);
+		put_own_build(out, report, build);
 	}
+	run = hash_view(view, build);
 	fputs("\"tests\": [", out);
 	for_each_in(test, tests.at, tests.nr) {
-		json_t *object = test_json(test, report, build);
+		json_t *object = test_json(test, report, build, run);
 
 		fputs(test == tests.at ? "\n" : ",\n", out);
 		json_dumpf(object, out, JSON_REAL_PRECISION(7));

@@ -4,6 +4,7 @@
 #define KBENCH_RESULT_H
 
 #include "measure/catalog.h"
+#include "measure/coverage.h"
 
 enum quality { QUALITY_QUIET, QUALITY_NOISY, QUALITY_UNGATED, QUALITY_EMULATED };
 #define QUALITY_NAMES	"quiet,noisy,ungated,emulated"
@@ -80,6 +81,7 @@ struct report {
 	struct fields machine, run, labels;
 	struct result *results, *omitted;
 	size_t nr_results, nr_omitted;
+	struct coverage coverage;
 };
 
 struct reports {

@@ -116,6 +116,7 @@ void find_shortfalls(struct comparison *comparison)
 {
 	struct fields *unjudged = &comparison->unjudged;
 
+	coverage_judge(&comparison->after.at->coverage, unjudged, &comparison->caveats);
 	check_side("kernel", comparison);
 	check_side("user", comparison);
 	check_lost(comparison);
