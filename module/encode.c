@@ -3,7 +3,7 @@
 #include <net/netlink.h>
 #include "module.h"
 
-/* Every set that holds a u64 has its pad first. */
+/* Every set that holds a u64 has its pad first, but for a thread's. */
 static int put_u64(struct sk_buff *skb, int type, u64 value)
 {
 	return nla_put_u64_64bit(skb, type, value, KBENCH_A_RUN_PAD);
@@ -79,7 +79,9 @@ static int put_thread(struct sk_buff *skb, const struct kb_thread *thread)
 
 	return end_nest(skb, nest, !nest ||
 			nla_put_u32(skb, KBENCH_A_THREAD_CPU, thread->cpu) ||
-			nla_put_u32(skb, KBENCH_A_THREAD_RATE, thread->rate));
+			nla_put_u32(skb, KBENCH_A_THREAD_RATE, thread->rate) ||
+			nla_put_u64_64bit(skb, KBENCH_A_THREAD_TICKS, thread->ticks,
+					  KBENCH_A_THREAD_PAD));
 }
 
 int kb_put_failure(struct sk_buff *skb, int err, const char *why)

@@ -45,7 +45,8 @@ static const struct nla_policy run_policy[KBENCH_A_RUN_PROBE_ONLY + 1] = {
 
 /* Holds the largest reply, with every sample or with every count. */
 #define REPLY_BYTES	6000
-#define THREAD_BYTES	(NLA_HDRLEN + 2 * nla_total_size(sizeof(u32)))
+#define THREAD_BYTES \
+	(NLA_HDRLEN + 2 * nla_total_size(sizeof(u32)) + nla_total_size_64bit(sizeof(u64)))
 /* Room for the message that ends a dump. */
 #define DONE_BYTES	256
 

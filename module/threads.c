@@ -15,18 +15,27 @@
 #define LEAST_SAMPLE_NS	400000
 /* A thread looks at the clock and the stop flag after each batch of about this long. */
 #define BATCH_NS	4000
-/* A thread that has not come by then has lost its CPU. */
-#define PATIENCE_NS	2000000000ULL
-/* The first sample warms the caches of the other CPUs, and sizes the batch. */
-#define WARM_SAMPLES	1
+/* Ends the growth of a batch whose operations take no time. */
+#define MAX_BATCH	(1U << 20)
+/* A thread is slow if none of its batches takes less than one part in this many of a sample. */
+#define SLOW_BATCH	8
+/* Speeds are operations a tick, in fixed point. A second is about 2^32 ticks. */
+#define SPEED_SHIFT	44
+/* Twice the longest operation. A request that is not over by then has lost a thread. */
+#define PATIENCE	(2 * HZ + HZ / 10)
 
 struct member {
 	struct task_struct *task;
 	u32 cpu;
+	/* Each thread sizes its own batch, since a body may do other work on each. */
+	u32 batch;
+	bool slow;
 	/* In the last sample, and in all that counted. */
 	u64 ops, ticks, all_ops, all_ticks;
 	/* When it began and ended the last sample. */
 	u64 began_ns, ended_ns;
+	/* The last jiffy in which it was seen to run. */
+	unsigned long seen;
 	struct kb_input in;
 } ____cacheline_aligned;
 
@@ -35,20 +44,28 @@ static struct {
 	u32 nr;
 	/* What a request asks for. */
 	const struct kb_variant *variant;
-	u32 batch, nr_rounds;
-	u64 sample_ticks, batch_ticks;
+	u32 nr_samples;
+	u64 sample_ticks, batch_ticks, began_ns;
+	unsigned long deadline;
 	/* Counts the requests; a thread sleeps until it changes. */
 	u32 request;
 	atomic_t working;
-	bool abandoned;
+	bool abandoned, finished, overlapped;
+	/* The thread that the others were waiting for at the deadline. */
+	struct member *missing;
 
 	/* Threads arrive at each round, and the first one then starts it. */
 	atomic_t arrived ____cacheline_aligned;
 	u32 round ____cacheline_aligned;
+	/* The threads that need this sample to go on. */
+	atomic_t unsatisfied ____cacheline_aligned;
 	bool stop ____cacheline_aligned;
 
 	struct kb_reply *reply ____cacheline_aligned;
 } team;
+
+#define for_each_member(member) \
+	for (member = team.members; member < team.members + team.nr; member++)
 
 static DECLARE_WAIT_QUEUE_HEAD(start_queue);
 static DECLARE_WAIT_QUEUE_HEAD(done_queue);
@@ -60,37 +77,100 @@ static void abandon(void)
 	/* Pairs with start_round(), so that the stop flag stays set. */
 	smp_mb();
 	WRITE_ONCE(team.stop, true);
+	wake_up(&done_queue);
 }
 
-#define spin_until(condition) ({					\
-	u64 since = kb_side_ns();					\
-									\
-	while (!(condition) && !READ_ONCE(team.abandoned)) {		\
-		if (kb_side_ns() - since > PATIENCE_NS)			\
-			abandon();					\
-		cond_resched();						\
+static void time_out(void)
+{
+	struct member *member, *oldest = team.members;
+
+	for_each_member(member)
+		if (time_before(READ_ONCE(member->seen), READ_ONCE(oldest->seen)))
+			oldest = member;
+	cmpxchg(&team.missing, NULL, oldest);
+	abandon();
+}
+
+/* Let other tasks and RCU make progress. Returns whether the request goes on. */
+static bool yield_in_time(struct member *self)
+{
+	if (time_after(jiffies, team.deadline))
+		time_out();
+	WRITE_ONCE(self->seen, jiffies);
+	cond_resched();
+	return !READ_ONCE(team.abandoned);
+}
+
+#define spin_until(self, condition) ({					\
+	while (!(condition) && yield_in_time(self))			\
 		cpu_relax();						\
-	}								\
 	!READ_ONCE(team.abandoned);					\
 })
 
-static void work_until_stopped(struct member *self)
+/*
+ * A sample ends once its time is up and every thread has finished a batch. It also
+ * waits for a batch of each slow thread that ends after that time, so the others keep
+ * contending for as long as a slow thread is measured.
+ */
+static void work_until_stopped(struct member *self, bool sizing)
 {
-	bool counter = kb_side_has_counter();
-	u64 start, ticks = 0, ops = 0, limit = team.sample_ticks;
-	u32 batch = team.batch;
+	bool counter = kb_side_has_counter(), satisfied = false;
+	u64 start, last, ticks = 0, limit = team.sample_ticks;
 
+	self->ops = 0;
 	self->began_ns = kb_side_ns();
 	start = kb_ticks(counter);
 	do {
-		team.variant->run(&self->in, batch);
-		ops += batch;
+		team.variant->run(&self->in, self->batch);
+		last = ticks;
 		ticks = kb_ticks_since(counter, start);
-	} while (ticks < limit && !READ_ONCE(team.stop) && !self->in.err);
+		if (SLOW_BATCH * (ticks - last) < limit)
+			self->slow = false;
+		/* Much of this batch may have run after the others had stopped. */
+		if (self->slow && satisfied && READ_ONCE(team.stop))
+			break;
+		self->ops += self->batch;
+		self->ticks = ticks ?: 1;
+		if (sizing && 2 * (ticks - last) < team.batch_ticks && self->batch < MAX_BATCH)
+			self->batch *= 2;
+		if (!satisfied && (!self->slow || ticks >= limit)) {
+			satisfied = true;
+			atomic_dec(&team.unsatisfied);
+		}
+	} while (!READ_ONCE(team.stop) && !self->in.err &&
+		 (ticks < limit || (atomic_read(&team.unsatisfied) && yield_in_time(self))));
 	WRITE_ONCE(team.stop, true);
-	self->ops = ops;
-	self->ticks = ticks ?: 1;
 	self->ended_ns = kb_side_ns();
+}
+
+/*
+ * Contention slows a batch down. It must stay a small part of a sample, since a
+ * thread ends its last one when the others may have stopped.
+ */
+static void size_batch(struct member *self)
+{
+	u32 batch = clamp_t(u64, div64_u64(team.batch_ticks * self->ops, self->ticks), 1,
+			    MAX_BATCH);
+
+	self->batch = roundup(batch, self->in.lap);
+}
+
+/* Threads that ran side by side for under three quarters of the time hardly contended. */
+static bool ran_side_by_side(void)
+{
+	u64 first_ns = U64_MAX, last_ns = 0, late_ns = 0, early_ns = U64_MAX;
+	struct member *member;
+
+	for_each_member(member) {
+		first_ns = min(first_ns, member->began_ns);
+		late_ns = max(late_ns, member->began_ns);
+		early_ns = min(early_ns, member->ended_ns);
+		/* A slow thread's last batch runs on past the end, and is not counted. */
+		if (!member->slow)
+			last_ns = max(last_ns, member->ended_ns);
+	}
+	last_ns = max(last_ns, early_ns);
+	return early_ns >= late_ns && 4 * (early_ns - late_ns) >= 3 * (last_ns - first_ns);
 }
 
 /* By the first thread, while the others wait for the next round. */
@@ -98,42 +178,37 @@ static void record_sample(void)
 {
 	struct kb_reply *reply = team.reply;
 	struct kb_sample *sample = &reply->samples[reply->nr_samples++];
-	u64 speed = 0, first_ns = U64_MAX, last_ns = 0, late_ns = 0, early_ns = U64_MAX;
+	bool overlapped = ran_side_by_side();
 	struct member *member;
+	u64 speed = 0;
 
-	for (member = team.members; member < team.members + team.nr; member++) {
-		speed += div64_u64(member->ops << 32, member->ticks);
-		member->all_ops += member->ops;
-		member->all_ticks += member->ticks;
-		first_ns = min(first_ns, member->began_ns);
-		late_ns = max(late_ns, member->began_ns);
-		early_ns = min(early_ns, member->ended_ns);
-		last_ns = max(last_ns, member->ended_ns);
+	for_each_member(member) {
+		speed += mul_u64_u64_div_u64(member->ops, 1ULL << SPEED_SHIFT, member->ticks);
+		/* A thread's own figure is from samples that overlapped, once there is one. */
+		if (overlapped && !team.overlapped) {
+			member->all_ops = 0;
+			member->all_ticks = 0;
+		}
+		if (overlapped || !team.overlapped) {
+			member->all_ops += member->ops;
+			member->all_ticks += member->ticks;
+		}
 	}
-	sample->ticks = mul_u64_u64_div_u64((u64)reply->ops * team.nr, 1ULL << 32, speed ?: 1) +
-			reply->clock.cost;
-	/* Threads that ran side by side for under three quarters of the time hardly contended. */
-	sample->preempted = early_ns < late_ns ||
-			    4 * (early_ns - late_ns) < 3 * (last_ns - first_ns);
+	team.overlapped |= overlapped;
+	sample->ticks = mul_u64_u64_div_u64((u64)reply->ops * team.nr, 1ULL << SPEED_SHIFT,
+					    speed ?: 1) + reply->clock.cost;
+	sample->preempted = !overlapped;
 }
 
-/*
- * Contention slows a batch down. It must stay a small part of a sample, since a
- * thread ends its last one when the others may have stopped.
- */
-static void size_batch(u64 ops, u64 ticks)
-{
-	u32 batch = clamp_t(u64, div64_u64(team.batch_ticks * ops, ticks ?: 1), 1, team.reply->ops);
-
-	team.batch = roundup(batch, team.members->in.lap);
-}
-
+/* The first round warms the caches and sizes the batches. It counts only if it took long. */
 static void start_round(u32 round)
 {
-	if (round > WARM_SAMPLES + 1)
+	bool late = round > 1 && kb_side_ns() - team.began_ns > KB_REQUEST_NS;
+
+	if (round > 2 || late)
 		record_sample();
-	else if (round > 1)
-		size_batch(team.members->ops, team.members->ticks);
+	team.finished = late || team.reply->nr_samples == team.nr_samples;
+	atomic_set(&team.unsatisfied, team.nr);
 	WRITE_ONCE(team.stop, false);
 	/* Pairs with abandon(). It also puts all of the above before the start. */
 	smp_mb();
@@ -144,26 +219,29 @@ static void start_round(u32 round)
 
 static void take_part(struct member *self)
 {
-	bool first = self == team.members;
 	u32 round;
 
-	for (round = 1; round <= team.nr_rounds + 1; round++) {
+	for (round = 1;; round++) {
+		if (self->in.err || raw_smp_processor_id() != self->cpu)
+			abandon();
 		/* Fully ordered, so the first thread sees this one's last sample. */
 		atomic_inc_return(&team.arrived);
-		if (!first) {
+		if (self != team.members) {
 			/* Pairs with start_round(). */
-			if (!spin_until(smp_load_acquire(&team.round) >= round))
+			if (!spin_until(self, smp_load_acquire(&team.round) >= round))
 				return;
 		} else {
 			/* Pairs with the others' arrival. */
-			if (!spin_until(atomic_read_acquire(&team.arrived) >= round * team.nr))
+			if (!spin_until(self,
+					atomic_read_acquire(&team.arrived) >= round * team.nr))
 				return;
 			start_round(round);
 		}
-		if (round <= team.nr_rounds)
-			work_until_stopped(self);
-		if (self->in.err || raw_smp_processor_id() != self->cpu)
-			abandon();
+		if (team.finished)
+			return;
+		work_until_stopped(self, round == 1);
+		if (round == 1)
+			size_batch(self);
 	}
 }
 
@@ -184,8 +262,22 @@ static int serve(void *member)
 	}
 }
 
+/*
+ * A real-time task can keep a thread from its CPU for ever, and the thread may hold a
+ * lock that the others need. So before they are waited for, all of them move to this
+ * CPU, which evidently has time for ordinary tasks.
+ */
+static void recall_team(void)
+{
+	struct member *member;
+
+	for_each_member(member)
+		set_cpus_allowed_ptr(member->task, cpumask_of(raw_smp_processor_id()));
+}
+
 void kb_threads_stop(void)
 {
+	recall_team();
 	while (team.nr)
 		kthread_stop(team.members[--team.nr].task);
 	kvfree(team.members);
@@ -213,7 +305,7 @@ static int choose_cpus(struct kb_input *in, struct kb_thread *threads)
 	}
 	if (nr < in->nr_threads)
 		return kbench_fail(in, -EOPNOTSUPP,
-				   "%u threads need as many CPUs; this kernel has %u",
+				   "%u threads need as many CPUs; this kernel has %u online",
 				   in->nr_threads, nr);
 	return 0;
 }
@@ -239,68 +331,102 @@ static int gather(const struct kb_thread *threads, u32 nr)
 		if (IS_ERR(member->task))
 			return PTR_ERR(member->task);
 		team.nr++;
-		/* If the CPU has just gone, the thread finds itself elsewhere and says so. */
-		set_cpus_allowed_ptr(member->task, cpumask_of(member->cpu));
+		/*
+		 * New kernels reset any other affinity at a thread's first wake-up. If the
+		 * CPU has just gone, the thread finds itself elsewhere and says so.
+		 */
+		kthread_bind(member->task, member->cpu);
 		wake_up_process(member->task);
 	}
 	return 0;
 }
 
-static int run_team(struct kb_input *in)
+static void start_team(const struct kb_input *in)
 {
-	u32 i;
+	struct member *member;
 
-	for (i = 0; i < team.nr; i++) {
-		struct member *member = &team.members[i];
-
+	for_each_member(member) {
 		member->in = *in;
-		member->in.thread = i;
+		member->in.thread = member - team.members;
 		member->in.stop = &team.stop;
+		member->batch = in->lap;
+		member->slow = true;
 		member->all_ops = 0;
 		member->all_ticks = 0;
+		member->seen = jiffies;
 	}
 	team.abandoned = false;
+	team.overlapped = false;
+	team.missing = NULL;
 	team.round = 0;
+	team.began_ns = kb_side_ns();
+	team.deadline = jiffies + PATIENCE;
 	atomic_set(&team.arrived, 0);
 	atomic_set(&team.working, team.nr);
 	/* The threads must find all of the above. */
 	smp_store_release(&team.request, team.request + 1);
 	wake_up_all(&start_queue);
-	wait_event(done_queue, !atomic_read_acquire(&team.working));
+}
 
-	for (i = 0; i < team.nr; i++)
-		if (team.members[i].in.err)
-			return kbench_fail(in, team.members[i].in.err, "%s",
-					   team.members[i].in.why);
-	if (team.abandoned)
-		return kbench_fail(in, -ENODEV, "a thread's CPU went offline, or was kept from it");
-	return 0;
+static bool is_team_done(void)
+{
+	return !atomic_read_acquire(&team.working);
+}
+
+static int wait_for_team(struct kb_input *in)
+{
+	long left = wait_event_interruptible_timeout(done_queue, is_team_done() ||
+						     READ_ONCE(team.abandoned), PATIENCE);
+	struct member *member;
+
+	if (left > 0 && !READ_ONCE(team.abandoned))
+		return 0;
+	if (!left)
+		time_out();
+	abandon();
+	recall_team();
+	/* Nothing can cut an operation short, and it uses the input. */
+	wait_event(done_queue, is_team_done());
+
+	for_each_member(member)
+		if (member->in.err)
+			return kbench_fail(in, member->in.err, "%s", member->in.why);
+	if (left < 0)
+		return -EINTR;
+	if (!team.missing)
+		return kbench_fail(in, -ENODEV, "a thread's CPU went offline");
+	return kbench_fail(in, -ENODEV, "thread %u was missing for 2 s: %s %u, or %s",
+			   team.missing->in.thread, "another task holds CPU", team.missing->cpu,
+			   "one operation takes that long");
+}
+
+static u64 speed_of(const struct member *member)
+{
+	return mul_u64_u64_div_u64(member->all_ops, 1ULL << SPEED_SHIFT, member->all_ticks);
 }
 
 static void rate_threads(struct kb_reply *reply)
 {
+	struct kb_thread *thread = reply->threads;
+	struct member *member;
 	u64 sum = 0;
-	u32 i;
 
-	for (i = 0; i < team.nr; i++) {
-		struct member *member = &team.members[i];
-
-		member->ops = mul_u64_u64_div_u64(member->all_ops, 1ULL << 32, member->all_ticks);
-		sum += member->ops;
+	for_each_member(member)
+		sum += speed_of(member);
+	for_each_member(member) {
+		thread->rate =
+			mul_u64_u64_div_u64(speed_of(member), team.nr * KB_RATE_UNIT, sum ?: 1);
+		thread->ticks = mul_u64_u64_div_u64(member->all_ticks, reply->ops, member->all_ops);
+		thread++;
 	}
-	for (i = 0; i < team.nr; i++)
-		reply->threads[i].rate =
-			div64_u64(team.members[i].ops * team.nr * KB_RATE_UNIT, sum ?: 1);
 	reply->nr_threads = team.nr;
 }
 
-/* The session has sized a sample on one thread, which gives the size of a batch. */
 int kb_threads_sample(struct kb_session *session, const struct kb_order *order,
 		      struct kb_reply *reply)
 {
 	const struct kb_clock *clock = &session->clock;
 	struct kb_input *in = &session->in;
-	u64 rounds;
 	int err;
 	u32 i;
 
@@ -313,15 +439,12 @@ int kb_threads_sample(struct kb_session *session, const struct kb_order *order,
 	if (!err) {
 		team.variant = session->variant;
 		team.reply = reply;
-		team.members->in = *in;
+		team.nr_samples = order->nr_samples;
 		team.batch_ticks = kb_ns_to_ticks(clock, BATCH_NS);
-		size_batch(session->ops, session->ticks);
 		team.sample_ticks = kb_ns_to_ticks(clock, max_t(u32, order->sample_ns,
 								LEAST_SAMPLE_NS));
-		rounds = div64_u64(kb_ns_to_ticks(clock, KB_REQUEST_NS),
-				   max(team.sample_ticks, session->ticks * team.nr) ?: 1);
-		team.nr_rounds = WARM_SAMPLES + clamp_t(u64, rounds, 1, order->nr_samples);
-		err = run_team(in);
+		start_team(in);
+		err = wait_for_team(in);
 	}
 	if (err) {
 		kb_threads_stop();

@@ -118,10 +118,12 @@ struct kb_count {
  * struct kb_thread - one of the threads that ran at once
  * @cpu: where
  * @rate: its speed over the request, as a share of their mean, times KB_RATE_UNIT
+ * @ticks: what the reply's number of operations takes on this thread
  */
 struct kb_thread {
 	u32 cpu;
 	u32 rate;
+	u64 ticks;
 };
 
 /**

@@ -136,6 +136,8 @@ attribute-sets:
     attributes:
       - {name: cpu, type: u32}
       - {name: rate, type: u32, doc: Its speed in thousandths of the mean.}
+      - {name: pad, type: pad}
+      - {name: ticks, type: u64, doc: What ops operations take on it.}
   -
     name: run
     attributes:

@@ -2,6 +2,7 @@
 """Abuse under KASAN, UBSAN, lockdep and kmemleak. Any warning panics the guest."""
 
 import os
+import re
 
 import pytest
 
@@ -75,29 +76,31 @@ def test_every_allocation_fails_in_turn():
 
 def test_threads_on_four_cpus_with_one_unplugged_mid_run():
     done = survive("""
-        kbench lock,alloc --threads 4 --bytes 64 --batch 8 -f spin_lock,mutex_lock,kmalloc >&2
-        for run in 'lock --threads 4 -f spin_lock' 'alloc --threads 4 -f kmalloc' cacheline; do
-            kbench $run -l 1000000000 --max-time 10 -C 0 >/dev/null & sleep 5
+        small='--threads 4 --bytes 64 --batch 8'
+        kbench lock,alloc $small -f spin_lock,mutex_lock,kmalloc >/dev/null
+        for run in 'lock --threads 4 -f spin_lock' "alloc $small -f kmalloc" \\
+                   'cacheline --from 0 --to 3 -f round_trip'; do
+            while grep -qs kbench/3 /proc/[0-9]*/comm; do sleep 0.1; done
+            kbench $run -l 1000000000000 -C 0 >/dev/null &
+            until grep -qs kbench/3 /proc/[0-9]*/comm; do sleep 0.1; done
             echo 0 >/sys/devices/system/cpu/cpu3/online
             wait $! && echo 0 || echo $?
             echo 1 >/sys/devices/system/cpu/cpu3/online
         done
     """, "--cpus 4")
-    # A run fails, is skipped or ends well, by where it was when the CPU went.
-    statuses = done.ok().split()
-    assert len(statuses) == 3 and set(statuses) <= {"0", "1", "4"} and set(statuses) != {"0"}
+    assert done.ok().split() == ["1"] * 3
+    assert len(re.findall(r"^kbench: .*(?:went offline|online)", done.err, re.M)) == 3, done.err
 
 
 def test_clients_that_die_crowd_dawdle_or_lack_the_right():
     survive(f"""
         for i in 1 2 3 4 5 6; do timeout -s KILL 1.$i {BUSY} && exit 1; done
         for i in 1 2 3; do
-            (kbench memcpy --side kernel -s 64,1M -f memcpy && echo served) >client$i 2>&1 &
+            kbench memcpy --side kernel -s 64,1M -f memcpy --max-time 600 --format csv >client$i &
+            clients="$clients $!"
         done
-        wait
-        # One check can outlast a client's patience on so slow a kernel.
-        grep -qx served client?
-        for i in 1 2 3; do grep -qE '^served|keeping the module busy' client$i; done
+        for client in $clients; do wait $client; done
+        for i in 1 2 3; do [ $(grep -c ^memcpy client$i) = 2 ]; done
         ./abuse abandon 0
         ./abuse slow
         ./abuse userns

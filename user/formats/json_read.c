@@ -130,14 +130,24 @@ static void get_replicas(struct reader *reader, struct result *result)
 		reader->err = fail(-EINVAL, "\"replicas\" does not match \"samples\"");
 }
 
-static void get_modes(struct reader *reader, struct result *result)
+static void copy_figures(json_t *list, double *figures, size_t nr)
 {
-	json_t *list = member(reader, "modes", false, JSON_ARRAY, "a list");
 	size_t i;
 
-	for (i = 0; list && i < ARRAY_SIZE(result->modes); i++)
-		result->modes[i] = clamp_t(double, json_number_value(json_array_get(list, i)),
-					   LEAST_FIGURE, MOST_FIGURE);
+	for (i = 0; list && i < nr; i++)
+		figures[i] = clamp_t(double, json_number_value(json_array_get(list, i)),
+				     LEAST_FIGURE, MOST_FIGURE);
+}
+
+static void get_thread_times(struct reader *reader, struct result *result)
+{
+	json_t *list = member(reader, "thread_ns", false, JSON_ARRAY, "a list");
+	size_t nr = json_array_size(list);
+
+	if (list && nr != result->threads)
+		reader->err = fail(-EINVAL, "\"thread_ns\" does not match \"threads\"");
+	else if (nr)
+		copy_figures(list, mem_new(result->thread_ns, nr), nr);
 }
 
 static void get_counters(struct reader *reader, struct result *result)
@@ -198,7 +208,9 @@ static int read_result(json_t *object, bool omitted, struct result *result)
 		json_is_true(member(r, "memory_bound", false, JSON_TRUE, "a boolean"));
 	result->interrupts_off =
 		json_is_true(member(r, "interrupts_off", false, JSON_TRUE, "a boolean"));
-	get_modes(r, result);
+	copy_figures(member(r, "modes", false, JSON_ARRAY, "a list"), result->modes,
+		     ARRAY_SIZE(result->modes));
+	get_thread_times(r, result);
 	get_samples(r, result);
 	get_replicas(r, result);
 	get_counters(r, result);

@@ -76,16 +76,21 @@ static void add_counters(json_t *object, const struct result *result)
 		json_object_set_new(object, "derived", json_of_fields(&derived));
 }
 
+static json_t *json_of_reals(const double *values, size_t nr)
+{
+	json_t *list = json_array();
+
+	for_each_in(value, values, nr)
+		json_array_append_new(list, json_real(*value));
+	return list;
+}
+
 static void add_samples(json_t *object, const struct result *result)
 {
 	json_t *samples = json_array(), *places = json_array();
 
 	for_each_in(replica, result->replicas, result->nr_replicas) {
-		json_t *list = json_array();
-
-		for_each_in(ns, replica->ns, replica->nr)
-			json_array_append_new(list, json_real(*ns));
-		json_array_append_new(samples, list);
+		json_array_append_new(samples, json_of_reals(replica->ns, replica->nr));
 		if (result->replicas->placement)
 			json_array_append_new(places, json_pack("[i, i, b]", replica->placement,
 								replica->round, replica->shared));
@@ -120,10 +125,13 @@ static json_t *result_json(const struct result *result)
 	json_set_text(object, "doubt", result->doubt);
 	if (result->modes[0])
 		json_object_set_new(object, "modes",
-				    json_pack("[f, f]", result->modes[0], result->modes[1]));
+				    json_of_reals(result->modes, ARRAY_SIZE(result->modes)));
 	json_set_number(object, "threads", result->threads);
 	json_set_number(object, "ops_per_s", result->threads ? result_throughput(result) : 0);
 	json_set_number(object, "fairness", result->fairness);
+	if (result->thread_ns)
+		json_object_set_new(object, "thread_ns",
+				    json_of_reals(result->thread_ns, result->threads));
 	json_set_text(object, "cpus", result->cpus);
 	json_set_text(object, "sharing", result->sharing);
 	add_samples(object, result);

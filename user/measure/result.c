@@ -86,6 +86,27 @@ bool result_is_empty(const struct result *result)
 	       result->ns <= 2 * EMPTY_SLACK * result->empty_ns;
 }
 
+/* A running geometric mean, over the replies in which the threads ran side by side. */
+static void absorb_thread_times(struct result *result, const struct kb_reply *reply)
+{
+	bool overlapped = false;
+	u32 i;
+
+	for_each_in(sample, reply->samples, reply->nr_samples)
+		overlapped |= !sample->preempted;
+	/* An older module sends no times. */
+	if (!overlapped || !reply->threads->ticks)
+		return;
+	if (!result->nr_thread_replies++)
+		mem_new(result->thread_ns, reply->nr_threads);
+	for (i = 0; i < reply->nr_threads; i++) {
+		double ns = reply->threads[i].ticks * 1e6 / reply->clock.khz / reply->ops;
+		double mean = result->thread_ns[i] ?: ns;
+
+		result->thread_ns[i] = mean * pow(ns / mean, 1.0 / result->nr_thread_replies);
+	}
+}
+
 static void absorb_threads(struct result *result, const struct kb_reply *reply)
 {
 	double least = INFINITY, most = 1, share;
@@ -103,6 +124,7 @@ static void absorb_threads(struct result *result, const struct kb_reply *reply)
 		result->sharing = threads_sharing(reply->threads, reply->nr_threads);
 	}
 	result->threads = reply->nr_threads;
+	absorb_thread_times(result, reply);
 	/* The mean over the requests, in which each counts by its operations. */
 	share = (double)reply->ops * reply->nr_samples;
 	result->fairness += (least / most - result->fairness) * share / result->operations;

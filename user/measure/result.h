@@ -67,6 +67,9 @@ struct result {
 	/* With threads: how many; the slowest one's speed over the fastest's; where they ran. */
 	double threads, fairness;
 	const char *cpus, *sharing;
+	/* What an operation takes on each of them, and how many replies that is the mean of. */
+	double *thread_ns;
+	size_t nr_thread_replies;
 	/* Its data outgrows L2, so its time need not follow the core's clock. */
 	bool memory_bound;
 	bool interrupts_off;

@@ -120,6 +120,9 @@ void tracks_take_error(struct tracks *tracks, struct track *track, u32 arm, int 
 	bool is_skip = err == -EOPNOTSUPP || err == -E2BIG || err == -ENOEXEC;
 
 	why = *why ? why : strerror(-err);
+	/* It had its CPUs at first, so one went offline between two requests. */
+	if (err == -EOPNOTSUPP && track->series.threaded && track->results->operations)
+		is_skip = false;
 	if (err == -EBADMSG || err == -ETIME || err == -ENOENT) {
 		track_omit(track, arm, err == -EBADMSG ? OMITTED_WRONG :
 			   err == -ETIME ? OMITTED_FAILED : OMITTED_SKIPPED, why);

@@ -9,14 +9,33 @@
 #include "sides/protocol.h"
 #include "sides/signing.h"
 
-/* How long to wait for another client's request, and how often to look. */
-#define BUSY_NS		5000000000ULL
+/* How often to ask a module that is serving another client, and when to say so. */
 #define BUSY_POLL_US	200
+#define BUSY_NOTE_NS	2000000000ULL
 
 struct kernel_side {
 	struct side side;
 	struct genl genl;
 };
+
+/* The time spent on waiting for other clients, which is not taken from this run's budget. */
+static u64 queued_ns;
+
+static u64 own_ns(void)
+{
+	return kb_side_ns() - queued_ns;
+}
+
+/* A request was sent at @sent_ns, and the module was serving another client. */
+static void wait_for_turn(u64 sent_ns)
+{
+	u64 before = queued_ns;
+
+	usleep(BUSY_POLL_US);
+	queued_ns += kb_side_ns() - sent_ns;
+	if (before < BUSY_NOTE_NS && queued_ns >= BUSY_NOTE_NS)
+		note("waiting for another run that is using the module");
+}
 
 /* The family's id is reused after an unload, so it is asked for afresh. */
 static bool is_loaded(void)
@@ -35,7 +54,7 @@ static int send_request(struct side *side, const struct job *job, const struct k
 	struct genl *genl = &((struct kernel_side *)side)->genl;
 	struct run_reply context = { job->suite, reply };
 	const char *why;
-	u64 since = 0;
+	u64 sent_ns = 0;
 	int err;
 
 	protocol_put_run(genl_begin(genl, KBENCH_CMD_RUN, 0), job, order,
@@ -45,20 +64,18 @@ static int send_request(struct side *side, const struct job *job, const struct k
 	while ((err = genl_call(genl, protocol_read_run, &context)) == -EBUSY || err == -EAGAIN) {
 		if (interrupted())
 			return -EINTR;
-		since = err == -EBUSY && since ? since : kb_side_ns();
-		if (kb_side_ns() - since > BUSY_NS)
-			break;
-		usleep(BUSY_POLL_US);
+		if (err == -EBUSY)
+			wait_for_turn(sent_ns ?: kb_side_ns());
+		else
+			usleep(BUSY_POLL_US);
+		sent_ns = kb_side_ns();
 	}
 	/* The module explains a run that failed in a reply. */
 	if (!err || *reply->why)
 		return err;
 
 	why = *genl->message ? genl->message : strerror(-err);
-	if (err == -EBUSY) {
-		why = "another run is keeping the module busy";
-		err = -ENOTCONN;
-	} else if (!*genl->message && err != -EPERM && (err == -ENOENT || !is_loaded())) {
+	if (!*genl->message && err != -EPERM && (err == -ENOENT || !is_loaded())) {
 		why = "the module was unloaded";
 		err = -ENOTCONN;
 	}
@@ -138,7 +155,7 @@ struct side *kernel_side_open(struct fields *facts)
 
 	kernel->side = (struct side){
 		.name = "kernel", .run = send_request, .run_many = send_requests,
-		.now_ns = kb_side_ns, .close = close_side,
+		.now_ns = own_ns, .close = close_side,
 	};
 	genl_begin(&kernel->genl, KBENCH_CMD_DESCRIBE, 0);
 	err = genl_call(&kernel->genl, protocol_read_facts, facts) ?: read_catalog(kernel);

@@ -272,6 +272,7 @@ static void read_thread(const struct nlattr *nest, struct kb_reply *reply, bool 
 		reply->threads[reply->nr_threads++] = (struct kb_thread){
 			.cpu = number(&thread, KBENCH_A_THREAD_CPU),
 			.rate = number(&thread, KBENCH_A_THREAD_RATE),
+			.ticks = number(&thread, KBENCH_A_THREAD_TICKS),
 		};
 }
 
