@@ -16,8 +16,9 @@
 #define LEAST_COUNT	0.01
 
 /*
- * Lower is better. Where some files have a result from a quiet core, the others only add noise.
- * One with a doubt is from a quiet core too, and without it only the lucky boots would be left.
+ * Only the files of the lowest rank are used for a row, since results from a shared core would
+ * add noise to those from a quiet one. A result that is wide on a quiet core ranks as quiet:
+ * leaving it out would keep only the boots that happened to be steady.
  */
 static int rank(const struct entry *entry)
 {
@@ -35,7 +36,7 @@ static bool has_clock(const struct row *row)
 	return true;
 }
 
-/* Times are in clocks if @use_clock. */
+/* With @use_clock, a time is converted to core clocks, so that turbo does not move it. */
 static void add_boot(struct level *side, const struct entry *entry, const char *event,
 		     bool use_clock)
 {
@@ -118,7 +119,10 @@ static double share_near(const struct level *side, double level, double reach)
 	return (double)near / nr;
 }
 
-/* A predictor has modes, and the other side may only have drawn more of one of ours. */
+/*
+ * Whether some replicas of @side already run at the speed of @other. The difference may then
+ * be only in how often each side met one mode of the branch predictor.
+ */
 static bool has_mode_at(const struct level *side, const struct level *other)
 {
 	double lead = side->mean.centre - other->mean.centre;
@@ -129,31 +133,13 @@ static bool has_mode_at(const struct level *side, const struct level *other)
 	return share_near(side, other->mean.centre, fabs(lead) / 2) > RARE_MODE;
 }
 
-/* Where a side has a quiet boot, those with a doubt only add to its spread. */
+/* A side is in doubt only if all of its boots are. Otherwise the wide ones just add variance. */
 static const char *doubt_of(const struct level *side)
 {
 	for_each_in(boot, side->boots, side->nr)
 		if (!boot->entry->result->doubt)
 			return NULL;
 	return side->boots->entry->result->doubt;
-}
-
-double fit_weight(const struct fit *fit)
-{
-	return fit->sides[0].weight + fit->sides[1].weight;
-}
-
-size_t fit_fewest_boots(const struct fit *fit)
-{
-	return min_t(size_t, fit->sides[0].nr, fit->sides[1].nr);
-}
-
-void fit_set_variance(struct fit *fit)
-{
-	if (!fit->boots.freedom)
-		return;
-	for_each_boot(boot, fit)
-		fit->boots.value += boot->residual * boot->residual / fit->boots.freedom;
 }
 
 static void weigh_times(struct fit *fit)

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The model for separate runs. A replica is the sum of its row's level at its placement, what
- * its boot does to the whole variant, what its boot does to this row, and noise of its own.
+ * The model for separate runs, a nested random-effects one. The logarithm of a replica's time is
+ * the sum of its row's level at its placement, an effect of its boot on the whole variant, an
+ * effect of its boot on this row, and noise of its own.
+ *
+ * boots.c fits the levels, and then has many_boots.c or one_boot.c estimate their errors.
  */
 #ifndef KBENCH_BOOTS_H
 #define KBENCH_BOOTS_H
@@ -44,14 +47,28 @@ struct fit {
 		for_each_in(boot, side->boots, side->nr)
 
 /* The variance of its shift, where that of one boot is 1. */
-double fit_weight(const struct fit *fit);
-size_t fit_fewest_boots(const struct fit *fit);
-/* Set @fit->boots from its residuals. */
-void fit_set_variance(struct fit *fit);
+static inline double fit_weight(const struct fit *fit)
+{
+	return fit->sides[0].weight + fit->sides[1].weight;
+}
 
-/* These set each row's difference: from between boots, or without them. */
+static inline size_t fit_fewest_boots(const struct fit *fit)
+{
+	return min_t(size_t, fit->sides[0].nr, fit->sides[1].nr);
+}
+
+/* Set @fit->boots to the pooled variance of its residuals. */
+static inline void fit_set_variance(struct fit *fit)
+{
+	if (!fit->boots.freedom)
+		return;
+	for_each_boot(boot, fit)
+		fit->boots.value += boot->residual * boot->residual / fit->boots.freedom;
+}
+
+/* many_boots.c: set each row's difference, with an error from the spread between boots. */
 void measure_families(struct fit *fits, size_t nr, struct rows *rows);
-/* Returns the scatter. */
+/* one_boot.c: the same from replicas alone. Returns how far unchanged rows scatter beyond that. */
 double measure_single_boots(struct fit *fits, size_t nr);
 
 #endif /* KBENCH_BOOTS_H */

@@ -34,7 +34,7 @@ static double squares(const double *values, size_t nr)
 	return sum;
 }
 
-/* Cut the sorted @values where the two parts are tightest, and see if they stand apart. */
+/* Two-means clustering: cut the sorted @values where the sum of squares within parts is least. */
 static bool find_modes(double *values, size_t nr, double modes[2])
 {
 	size_t smallest = max_t(size_t, nr / RAREST_MODE, SMALLEST_MODE), best = 0, cut;
@@ -58,7 +58,7 @@ static bool find_modes(double *values, size_t nr, double modes[2])
 	return true;
 }
 
-/* Placements that differ from each other are no modes of one piece of code. */
+/* Two clusters are modes only if one placement shows both. Otherwise the placements differ. */
 static bool shows_both_in_one_placement(const struct result *result, const double modes[2])
 {
 	double between = log(modes[0] * modes[1]) / 2;
@@ -92,8 +92,7 @@ void doubt_mark(struct result *result)
 	mem_new(logs, nr);
 	for (i = 0; i < nr; i++)
 		logs[i] = stats_replica(&result->replicas[i]);
-	/* This sorts them. */
-	stats_median(logs, nr);
+	stats_sort(logs, nr);
 	result->quality = QUALITY_NOISY;
 	result->doubt = "wide";
 	if (find_modes(logs, nr, modes) && shows_both_in_one_placement(result, modes)) {

@@ -52,7 +52,7 @@ static void set_mode_gaps(struct fit *fits, size_t nr_fits, size_t nr_rows)
 				*mem_push(gaps, nr) = fabs(boot->residual - boot[-1].residual);
 	if (!nr)
 		return;
-	stats_median(gaps, nr);
+	stats_sort(gaps, nr);
 	for_each_in(fit, fits, nr_fits) {
 		double share = 2 * pow(MODE_RISK / nr_rows, 1.0 / fit_fewest_boots(fit));
 
@@ -62,7 +62,7 @@ static void set_mode_gaps(struct fit *fits, size_t nr_fits, size_t nr_rows)
 	mem_free(gaps);
 }
 
-/* A family is the rows of one variant, whose code and so whose luck in a boot are the same. */
+/* A family is the rows of one variant. They run the same code, so a boot affects them alike. */
 static void measure_family(struct fit *fits, size_t nr, const struct rows *rows)
 {
 	struct variance *variances = mem_alloc(nr, sizeof(*variances)), common = {}, prior;
@@ -85,7 +85,7 @@ static void measure_family(struct fit *fits, size_t nr, const struct rows *rows)
 		struct variance own = pool_moderate(fit->boots, prior);
 		struct difference *difference = &fit->row->difference;
 
-		/* Boots can agree by luck, but not truly better than their replicas allow. */
+		/* A few boots may agree by chance, so the replicas' error is a lower bound. */
 		difference->own = (struct estimate){
 			fit->shift.centre - common_shift,
 			fmax(sqrt(own.value * fit_weight(fit)), fit->shift.error), own.freedom,
@@ -93,13 +93,16 @@ static void measure_family(struct fit *fits, size_t nr, const struct rows *rows)
 		difference->common = (struct estimate){
 			common_shift, sqrt(common.value * fit_weight(fit)), common.freedom,
 		};
-		/* With t's margin here, a second file would pass less often than one alone. */
+		/*
+		 * "Same" needs only the standard error within the threshold. With so few
+		 * degrees of freedom, a t interval would make two files pass less often than one.
+		 */
 		difference->resolution = hypot(difference->own.error, difference->common.error);
 		fit->row->has_boots = true;
 		if (!own.freedom)
 			fit->row->change.reason = fit->row->noisy ?: "too few quiet boots";
 	}
-	/* A side of one file shows no modes, and the gap would then be the wildest row's. */
+	/* With one file on a side, the bound would be the widest gap of any row. */
 	if (nr > 2 && min_t(size_t, rows->nr_files[0], rows->nr_files[1]) > 1)
 		set_mode_gaps(fits, nr, rows->nr);
 	mem_free(variances);

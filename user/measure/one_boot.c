@@ -7,11 +7,14 @@
 
 /* The scatter rests on a quarter of the rows, and needs five. */
 #define ENOUGH_ROWS	20
-/* If the stillest quarter of the rows scatters by more, they really changed. */
+/* If even the quarter of the rows that moved least scatters by more, all of them changed. */
 #define MOST_SCATTER	0.02
 /* A run counts as quiet if nine results in ten are. */
 #define DISTURBED_SHARE	0.1
-/* What moves replicas can last for a whole run, which may then lie as far out as one of them. */
+/*
+ * A predictor mode can last for a whole run, so a run may lie as far from the mean as a single
+ * replica does. A change must exceed this many standard deviations of the replicas.
+ */
 #define REPLICA_SIGMAS	3
 
 static double find_scatter(const struct fit *fits, size_t nr_fits)
@@ -44,8 +47,8 @@ static struct estimate unlike_placements(struct fit *fit)
 	struct estimate estimate;
 	size_t i;
 
-	stats_median(old->means, old->nr_means);
-	stats_median(new->means, new->nr_means);
+	stats_sort(old->means, old->nr_means);
+	stats_sort(new->means, new->nr_means);
 	for (i = 0; i < new->nr_means; i++)
 		new->means[i] -= old->means[i];
 	estimate = stats_mean(new->means, new->nr_means, 0);
@@ -85,7 +88,7 @@ static double replica_spread(const struct fit *fit)
 	return most;
 }
 
-/* With too few boots to show their own noise, the other rows must stand in for more. */
+/* The variance between boots cannot be estimated, so the scatter of unchanged rows replaces it. */
 double measure_single_boots(struct fit *fits, size_t nr)
 {
 	struct variance *variances = mem_alloc(nr, sizeof(*variances)), prior;

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Two or three boots say little about one row's noise, but many rows together say more. */
+/*
+ * Variances that are pooled across the rows of a table. Two or three boots give a poor estimate
+ * of one row's variance, so each is shrunk towards that of the others.
+ *
+ * This is the moderated t-test of G. K. Smyth, "Linear models and empirical Bayes methods for
+ * assessing differential expression in microarray experiments" (2004).
+ */
 #include <math.h>
 #include "base/memory.h"
 #include "measure/rows.h"
@@ -13,7 +19,7 @@
 /* For the derivatives of lgamma(), which libm lacks. They come out right to six digits. */
 #define STEP		1e-3
 
-/* How far, on average, the logarithm of a variance estimate lies from the true one. */
+/* The bias of the logarithm of a variance estimate: digamma(x) - log(x). */
 static double log_bias(double freedom)
 {
 	double x = freedom / 2;
@@ -21,7 +27,7 @@ static double log_bias(double freedom)
 	return (lgamma(x + STEP) - lgamma(x - STEP)) / (2 * STEP) - log(x);
 }
 
-/* The variance of that logarithm. */
+/* The variance of that logarithm: trigamma(x). */
 static double log_variance(double freedom)
 {
 	double x = freedom / 2;
@@ -30,8 +36,8 @@ static double log_variance(double freedom)
 }
 
 /*
- * This is Smyth's moderated t (2004). What the rows' variances scatter beyond chance shows how
- * unlike they really are, and so how many degrees of freedom they are worth to one another.
+ * Fit the prior by the method of moments, on the logarithms of the variances. The more that they
+ * scatter beyond their sampling error, the fewer degrees of freedom the prior gets.
  */
 struct variance pool_prior(const struct variance *variances, size_t nr)
 {
@@ -50,7 +56,10 @@ struct variance pool_prior(const struct variance *variances, size_t nr)
 	if (used > 2) {
 		mean = stats_mean(logs, used, 0);
 		excess = mean.error * mean.error * used - chance / used;
-		/* One row's worth is the row's own, and one went into the common part. */
+		/*
+		 * The prior cannot know more than the other rows do. That leaves out the
+		 * row itself, and one more for the effect of each boot that was fitted.
+		 */
 		most = fmin(total / used * (used - 2), MAX_FREEDOM);
 		while (prior.freedom + 1 <= most && log_variance(prior.freedom + 1) >= excess)
 			prior.freedom++;
@@ -83,7 +92,10 @@ static double quarter_scale(const double *shifts, size_t nr, double centre)
 	return scale;
 }
 
-/* The quarter of the rows that moved least still tells when most others really changed. */
+/*
+ * Like the median absolute deviation, but from the lower quartile, so that it holds even if up to
+ * three quarters of the rows really changed. Unchanged rows lie around zero or around the median.
+ */
 double pool_scatter(double *shifts, size_t nr)
 {
 	double centre = stats_median(shifts, nr);

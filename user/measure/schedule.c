@@ -336,7 +336,10 @@ static void go_round(struct schedule *schedule,
 	send_batch(schedule);
 }
 
-/* A better gate reopens results, since it disowns what they were made of. */
+/*
+ * Decide which results are finished. If the gate has learnt of a quieter state of the core, samples
+ * that it admitted may no longer count, so finished results are judged again too.
+ */
 static void take_stock(struct schedule *schedule)
 {
 	schedule->nr_done = 0;
@@ -361,7 +364,7 @@ static void finish_result(struct schedule *schedule, const struct series *series
 		schedule->summary->nr_shared++;
 	}
 	series_summarise(series, arm, result);
-	/* What counts of arms is their ratio, in which most of that width cancels. */
+	/* Arms are judged by their ratios, in which most of the spread between replicas cancels. */
 	if (series->nr_arms == 1)
 		doubt_mark(result);
 	counting_finish(schedule->counting, result);

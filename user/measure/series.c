@@ -5,7 +5,7 @@
 #include "measure/series.h"
 #include "measure/stats.h"
 
-/* Of one arm in one visit. A long fixed count adds time, but no longer adds knowledge. */
+/* Samples kept of one arm in one visit. Beyond this, a new one replaces an old one at random. */
 #define MAX_POINTS	64
 /* Two latency probes agree this well, unless one was interrupted or the clock moved. */
 #define AGREEMENT	0.015
@@ -138,7 +138,7 @@ void series_add(struct series *series, u32 arm, const struct kb_reply *reply)
 	}
 }
 
-/* A lone quiet sample among many may be luck. */
+/* The probes can miss a sibling, so of several samples at least two must be admitted. */
 static bool is_arm_quiet(const struct series *series, const struct visit *visit, u32 arm)
 {
 	size_t nr = 0, admitted = 0;

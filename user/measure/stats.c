@@ -4,14 +4,14 @@
 #include "base/memory.h"
 #include "measure/stats.h"
 
-/* One replica tells nothing of the next, and a shared core can halve the speed. */
+/* The interval of a single replica, which has no variance. A shared core can halve the speed. */
 #define BLIND_FACTOR	2
 /*
- * Replicas cannot show what they share: their boot, and the error of its clock rate. This is
- * about how far the least steady tenth of all results moves from one run to the next.
+ * The narrowest interval. All replicas share one boot and one calibration of the clock, so their
+ * variance leaves those errors out. Nine results in ten move less than this between runs.
  */
 #define LEAST_WIDTH	0.007
-/* A comparison asks for three tails, over and over. */
+/* Inverting Student's distribution is slow, and a comparison uses only a few tails. */
 #define CACHED_TAILS	4
 
 static int ascending(const void *a, const void *b)
@@ -21,12 +21,17 @@ static int ascending(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+void stats_sort(double *values, size_t nr)
+{
+	qsort(values, nr, sizeof(*values), ascending);
+}
+
 double stats_quantile(double *values, size_t nr, double share)
 {
 	double at = share * (nr - 1);
 	size_t below = at;
 
-	qsort(values, nr, sizeof(*values), ascending);
+	stats_sort(values, nr);
 	if (below + 1 == nr)
 		return values[below];
 	return values[below] + (at - below) * (values[below + 1] - values[below]);
@@ -42,13 +47,13 @@ struct estimate stats_mean(double *values, size_t nr, size_t cut)
 	size_t kept = nr - 2 * cut, i;
 	double sum = 0, mean, squares = 0;
 
-	qsort(values, nr, sizeof(*values), ascending);
+	stats_sort(values, nr);
 	for (i = cut; i < nr - cut; i++)
 		sum += values[i];
 	if (kept < 2)
 		return (struct estimate){ .centre = sum };
 
-	/* For the error, what was cut counts as the nearest value that was kept. */
+	/* The error is from the Winsorised variance: a value that was cut counts as the nearest. */
 	mean = (sum + cut * (values[cut] + values[nr - cut - 1])) / nr;
 	for (i = 0; i < nr; i++)
 		squares += pow(values[clamp_t(size_t, i, cut, nr - cut - 1)] - mean, 2);
@@ -130,6 +135,7 @@ size_t stats_medians(const struct stratified *values, size_t nr, struct stratifi
 	return strata.nr;
 }
 
+/* The variance within strata is from successive differences, which a slow drift hardly moves. */
 struct estimate stats_strata(const struct stratified *values, size_t nr)
 {
 	struct strata strata = split(values, nr);

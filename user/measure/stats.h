@@ -24,9 +24,11 @@ struct stratified {
 	double value;
 };
 
+void stats_sort(double *values, size_t nr);
+/* By linear interpolation between the two nearest values. */
 double stats_quantile(double *values, size_t nr, double share);
 double stats_median(double *values, size_t nr);
-/* The mean of all but the @cut least and the @cut greatest, with Yuen's standard error. */
+/* The mean of all but the @cut least and the @cut greatest, with Yuen's (1974) standard error. */
 struct estimate stats_mean(double *values, size_t nr, size_t cut);
 /* The same, less a fifth at each end. */
 struct estimate stats_trimmed(double *values, size_t nr);

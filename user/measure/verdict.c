@@ -24,7 +24,7 @@ const char *verdict_name(enum verdict verdict)
 	return names[verdict];
 }
 
-/* Bonferroni's correction divides the risk among the chances. */
+/* Bonferroni's correction: the table's risk is divided among its @chances tests. */
 static double margin(const struct estimate *part, size_t chances)
 {
 	return stats_t(chances ? TABLE_TAIL / chances : TAIL_95, part->freedom) * part->error;
@@ -45,7 +45,7 @@ static bool stands_out(const struct estimate *part, double shift, size_t chances
 	return part->centre * copysign(1, shift) > margin(part, chances);
 }
 
-/* Where there are common parts, they take half of the risk. */
+/* In a table with common parts, their tests get half of the risk and the rows' the other half. */
 bool difference_is_common(const struct difference *difference, double threshold,
 			  struct chances chances)
 {
@@ -94,7 +94,7 @@ bool verdict_exceeds(const struct result *b, const struct result *a, double fact
 
 	if (a->quality == QUALITY_EMULATED || b->quality == QUALITY_EMULATED || a->doubt)
 		return false;
-	/* Give the loser the benefit of every doubt. */
+	/* Take the slower result at its best: in its faster mode, or as if its core were whole. */
 	if (b->doubt && b->modes[0] > 0)
 		ratio *= fmin(b->modes[0] / b->ns, 1);
 	else if (!b->doubt && b->quality == QUALITY_NOISY && a->quality != QUALITY_NOISY)
