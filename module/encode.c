@@ -84,6 +84,19 @@ static int put_thread(struct sk_buff *skb, const struct kb_thread *thread)
 					  KBENCH_A_THREAD_PAD));
 }
 
+static int put_answers(struct sk_buff *skb, const struct kb_answers *answers)
+{
+	struct nlattr *nest = nla_nest_start(skb, KBENCH_A_RUN_ANSWERS);
+
+	return end_nest(skb, nest, !nest ||
+			nla_put_u32(skb, KBENCH_A_ANSWERS_NR, answers->nr) ||
+			put_flag(skb, KBENCH_A_ANSWERS_CUT_SHORT, answers->cut_short) ||
+			put_flag(skb, KBENCH_A_ANSWERS_UNSTEADY, answers->unsteady) ||
+			put_u64(skb, KBENCH_A_ANSWERS_HASH, answers->hash) ||
+			put_u64(skb, KBENCH_A_ANSWERS_LAST, answers->last) ||
+			put_u64(skb, KBENCH_A_ANSWERS_INPUT, answers->input));
+}
+
 int kb_put_failure(struct sk_buff *skb, int err, const char *why)
 {
 	return nla_put_u32(skb, KBENCH_A_RUN_ERROR, -err) ?:
@@ -114,6 +127,8 @@ int kb_put_reply(struct sk_buff *skb, const struct kb_suite *suite, const struct
 		  nla_put_u32(skb, KBENCH_A_RUN_OPS, reply->ops);
 	u32 i;
 
+	if (!err && reply->answers.nr)
+		err = put_answers(skb, &reply->answers);
 	for (i = 0; !err && i < suite->nr_params; i++)
 		if (reply->param[i] != KB_UNSET)
 			err = put_value(skb, suite->params[i].name, reply->param[i]);

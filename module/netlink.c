@@ -22,7 +22,7 @@ static const struct nla_policy event_policy[KBENCH_A_EVENT_CONFIG + 1] = {
 	[KBENCH_A_EVENT_CONFIG] = { .type = NLA_U64 },
 };
 
-static const struct nla_policy run_policy[KBENCH_A_RUN_PROBE_ONLY + 1] = {
+static const struct nla_policy run_policy[KBENCH_A_RUN_MAX + 1] = {
 	[KBENCH_A_RUN_SUITE] = NAME_POLICY,
 	[KBENCH_A_RUN_VARIANT] = NAME_POLICY,
 	[KBENCH_A_RUN_PARAM] = NLA_POLICY_NESTED(param_policy),
@@ -41,6 +41,7 @@ static const struct nla_policy run_policy[KBENCH_A_RUN_PROBE_ONLY + 1] = {
 	[KBENCH_A_RUN_COPY] = { .type = NLA_U32 },
 	[KBENCH_A_RUN_EXPLAIN] = { .type = NLA_FLAG },
 	[KBENCH_A_RUN_PROBE_ONLY] = { .type = NLA_FLAG },
+	[KBENCH_A_RUN_CHECK_OPS] = { .type = NLA_U32 },
 };
 
 /* Holds the largest reply, with every sample or with every count. */
@@ -166,6 +167,7 @@ static int parse_run(struct genl_info *info, struct run_request *req)
 		.wait_ns = get_u32(info, KBENCH_A_RUN_WAIT_NS),
 		.check = nla_get_flag(info->attrs[KBENCH_A_RUN_CHECK]),
 		.corner = nla_get_flag(info->attrs[KBENCH_A_RUN_CORNER]),
+		.check_ops = get_u32(info, KBENCH_A_RUN_CHECK_OPS),
 		.copy = copy,
 		.probe_only = nla_get_flag(info->attrs[KBENCH_A_RUN_PROBE_ONLY]),
 		.mask_irqs = nla_get_flag(info->attrs[KBENCH_A_RUN_MASK_IRQS]),

@@ -54,17 +54,20 @@ static int resolve(const struct kb_suite *suite, struct kb_cell *cell, struct kb
 }
 
 static int check(struct kb_session *session, const struct kb_variant *variant,
-		 struct kb_reply *reply)
+		 const struct kb_order *order, struct kb_reply *reply)
 {
 	struct kb_input *in = &session->in;
 	int err = kb_refuse_by_trial(session, variant);
 
 	in->counted = 0;
 	in->counted_ops = 0;
+	in->check_ops = order->check_ops;
+	in->answers = (struct kb_answers){};
 	if (!err && in->suite->check)
 		err = in->suite->check(in, variant, &reply->checksum);
 	reply->counted = in->counted;
 	reply->counted_ops = in->counted_ops;
+	reply->answers = in->answers;
 	return in->err ?: err;
 }
 
@@ -173,7 +176,7 @@ int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
 	reply->setup_ticks = kb_ticks_since(counter, start);
 	in->op_ns = 0;
 	if (!err && order->check) {
-		err = check(session, variant, reply);
+		err = check(session, variant, order, reply);
 		reply->check_ticks = kb_ticks_since(counter, start + reply->setup_ticks);
 	}
 	if (!err && order->nr_samples)

@@ -93,6 +93,24 @@ struct kb_cell {
 	u32 nr_pairs;
 };
 
+/**
+ * struct kb_answers - how far the check of a KBENCH() body got
+ * @nr: the inputs that it was asked, always in the same order; 0 for other suites
+ * @cut_short: its time ran out first
+ * @unsteady: the last input, asked twice, gave two answers
+ * @hash: of those answers; 0 if it gave none
+ * @last: the answer to the last input
+ * @input: what kb_any() first gave for that one; 0 if it was not called
+ */
+struct kb_answers {
+	u32 nr;
+	bool cut_short;
+	bool unsteady;
+	u64 hash;
+	u64 last;
+	u64 input;
+};
+
 struct kb_suite;
 struct kb_variant;
 
@@ -148,6 +166,8 @@ struct kb_input {
 	int alloc_err;
 	int err;
 	char why[KB_WHY_BYTES];
+	u32 check_ops;
+	struct kb_answers answers;
 };
 
 /**

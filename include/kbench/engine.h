@@ -34,6 +34,7 @@ struct kb_event {
  * @wait_ns: but no longer than this in all
  * @check: hold the variant against the reference first
  * @corner: and let that check try many inputs like the cell's
+ * @check_ops: if not 0, the check of a KBENCH() body asks only this many inputs
  * @copy: which copy of the suite's code, if it has several
  * @mask_irqs: mask interrupts where the module finds that safe
  * @probe_nops: probe throughput with no-ops, on a core too wide for adds to fill
@@ -50,6 +51,7 @@ struct kb_order {
 	u32 wait_ns;
 	bool check;
 	bool corner;
+	u32 check_ops;
 	u32 copy;
 	bool mask_irqs;
 	bool probe_nops;
@@ -130,6 +132,7 @@ struct kb_thread {
  * struct kb_reply - raw integers; the tool does all statistics
  * @param: the resolved cell
  * @checksum: of the variant's answer, if it was checked
+ * @answers: what that check saw, even if it could not finish
  * @bytes: moved by one operation, or 0
  * @work: the suite's units in one operation, or 0
  * @footprint: bytes that the operations touch
@@ -156,6 +159,7 @@ struct kb_thread {
 struct kb_reply {
 	u64 param[KBENCH_MAX_PARAMS];
 	u64 checksum;
+	struct kb_answers answers;
 	u64 bytes;
 	u64 work;
 	u64 footprint;

@@ -139,6 +139,16 @@ attribute-sets:
       - {name: pad, type: pad}
       - {name: ticks, type: u64, doc: What ops operations take on it.}
   -
+    name: answers
+    attributes:
+      - {name: pad, type: pad}
+      - {name: nr, type: u32, doc: The inputs that were asked.}
+      - {name: cut-short, type: flag, doc: The check's time ran out.}
+      - {name: unsteady, type: flag, doc: The last input gave two answers.}
+      - {name: hash, type: u64}
+      - {name: last, type: u64, doc: The last answer.}
+      - {name: input, type: u64, doc: The first random number drawn for it.}
+  -
     name: run
     attributes:
       - {name: pad, type: pad}
@@ -195,6 +205,11 @@ attribute-sets:
       - {name: check-ticks, type: u64}
       - {name: warm-ticks, type: u64}
       - {name: wait-ticks, type: u64, doc: And on waiting for min-rate.}
+      - name: answers
+        type: nest
+        nested-attributes: answers
+        doc: How far the check of a KBENCH body got.
+      - {name: check-ops, type: u32, doc: Ask such a body only so many inputs.}
 
 operations:
   list:
@@ -224,10 +239,12 @@ operations:
         request:
           attributes: [suite, variant, param, pairs, seed, replica, samples,
                        sample-ns, min-rate, wait-ns, check, mask-irqs,
-                       probe-nops, event, corner, copy, explain, probe-only]
+                       probe-nops, event, corner, copy, explain, probe-only,
+                       check-ops]
         reply:
           attributes: [param, event, checksum, bytes, footprint, clock-khz,
                        clock-step, clock-cost, probe-clocks, probe-slots,
                        masked-ticks, ops, sample, probe-calls, error, reason,
                        work, empty-ticks, counted, counted-ops, thread,
-                       setup-ticks, check-ticks, warm-ticks, wait-ticks]
+                       setup-ticks, check-ticks, warm-ticks, wait-ticks,
+                       answers]

@@ -15,6 +15,12 @@ KBENCH(seldom_wrong)
 	kb_answer(kb_any() % 1000 ?: 1);
 }
 
+KBENCH(too_slow_for_all)
+{
+	usleep_range(200, 300);
+	kb_answer(kb_any() % 1000);
+}
+
 KBENCH(removed)
 {
 	(void)(kb_any() / 7);

@@ -82,6 +82,8 @@ def test_each_trap_of_a_first_benchmark_is_named(run):
     assert (omitted["fails_late"]["status"], omitted["fails_late"]["reason"]) == (
         "failed", "the ring is full")
     assert "checksum" in results["right"] and "checksum" not in results["sleeps"]
+    assert "checksum" not in results["too_slow_for_all"]
+    assert "partly_checked" in results["too_slow_for_all"]["caveats"]
     assert results["removed"]["empty_ns"] > 0
 
 

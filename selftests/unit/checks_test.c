@@ -155,4 +155,96 @@ TEST(a_change_that_alters_one_answer_gets_no_timing_at_all)
 	EXPECT_STREQ("after", report.omitted->arm);
 }
 
+/* For each arm: the inputs that fit in its time, and the first that it answers differently. */
+static u32 reaches[3], differs_from[3];
+
+MODEL(body_with_answers)
+{
+	u32 arm = order->copy, wanted = order->check_ops ?: 4096;
+	u32 nr = min_t(u32, wanted, reaches[arm] ?: wanted);
+	bool differs = differs_from[arm] && nr >= differs_from[arm];
+
+	at->answers = (struct kb_answers){
+		.nr = nr, .cut_short = nr < wanted, .hash = kb_hash(nr, differs ? arm : 0),
+		.last = 10 * nr + (nr == differs_from[arm]), .input = 1000 + nr,
+	};
+	at->checksum = nr == 4096 ? at->answers.hash : 0;
+}
+
+static struct report measure_bodies(void)
+{
+	fake.model = body_with_answers;
+	fake.suite.answer = KBENCH_ANSWER_AGREED;
+	fake.suite.nr_arms = 3;
+	return fake_measure(1, 1);
+}
+
+TEST(an_arm_that_runs_out_of_time_is_compared_as_far_as_it_got)
+{
+	for (int slow = 0; slow < 2; slow++) {
+		struct report report;
+
+		reaches[slow] = 300;
+		reaches[!slow] = 0;
+		report = measure_bodies();
+		ASSERT_EQ(6, report.nr_results);
+		for_each_result(result, &report) {
+			EXPECT_EQ(NULL, result->checksum);
+			EXPECT_NE(NULL, fields_find(&result->caveats, "partly_checked"));
+		}
+	}
+}
+
+TEST(a_real_difference_is_given_with_its_input_however_slow_an_arm_is)
+{
+	static const u32 firsts[] = { 1, 2, 77, 299, 300 };
+
+	for_each_in(first, firsts, ARRAY_SIZE(firsts)) {
+		for (int slow = 0; slow < 3; slow++) {
+			struct report report;
+
+			reaches[0] = reaches[2] = slow == 0 ? 300 : 0;
+			reaches[1] = slow == 1 ? 300 : 0;
+			differs_from[1] = *first;
+			report = measure_bodies();
+			ASSERT_EQ(0, report.nr_results);
+			EXPECT_EQ(OMITTED_WRONG, report.omitted->omission);
+			EXPECT_STREQ(mem_printf("it answers %u where %s answers %u; %s %u",
+						10 * *first + 1, "the code before the change",
+						10 * *first, "kb_any() first gave", 1000 + *first),
+				     report.omitted->reason);
+		}
+	}
+}
+
+/* As when the answer is an address, or comes from the kernel's state. */
+TEST(answers_that_the_control_does_not_repeat_are_neither_wrong_nor_checked)
+{
+	struct report report;
+
+	differs_from[1] = differs_from[2] = 1;
+	report = measure_bodies();
+	ASSERT_EQ(6, report.nr_results);
+	for_each_result(result, &report) {
+		EXPECT_EQ(NULL, result->checksum);
+		EXPECT_NE(NULL, fields_find(&result->caveats, "unchecked"));
+	}
+}
+
+MODEL(b_is_skipped_in_one_cell)
+{
+	fake.state += is_b(job) && job->cell->param[0] == 2;
+	at->err = is_b(job) && job->cell->param[0] == 2 ? -EOPNOTSUPP : 0;
+}
+
+TEST(a_skip_from_a_check_costs_one_request_and_one_result)
+{
+	fake.model = b_is_skipped_in_one_cell;
+	for (fake.suite.nr_arms = 1; fake.suite.nr_arms <= 3; fake.suite.nr_arms += 2) {
+		fake.state = 0;
+		EXPECT_EQ(5 * fake.suite.nr_arms, fake_measure(1, 3).nr_results);
+		EXPECT_EQ(1, fake.state);
+	}
+}
+
 TEST_HARNESS_MAIN

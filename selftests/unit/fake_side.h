@@ -18,6 +18,7 @@ struct moment {
 	double clocks, ghz, rate, call, window;
 	bool preempted;
 	u64 checksum;
+	struct kb_answers answers;
 	int err;
 };
 
@@ -92,6 +93,8 @@ static int fake_run(struct side *side, const struct job *job, const struct kb_or
 		if (fake.model)
 			fake.model(&at, job, order);
 		reply->checksum = order->check ? at.checksum : 0;
+		if (order->check)
+			reply->answers = at.answers;
 		if (at.err || !nr_samples)
 			return at.err;
 		if (order->probe_only)

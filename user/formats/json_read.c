@@ -211,6 +211,7 @@ static int read_result(json_t *object, bool omitted, struct result *result)
 	copy_figures(member(r, "modes", false, JSON_ARRAY, "a list"), result->modes,
 		     ARRAY_SIZE(result->modes));
 	get_thread_times(r, result);
+	get_fields(r, "caveats", false, &result->caveats);
 	get_samples(r, result);
 	get_replicas(r, result);
 	get_counters(r, result);

@@ -134,6 +134,8 @@ static json_t *result_json(const struct result *result)
 				    json_of_reals(result->thread_ns, result->threads));
 	json_set_text(object, "cpus", result->cpus);
 	json_set_text(object, "sharing", result->sharing);
+	if (result->caveats.nr)
+		json_object_set_new(object, "caveats", json_of_fields(&result->caveats));
 	add_samples(object, result);
 	add_counters(object, result);
 	return object;

@@ -12,5 +12,8 @@
  */
 void checks_run(struct side *side, const struct plan *plan, const struct policy *policy,
 		struct tracks *timed, struct report *report);
+/* Check one of @tracks in all of its arms, and omit it if it fails. Returns a request's error. */
+int checks_run_one(struct side *side, struct tracks *tracks, struct track *track,
+		   struct kb_order order);
 
 #endif /* KBENCH_CHECKS_H */

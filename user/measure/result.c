@@ -86,6 +86,12 @@ bool result_is_empty(const struct result *result)
 	       result->ns <= 2 * EMPTY_SLACK * result->empty_ns;
 }
 
+void result_add_caveat(struct result *result, const char *name, const char *sentence)
+{
+	if (!fields_find(&result->caveats, name))
+		fields_add_text(&result->caveats, name, sentence);
+}
+
 /* A running geometric mean, over the replies in which the threads ran side by side. */
 static void absorb_thread_times(struct result *result, const struct kb_reply *reply)
 {

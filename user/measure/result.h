@@ -73,6 +73,8 @@ struct result {
 	/* Its data outgrows L2, so its time need not follow the core's clock. */
 	bool memory_bound;
 	bool interrupts_off;
+	/* Sentences that a reader of this figure should know, by the names in docs/formats.md. */
+	struct fields caveats;
 
 	/* Only in a report's @omitted. */
 	enum omission omission;
@@ -112,6 +114,8 @@ double result_rate(const struct result *result);
 double result_throughput(const struct result *result);
 /* Whether it costs no more than its suite's empty loop. */
 bool result_is_empty(const struct result *result);
+/* Give @result the caveat @name, unless it has it already. */
+void result_add_caveat(struct result *result, const char *name, const char *sentence);
 /* Take what a reply tells beyond its samples. @checked: it answers a request for a check. */
 void result_absorb(struct result *result, const struct kb_reply *reply, bool checked);
 /* Add what follows from the counters, such as "ipc". */

@@ -88,7 +88,7 @@ static void absorb(struct schedule *schedule, struct track *track, struct exchan
 	}
 	result_absorb(&track->results[arm], reply, exchange->order.check);
 	if (exchange->order.check)
-		tracks_take_answer(&schedule->tracks, track, arm, reply);
+		tracks_take_answer(&schedule->tracks, track, reply);
 	track->series.memory_bound = reply->footprint > schedule->policy->l2_bytes;
 	series_add(&track->series, arm, reply);
 
@@ -228,8 +228,7 @@ static void order_visit(struct schedule *schedule, struct track *track)
 	for (arm = 0; arm < series->nr_arms; arm++) {
 		first[arm].job = track_job(track);
 		first[arm].order = order_for(schedule, track);
-		/* Answers are held against the first arm's, so a check must begin with it. */
-		place = track->checked ? kb_random_below(&schedule->random, arm + 1) : arm;
+		place = kb_random_below(&schedule->random, arm + 1);
 		first[arm].order.copy = first[place].order.copy;
 		first[place].order.copy = arm * series->nr_placements + placement;
 	}
@@ -247,6 +246,12 @@ static void sample(struct schedule *schedule, struct track *track)
 	if (batch->expected_ns + ns > BATCH_NS ||
 	    batch->nr_exchanges + track->series.nr_arms > MAX_EXCHANGES)
 		send_batch(schedule);
+	/* A lone arm is checked in its first visit, which saves a request. */
+	if (!track->checked && track->series.nr_arms > 1) {
+		checks_run_one(schedule->side, &schedule->tracks, track,
+			       (struct kb_order){ .seed = schedule->policy->seed });
+		schedule->summary->profile.ns[PHASE_CHECKS] += read_clock(schedule);
+	}
 	if (track->omitted || must_stop(schedule))
 		return;
 	order_visit(schedule, track);

@@ -2,7 +2,9 @@
 #include "base/memory.h"
 #include "measure/track.h"
 
-static const char *const arms[] = { "before", "after", "control" };
+static const char *const arms[] = {
+	[ARM_BEFORE] = "before", [ARM_AFTER] = "after", [ARM_CONTROL] = "control",
+};
 
 /* The probes stand on one CPU, and say nothing of the others. */
 static bool uses_other_cpus(const struct suite *suite, const struct kb_cell *cell)
@@ -148,20 +150,30 @@ static const struct track *find_judge(const struct track *track)
 	return NULL;
 }
 
-void tracks_take_answer(struct tracks *tracks, struct track *track, u32 arm,
-			const struct kb_reply *reply)
+void track_doubt_answers(struct track *track, bool compared)
+{
+	for_each_in(result, track->results, track->series.nr_arms) {
+		/* Files are compared by their checksums, which must be of all inputs. */
+		result->checksum = NULL;
+		if (compared)
+			result_add_caveat(result, "partly_checked",
+					  "It is too slow for all inputs, so fewer were checked.");
+		else
+			result_add_caveat(result, "unchecked",
+					  "Its answer to one input varies, so it was not checked.");
+	}
+}
+
+void tracks_take_answer(struct tracks *tracks, struct track *track, const struct kb_reply *reply)
 {
 	const struct track *judge = find_judge(track);
-	const char *other = NULL;
 
-	if (!arm)
-		track->checksum = reply->checksum;
-	track->checked = arm + 1 == track->series.nr_arms;
-	if (reply->checksum != track->checksum)
-		other = "the answer before the change";
-	else if (judge && reply->checksum && reply->checksum != judge->checksum)
-		other = mem_printf("that of %s", judge->item->variant->name);
-	if (other)
-		tracks_take_error(tracks, track, arm, -EBADMSG,
-				  mem_printf("its answer differs from %s", other));
+	track->checksum = reply->checksum;
+	track->checked = true;
+	if (reply->answers.hash && (reply->answers.unsteady || reply->answers.cut_short))
+		track_doubt_answers(track, !reply->answers.unsteady);
+	if (judge && reply->checksum && reply->checksum != judge->checksum)
+		tracks_take_error(tracks, track, 0, -EBADMSG,
+				  mem_printf("its answer differs from that of %s",
+					     judge->item->variant->name));
 }

@@ -6,6 +6,8 @@
 #include "measure/plan.h"
 #include "measure/series.h"
 
+enum arm { ARM_BEFORE, ARM_AFTER, ARM_CONTROL };
+
 struct track {
 	const struct plan_item *item;
 	/* As its own side describes it. */
@@ -47,8 +49,9 @@ void tracks_omit_variant(struct tracks *tracks, const struct track *named);
 /* Omit whatever the error of a request for @track calls for. */
 void tracks_take_error(struct tracks *tracks, struct track *track, u32 arm, int err,
 		       const char *why);
-/* Keep the answer in the reply to a check, and hold it against the arms and rivals so far. */
-void tracks_take_answer(struct tracks *tracks, struct track *track, u32 arm,
-			const struct kb_reply *reply);
+/* Say in its results that only some answers were @compared, or that none could be. */
+void track_doubt_answers(struct track *track, bool compared);
+/* Keep the answer in the reply to a check of the first arm, and hold it against the rivals'. */
+void tracks_take_answer(struct tracks *tracks, struct track *track, const struct kb_reply *reply);
 
 #endif /* KBENCH_TRACK_H */

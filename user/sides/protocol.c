@@ -60,6 +60,7 @@ void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct 
 		put_u32(nlh, KBENCH_A_RUN_COPY, order->copy);
 		put_flag(nlh, KBENCH_A_RUN_EXPLAIN, true);
 		put_flag(nlh, KBENCH_A_RUN_PROBE_ONLY, order->probe_only);
+		put_u32(nlh, KBENCH_A_RUN_CHECK_OPS, order->check_ops);
 	}
 	for (i = 0; i < order->nr_events; i++) {
 		nest = mnl_attr_nest_start(nlh, KBENCH_A_RUN_EVENT);
@@ -276,6 +277,20 @@ static void read_thread(const struct nlattr *nest, struct kb_reply *reply, bool 
 		};
 }
 
+static struct kb_answers read_answers(const struct nlattr *nest, bool *ok)
+{
+	struct table answers = tabulate_nest(nest, ok);
+
+	return (struct kb_answers){
+		.nr = number(&answers, KBENCH_A_ANSWERS_NR),
+		.cut_short = answers.at[KBENCH_A_ANSWERS_CUT_SHORT],
+		.unsteady = answers.at[KBENCH_A_ANSWERS_UNSTEADY],
+		.hash = number(&answers, KBENCH_A_ANSWERS_HASH),
+		.last = number(&answers, KBENCH_A_ANSWERS_LAST),
+		.input = number(&answers, KBENCH_A_ANSWERS_INPUT),
+	};
+}
+
 static int read_failure(const struct table *table, struct kb_reply *reply)
 {
 	u64 err = number(table, KBENCH_A_RUN_ERROR);
@@ -319,6 +334,8 @@ int protocol_read_run(const void *attrs, size_t size, void *data)
 	};
 	if (table.at[KBENCH_A_RUN_ERROR])
 		return read_failure(&table, reply);
+	if (table.at[KBENCH_A_RUN_ANSWERS])
+		reply->answers = read_answers(table.at[KBENCH_A_RUN_ANSWERS], &ok);
 	genl_for_each(attr, attrs, size) {
 		if (mnl_attr_get_type(attr) == KBENCH_A_RUN_THREAD)
 			read_thread(attr, reply, &ok);
