@@ -49,6 +49,17 @@ static const struct option hardening[] = {
 	{ "ubsan", IS_ENABLED(CONFIG_UBSAN) },
 };
 
+/* The x86 kernel patches retpolines out at boot, where the CPU or the user does not want them. */
+#if defined(CONFIG_X86) && !defined(CONFIG_UML)
+#define RETPOLINES_ON	boot_cpu_has(X86_FEATURE_RETPOLINE)
+#else
+#define RETPOLINES_ON	false
+#endif
+
+/* Both options were renamed, in Linux 6.9 and 6.18. */
+#define HAS_RETPOLINES	(IS_ENABLED(CONFIG_RETPOLINE) || IS_ENABLED(CONFIG_MITIGATION_RETPOLINE))
+#define HAS_CFI		(IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI))
+
 static void list_options(char *text, size_t size, const struct option *options, size_t nr)
 {
 	size_t length = 0;
@@ -63,8 +74,15 @@ static void list_options(char *text, size_t size, const struct option *options, 
 
 int kb_facts_each(kb_fact_fn put, void *context)
 {
-	char slow[80], hardened[80], places[80];
+	/* What a call through a pointer pays for, and a direct call does not. */
+	const struct option call_mitigations[] = {
+		{ "retpoline", HAS_RETPOLINES && RETPOLINES_ON },
+		{ "expoline", IS_ENABLED(CONFIG_EXPOLINE) },
+		{ "cfi", HAS_CFI },
+	};
+	char slow[80], hardened[80], calls[80], places[80];
 
+	list_options(calls, sizeof(calls), call_mitigations, ARRAY_SIZE(call_mitigations));
 	list_options(slow, sizeof(slow), slow_options, ARRAY_SIZE(slow_options));
 	list_options(hardened, sizeof(hardened), hardening, ARRAY_SIZE(hardening));
 	snprintf(places, sizeof(places), "find_next_bit+%u memcpy+%u memmove+%u memset+%u",
@@ -77,6 +95,7 @@ int kb_facts_each(kb_fact_fn put, void *context)
 	       put(context, "kernel_preemption", PREEMPTION, 0) ?:
 	       put(context, "kernel_slow_options", slow, 0) ?:
 	       put(context, "kernel_hardening", hardened, 0) ?:
+	       put(context, "kernel_call_mitigations", calls, 0) ?:
 	       put(context, "kernel_config", KB_CONFIG_DIGEST, 0) ?:
 	       put(context, "kernel_placement", places, 0) ?:
 	       put(context, "kernel_cache_line", NULL, cache_line_size());

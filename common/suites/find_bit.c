@@ -296,21 +296,31 @@ static int setup(struct kb_input *in)
 static const struct kb_param params[] =
 	KB_BITMAP_PARAM_TABLE("1..2048", "1..16M,all", NULL, "even", "call");
 
+#define SCAN		"a whole scan, with a body for each set bit"
+#define SUGGESTS(function)								\
+	.purpose = KBENCH_PURPOSE_SUGGESTION, .includes = SCAN,				\
+	.caveat = "Safe unless the loop must see bits that change while it runs",	\
+	.source = function "() in find_bit.c, in kbench's common/suites"
+
 static const struct kb_variant variants[] = {
 	{
 		.name = "for_each_set_bit", .run = run_for_each_set_bit,
+		.purpose = KBENCH_PURPOSE_QUESTION, .includes = SCAN,
 		.help = "The kernel's macro",
 	}, {
-		.name = "find_next_bit", .run = run_find_next_bit,
+		.name = "find_next_bit", .run = run_find_next_bit, .includes = SCAN,
 		.help = "A hand-written loop over find_next_bit()",
 	}, {
 		.name = "test_bit", .run = run_test_bit,
+		.purpose = KBENCH_PURPOSE_QUESTION, .includes = SCAN,
 		.help = "test_bit() on every bit",
 	}, {
-		.name = "word_walk", .run = run_word_walk,
-		.help = "Keep the word in a register and clear its lowest bit",
+		.name = "word_walk", .run = run_word_walk, SUGGESTS("walk_words"),
+		.help = "Keep each word in a register and clear its lowest bit",
 	}, {
-		.name = "memcpy", .run = run_memcpy, .task = "copy", .caveat = KB_COPY_CAVEAT,
+		.name = "memcpy", .run = run_memcpy, .task = "copy",
+		.purpose = KBENCH_PURPOSE_YARDSTICK, .includes = "the same bitmap",
+		.unlike_x86 = KB_COPY_UNLIKE_X86,
 		.help = "A copy of the same bitmap, for scale",
 	}, {
 		.name = "shift_mask", .run = run_shift_mask, .on_request = true,
@@ -323,10 +333,12 @@ static const struct kb_variant variants[] = {
 		.help = "for_each_set_bit, inlined for a constant BITS_PER_LONG",
 	}, {
 		.name = "block_walk", .run = run_block_walk, .on_request = true,
+		SUGGESTS("walk_blocks"),
 		.help = "word_walk for sparse bitmaps: skip eight empty words at once",
 	}, {
 		.name = "vector_walk", .run = run_vector_walk, .on_request = true,
 		.missing = vector_walk_missing, .needs_irqs = true,
+		SUGGESTS("vector_walk_loop"), .unlike_x86 = KB_VECTOR_UNLIKE_X86,
 		.help = "For long, sparse bitmaps: AVX2 finds the words that are not empty",
 	},
 };

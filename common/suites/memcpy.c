@@ -58,7 +58,7 @@ KB_DEFINE_COPY(run_copy_from_user, from_user)
 
 #define USER_COPY(name, buffer) \
 	.run = run_##name, .enter = kb_user_##buffer##_enter, .leave = kb_user_leave, \
-	.caveat = USER_CAVEAT
+	.caveat = USER_CAVEAT, .unlike_x86 = KB_IF_UML("user copies walk the page tables")
 #else
 #define USER_COPY(name, buffer) .run = NULL
 #endif
@@ -70,7 +70,7 @@ static bool fits_base_pages(const struct kb_cell *cell)
 
 static const struct kb_variant variants[] = {
 	{
-		.name = "memcpy", .run = run_memcpy,
+		.name = "memcpy", .run = run_memcpy, .unlike_x86 = KB_COPY_UNLIKE_X86,
 		.help = "The kernel's, or libc's",
 	}, {
 		.name = "byte_loop", .run = run_byte_loop, .on_request = true,
@@ -85,10 +85,12 @@ static const struct kb_variant variants[] = {
 	}, {
 		.name = "vector", .run = run_vector, .on_request = true,
 		.missing = kb_vector_missing, .needs_irqs = true,
+		.unlike_x86 = KB_VECTOR_UNLIKE_X86,
 		.help = "AVX2 or NEON, with the cost of getting the FPU",
 	}, {
 		.name = "vector_nt", .run = run_vector_nt, .on_request = true,
 		.missing = kb_vector_missing, .needs_irqs = true,
+		.unlike_x86 = KB_VECTOR_UNLIKE_X86,
 		.help = "The same with non-temporal stores",
 	}, {
 		.name = "copy_page", .run = run_copy_page, .on_request = true,
@@ -122,5 +124,4 @@ const struct kb_suite kb_suite_memcpy = {
 	.check = kb_copy_check,
 	.corners = KB_COPY_CORNERS,
 	.costs = "size=64,4K -f=memcpy,copy_to_user,copy_from_user",
-	.caveat = KB_COPY_CAVEAT,
 };

@@ -48,7 +48,7 @@ KB_DEFINE_COPY(run_word_loop, word_loop)
 
 static const struct kb_variant variants[] = {
 	{
-		.name = "memmove", .run = run_memmove,
+		.name = "memmove", .run = run_memmove, .unlike_x86 = KB_COPY_UNLIKE_X86,
 		.help = "The kernel's, or libc's",
 	}, {
 		.name = "byte_loop", .run = run_byte_loop, .on_request = true,
@@ -76,5 +76,4 @@ const struct kb_suite kb_suite_memmove = {
 	.check = kb_copy_check,
 	.corners = KB_COPY_CORNERS ";size=300,4099 overlap=forward,backward;"
 		   "size=300 overlap=forward distance=1;size=300 overlap=backward distance=4095",
-	.caveat = KB_COPY_CAVEAT,
 };

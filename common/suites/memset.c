@@ -55,7 +55,7 @@ KB_DEFINE_COPY(run_clear_page, page)
 
 static const struct kb_variant variants[] = {
 	{
-		.name = "memset", .run = run_memset,
+		.name = "memset", .run = run_memset, .unlike_x86 = KB_COPY_UNLIKE_X86,
 		.help = "The kernel's, or libc's",
 	}, {
 		.name = "byte_loop", .run = run_byte_loop, .on_request = true,
@@ -70,10 +70,12 @@ static const struct kb_variant variants[] = {
 	}, {
 		.name = "vector", .run = run_vector, .on_request = true,
 		.missing = kb_vector_missing, .needs_irqs = true,
+		.unlike_x86 = KB_VECTOR_UNLIKE_X86,
 		.help = "AVX2 or NEON, with the cost of getting the FPU",
 	}, {
 		.name = "vector_nt", .run = run_vector_nt, .on_request = true,
 		.missing = kb_vector_missing, .needs_irqs = true,
+		.unlike_x86 = KB_VECTOR_UNLIKE_X86,
 		.help = "The same with non-temporal stores",
 	}, {
 		.name = "clear_page", .run = run_clear_page, .on_request = true, .task = "clear",
@@ -97,5 +99,4 @@ const struct kb_suite kb_suite_memset = {
 	.check = kb_copy_check,
 	.corners = KB_COPY_CORNERS,
 	.costs = "size=4K",
-	.caveat = KB_COPY_CAVEAT,
 };

@@ -396,18 +396,20 @@ static const struct kb_param params[] = {
 	},
 };
 
+#define SORTS	"a whole sort, with a call for each comparison"
+
 static const struct kb_variant variants[] = {
 	{
 		.name = "sort", .run = run_sort, .setup = set_up_sort, .reset = fill_arrays,
-		.help = "The kernel's heapsort, or libc's qsort()",
+		.help = "The kernel's heapsort, or libc's qsort()", .includes = SORTS,
 	}, {
 		.name = "list_sort", .run = run_list_sort, .setup = set_up_lists,
 		.reset = fill_lists, .missing = kb_kernel_only,
-		.help = "Merge sort of a list whose nodes lie in one array",
+		.help = "Merge sort of a list whose nodes lie in one array", .includes = SORTS,
 	}, {
 		.name = "bsearch", .run = run_bsearch, .setup = set_up_search,
 		.reset = choose_keys, .task = "search",
-		.help = "Find one key in a sorted array",
+		.help = "Find one key in a sorted array", .includes = "bsearch finds one key",
 	},
 };
 

@@ -24,6 +24,12 @@ KB_DEFINE_SPAN_LOOP(run_memcmp, memcmp(TEXT, OTHER, span->length))
 
 enum routine { STRLEN, STRNLEN, STRCMP, STRCHR, STRSCPY, MEMCHR, MEMCHR_INV, MEMCMP };
 
+#ifdef CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS
+#define BYTEWISE	NULL
+#else
+#define BYTEWISE	KB_IF_UML("memcmp compares bytes, not words")
+#endif
+
 #define ROUTINE(routine, text, ...) \
 	{ .name = #routine, .task = #routine, .run = run_##routine, .help = text, __VA_ARGS__ }
 
@@ -36,7 +42,7 @@ static const struct kb_variant variants[] = {
 	[MEMCHR] = ROUTINE(memchr, "Search memory for a byte that it lacks"),
 	[MEMCHR_INV] = ROUTINE(memchr_inv, "See that all bytes are the same",
 			       .missing = kb_kernel_only),
-	[MEMCMP] = ROUTINE(memcmp, "Compare two equal buffers"),
+	[MEMCMP] = ROUTINE(memcmp, "Compare two equal buffers", .unlike_x86 = BYTEWISE),
 };
 
 /* Only the first is timed. In the others the second operand may start @skew bytes later. */

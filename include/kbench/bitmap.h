@@ -38,10 +38,10 @@ enum kb_body { KB_BODY_CALL, KB_BODY_INLINE, KB_BODY_HASH };
 		.names = "even,random,clustered,mask", .sweep = (pattern),	\
 		.optional = true },						\
 	[KB_POOL] = { .name = "pool",						\
-		.help = "Bitmaps that take turns; the CPU learns a lone one",	\
+		.help = "Bitmaps used in turn; with 1, branches are predictable", \
 		.min = 1, .max = 1 << 20, .names = "auto", .sweep = "auto" },	\
 	[KB_BODY] = { .name = "body",						\
-		.help = "What is done with each bit: a call, or an inline add",	\
+		.help = "The work for each bit, a call or an inline add",	\
 		.kind = KBENCH_KIND_CHOICE, .max = KB_BODY_INLINE,		\
 		.names = "call,inline", .sweep = (body) },			\
 }

@@ -28,11 +28,9 @@ enum { KB_OVERLAP_NONE, KB_OVERLAP_FORWARD, KB_OVERLAP_BACKWARD };
 /* The check of a corner also tries the sizes just below, at several offsets. */
 #define KB_COPY_CORNERS	"size=300,1030,2050,4096,65539,300003"
 
-#ifdef CONFIG_UML
-#define KB_COPY_CAVEAT	"User-Mode Linux copies without rep movsb, and gets the FPU for nothing."
-#else
-#define KB_COPY_CAVEAT	NULL
-#endif
+/* User-Mode Linux never patches in the string instructions, and need not save the FPU. */
+#define KB_COPY_UNLIKE_X86	KB_IF_UML("it never uses rep movsb or rep stosb")
+#define KB_VECTOR_UNLIKE_X86	KB_IF_UML("getting the FPU costs nothing")
 
 /**
  * struct kb_copies - where successive operations read and write

@@ -197,8 +197,11 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 	return err;
 }
 
-#define ROUTINE(routine, text, ...) \
-	{ .name = #routine, .task = #routine, .run = run_##routine, .help = text, __VA_ARGS__ }
+#define ROUTINE(routine, text, ...) {						\
+	.name = #routine, .task = #routine, .run = run_##routine, .help = text,	\
+	.includes = "an allocation and its free, such as kmalloc() and kfree()",\
+	.unlike_x86 = KB_IF_UML("per-CPU data and interrupt masks are done in software"), \
+	__VA_ARGS__ }
 
 static const struct kb_variant variants[] = {
 	ROUTINE(kmalloc, "With kfree(), of a size that is not a constant"),

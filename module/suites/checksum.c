@@ -274,15 +274,17 @@ static int encode_all(struct kb_input *in)
 	return 0;
 }
 
+#define BY_TABLES	KB_IF_UML("CRCs use tables, not the CPU's instructions")
+
 #define ROUTINE(routine, text, ...) \
 	{ .name = #routine, .task = #routine, .run = run_##routine, .help = text, __VA_ARGS__ }
 
 static const struct kb_variant variants[] = {
 	/* The CRCs may use the FPU, and take a slower path where they cannot. */
 	[CRC32] = ROUTINE(crc32, "Ethernet's CRC: crc32_le()", .missing = crc32_le_missing,
-			  .needs_irqs = true),
+			  .needs_irqs = true, .unlike_x86 = KB_SINCE(6, 14) ? BY_TABLES : NULL),
 	[CRC32C] = ROUTINE(crc32c, "Castagnoli's CRC", .missing = crc32c_missing,
-			   .needs_irqs = true),
+			   .needs_irqs = true, .unlike_x86 = BY_TABLES),
 	[CSUM] = ROUTINE(csum_partial, "The Internet checksum"),
 	[JHASH] = ROUTINE(jhash, "Jenkins's hash, which is inlined"),
 	[SIPHASH] = ROUTINE(siphash, "SipHash-2-4"),

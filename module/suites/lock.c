@@ -231,30 +231,40 @@ static int resolve(struct kb_cell *cell, const char **why)
 	return 0;
 }
 
-#define ROUTINE(routine, what, text) {						\
+#define IN_SOFTWARE	KB_IF_UML("per-CPU data and interrupt masks are done in software")
+#define UNLOCKED	(IS_ENABLED(CONFIG_SMP) ? NULL : \
+			 KB_IF_UML("one CPU needs no spinning and no lock prefix"))
+
+#define ROUTINE(routine, what, operation, unlike, text) {			\
 	.name = #routine, .task = what, .help = text, .run = run_##routine,	\
+	.includes = operation, .unlike_x86 = unlike,				\
 	.enter = enter_##routine, .leave = leave }
+#define LOCK(routine, what, unlike, text) \
+	ROUTINE(routine, what, "taking a lock, touching a word, unlocking", unlike, text)
+#define COUNTER(routine, unlike, text)	ROUTINE(routine, "count", NULL, unlike, text)
+#define MASK(routine, what, text) \
+	ROUTINE(routine, what, "disabling, then enabling", IN_SOFTWARE, text)
 
 static const struct kb_variant variants[] = {
-	ROUTINE(spin_lock, "write", "A spinlock"),
-	ROUTINE(spin_lock_bh, "write", "The same, with softirqs off"),
-	ROUTINE(spin_lock_irqsave, "write", "The same, with interrupts off"),
-	ROUTINE(write_lock, "write", "An rwlock, as a writer"),
-	ROUTINE(write_seqlock, "write", "A seqlock, as a writer"),
-	ROUTINE(mutex_lock, "write", "A mutex"),
-	ROUTINE(down_write, "write", "An rwsem, as a writer"),
-	ROUTINE(read_lock, "read", "An rwlock, as a reader"),
-	ROUTINE(down_read, "read", "An rwsem, as a reader"),
-	ROUTINE(read_seqbegin, "read", "A seqlock, as a reader"),
-	ROUTINE(rcu_read_lock, "read", "An RCU reader"),
-	ROUTINE(atomic_inc, "count", "An atomic addition, with no ordering"),
-	ROUTINE(atomic_inc_return, "count", "The same with full ordering"),
-	ROUTINE(atomic_try_cmpxchg, "count", "An addition by a loop of compare and exchange"),
-	ROUTINE(this_cpu_inc, "count", "A per-CPU variable"),
-	ROUTINE(percpu_counter_inc, "count", "A per-CPU counter that is summed in batches"),
-	ROUTINE(preempt_disable, "preempt", "Preemption off and on"),
-	ROUTINE(local_bh_disable, "softirq", "Softirqs off and on"),
-	ROUTINE(local_irq_save, "irq", "Interrupts off and on"),
+	LOCK(spin_lock, "write", UNLOCKED, "A spinlock"),
+	LOCK(spin_lock_bh, "write", IN_SOFTWARE, "The same, with softirqs off"),
+	LOCK(spin_lock_irqsave, "write", IN_SOFTWARE, "The same, with interrupts off"),
+	LOCK(write_lock, "write", UNLOCKED, "An rwlock, as a writer"),
+	LOCK(write_seqlock, "write", UNLOCKED, "A seqlock, as a writer"),
+	LOCK(mutex_lock, "write", UNLOCKED, "A mutex"),
+	LOCK(down_write, "write", UNLOCKED, "An rwsem, as a writer"),
+	LOCK(read_lock, "read", UNLOCKED, "An rwlock, as a reader"),
+	LOCK(down_read, "read", UNLOCKED, "An rwsem, as a reader"),
+	LOCK(read_seqbegin, "read", NULL, "A seqlock, as a reader"),
+	LOCK(rcu_read_lock, "read", NULL, "An RCU reader"),
+	COUNTER(atomic_inc, UNLOCKED, "An atomic addition, with no ordering"),
+	COUNTER(atomic_inc_return, UNLOCKED, "The same with full ordering"),
+	COUNTER(atomic_try_cmpxchg, UNLOCKED, "An addition by a loop of compare and exchange"),
+	COUNTER(this_cpu_inc, IN_SOFTWARE, "A per-CPU variable"),
+	COUNTER(percpu_counter_inc, IN_SOFTWARE, "A per-CPU counter that is summed in batches"),
+	MASK(preempt_disable, "preempt", "Preemption off and on"),
+	MASK(local_bh_disable, "softirq", "Softirqs off and on"),
+	MASK(local_irq_save, "irq", "Interrupts off and on"),
 };
 
 static const struct kb_param params[] = {

@@ -139,7 +139,8 @@ static const struct kb_variant variants[] = {
 	[DIV64_U64] = ROUTINE(div64_u64, "The same, with half as a u64"),
 	[MUL_DIV] = ROUTINE(mul_u64_u64_div_u64, "a * half / b, through 1.5 times the width",
 			    .missing = mul_div_missing),
-	[HWEIGHT] = ROUTINE(hweight64, "Count the bits of a that are set"),
+	[HWEIGHT] = ROUTINE(hweight64, "Count the bits of a that are set",
+			    .unlike_x86 = KB_IF_UML("bits are counted by a call, not by popcnt")),
 };
 
 static u64 draw(u64 *state, u32 width)

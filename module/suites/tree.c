@@ -479,22 +479,33 @@ static const char *maple_missing(void)
 
 #define ROUTINE(routine, what, text, ...) {					\
 	.name = #routine, .task = what, .help = text, .run = run_##routine,	\
+	.includes = "one random key; rb_insert_color searches first, rb_erase does not", \
 	.setup = set_up_##routine, .reset = reset, __VA_ARGS__ }
 
+/* These allocate nodes or mask interrupts in most operations. */
+#define IN_SOFTWARE \
+	.unlike_x86 = KB_IF_UML("per-CPU data and interrupt masks are done in software")
+/* A user's own configuration may give a node fewer slots. */
+#define XA_NODES \
+	.unlike_x86 = XA_CHUNK_SIZE < 64 ? KB_IF_UML("xarray nodes are smaller") : NULL
+
 static const struct kb_variant variants[] = {
-	ROUTINE(xa_load, "lookup", "Find a key in an xarray"),
+	ROUTINE(xa_load, "lookup", "Find a key in an xarray", XA_NODES),
 	ROUTINE(mtree_load, "lookup", "Find a key in a maple tree", .missing = maple_missing),
 	ROUTINE(rb_search, "lookup", "Find a key in an rbtree, by the usual open-coded descent"),
 	ROUTINE(rhashtable_lookup, "lookup", "rhashtable_lookup_fast()"),
-	ROUTINE(xa_insert, "insert", "Add a key to an xarray"),
-	ROUTINE(mtree_insert, "insert", "Add a key to a maple tree", .missing = maple_missing),
+	ROUTINE(xa_insert, "insert", "Add a key to an xarray", XA_NODES),
+	ROUTINE(mtree_insert, "insert", "Add a key to a maple tree", .missing = maple_missing,
+		IN_SOFTWARE),
 	ROUTINE(rb_insert_color, "insert", "Descend an rbtree, link a node and rebalance"),
-	ROUTINE(rhashtable_insert, "insert", "rhashtable_insert_fast(), with no resize"),
-	ROUTINE(xa_erase, "erase", "Remove a key from an xarray"),
-	ROUTINE(mtree_erase, "erase", "Remove a key from a maple tree", .missing = maple_missing),
+	ROUTINE(rhashtable_insert, "insert", "rhashtable_insert_fast(), with no resize",
+		IN_SOFTWARE),
+	ROUTINE(xa_erase, "erase", "Remove a key from an xarray", XA_NODES),
+	ROUTINE(mtree_erase, "erase", "Remove a key from a maple tree", .missing = maple_missing,
+		IN_SOFTWARE),
 	ROUTINE(rb_erase, "erase", "Remove a known node from an rbtree",
 		.caveat = "It is given its node, so it searches for nothing."),
-	ROUTINE(rhashtable_remove, "erase", "rhashtable_remove_fast()"),
+	ROUTINE(rhashtable_remove, "erase", "rhashtable_remove_fast()", IN_SOFTWARE),
 };
 
 static const struct kb_param params[] = {

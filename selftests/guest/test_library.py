@@ -94,4 +94,14 @@ def test_costs_fit_one_screen_and_are_an_ordinary_run(run):
     results = run["saved"].results()
     assert len(lines) <= 45 and max(map(len, lines)) <= 80
     assert {each["suite"] for each in results} >= set(CELLS)
-    assert all(f" {each['variant']} " in run["costs"].out for each in results)
+    assert all(re.search(f" {each['variant']}†? ", run["costs"].out) for each in results)
+
+
+def test_costs_say_what_is_included_and_what_is_not_x86_code(run):
+    text = run["costs"].ok()
+    assert re.search(r"^alloc: .*kfree.*\n.* kmalloc† ", text, re.M)
+    assert {"crc32c", "hweight64", "this_cpu_inc", "memcmp", "memcpy"} <= set(
+        re.findall(r"(\w+)†", text))
+    assert " csum_partial " in text and "† Not the code that x86-64 runs" in text
+    assert run["saved"].report()["suites"]["string"]["variants"]["memcmp"]["unlike_x86"]
+    assert run["saved"].report()["machine"]["kernel_call_mitigations"] == "none"

@@ -39,4 +39,4 @@ def test_make_runs_only_after_a_change(tmp_path):
 
 def test_make_run_prints_both_sides():
     text = sh(f"make -s -C {TOP} run ARGS='find_bit --bits 64 --max-time 2'").ok()
-    assert "In the kernel" in text and "In userspace" in text
+    assert "In the kernel" in text and "\nUserspace " in text

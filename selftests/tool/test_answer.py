@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What the terminal says of results whose times, and whose suites, are made up."""
 
+import json
 import os
 import pty
 import random
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -31,12 +33,16 @@ def flat(text):
 def answer(results, about=None, **run):
     """What comes before the first blank line."""
     text = table(results, about, **run).split("\n\n")[0]
-    assert len(text.splitlines()) <= 5
+    assert len(text.splitlines()) <= 9
     return flat(text)
 
 
 def copy(length, ns, more=None, **params):
     return result("copy", ns, {"work": length, **(more or {})}, length=length, **params)
+
+
+def unsteady(fast, slow):
+    return {**NOISY, "doubt": "wide", "samples": [[fast] * 3] * 7 + [[slow] * 3]}
 
 
 @pytest.mark.parametrize("first, second, wanted", [
@@ -45,8 +51,9 @@ def copy(length, ns, more=None, **params):
     ((100,), (101,), "no clear winner"),
     ((100,), (150, {"ghz": 2.0}), "no clear winner"),
     ((100,), (190, NOISY), "no clear winner"),
-    ((100, NOISY), (200, NOISY), "on a shared core, old wins, by 2.0x"),
-    ((100, {**NOISY, "doubt": "two modes"}), (900,), "no clear winner"),
+    ((100, NOISY), (200, NOISY), "on a busy core, old wins, by 2.0x"),
+    ((100, unsteady(100, 800)), (900,), "no clear winner"),
+    ((100, unsteady(100, 130)), (900,), "old wins, by 9.0x"),
 ])
 def test_a_winner_is_named_only_beyond_what_noise_can_do(first, second, wanted):
     assert wanted in answer([result("old", *first), result("new", *second)])
@@ -57,8 +64,8 @@ def test_the_sides_are_compared_only_where_both_were_quiet():
         return [copy(length, *kernel), copy(length, user, {"side": "user"})]
 
     shared = both(8, (200, NOISY), 100)
-    assert "no ratio to the kernel's times" in flat(table(shared, BYTES))
-    assert "about 1.5x the kernel's." in flat(table(shared + both(16, (100,), 150), BYTES))
+    assert "no steady times to compare" in flat(table(shared, BYTES))
+    assert "1.5x as long, where steady." in table(shared + both(16, (100,), 150), BYTES)
 
 
 def test_an_empty_loop_wins_nothing():
@@ -86,27 +93,129 @@ def test_the_parameter_that_decides_is_found_wherever_it_stands():
              for part in (1, 2, 8, 64) for order in ("up", "down")]
     for wins, wanted in (
         (lambda cell: 2 * cell["used"] >= cell["slots"],
-         "used (% of slots) decides: old at 1.6% to 12.5%, new at 50% to 100%."),
-        (lambda cell: cell["order"] == "down", "order decides: old at up, new at down."),
-        (lambda cell: cell["slots"] == 64, "slots decides: new at 64, old at 128."),
+         "order=down: 1.6% to 12.5% of slots used: old wins, by 2.0x. "
+         "50% to 100% of slots used: new wins, by 2.0x."),
+        (lambda cell: cell["order"] == "down", "order=down: new wins all 8 cases"),
+        (lambda cell: cell["slots"] == 64, "slots 64: new wins, by 2.0x. slots 128: old wins"),
     ):
         assert wanted in answer([result(name, ns, **cell) for cell in cells for name, ns in
                                  (("old", 100), ("new", 50 if wins(cell) else 200))], SHARE)
 
 
-def test_a_large_sweep_has_a_map_of_winners_and_every_row_on_request():
-    results = [result(name, ns, slots=1 << a, used=1 << b) for a in range(12) for b in range(a + 1)
-               for name, ns in (("walk", 10 << b), ("scan", 3 << a), ("slow", 90 << a))]
-    text = table(results, SHARE)
-    assert len(text.splitlines()) <= 40 and "used: Slots in use." in text
-    assert re.search(r"^ *8 +W2.4 +W1.2 +S1.7 +S3.3$", text, re.M)
-    assert len(re.findall(r"^ *\d+ +\d+ +(walk|scan) ", table(results, SHARE, "-v"), re.M)) == 156
+def scans(more=lambda name, slots, used: {}, sides=("kernel", "user"), without=()):
+    """A suite shaped like find_bit. "walk" beats "scan" with up to a quarter in use."""
+    return [result(name, ns, {"side": side, "task": "copy" if name == "ruler" else "",
+                              **more(name, 1 << a, 1 << b)}, slots=1 << a, used=1 << b)
+            for side in sides for a in range(12) for b in range(a + 1)
+            for name, ns in (("walk", 10 << b), ("twin", 10.1 * 2 ** b), ("scan", 3 << a),
+                             ("ours", 1 << b), ("ruler", 2 + a)) if name not in without]
 
 
-def test_a_variant_with_another_job_is_explained():
-    about = suite({"variants": {"ruler": {"help": "A copy, for scale"}}})
-    text = table([result("a", 100), result("b", 200), result("ruler", 1, {"task": "copy"})], about)
-    assert "a wins" in text and "ruler does another job, so it never wins. A copy, for" in text
+QUESTION = {**SHARE, "variants": {
+    "walk": {"purpose": "question"}, "scan": {"purpose": "question"},
+    "ruler": {"purpose": "yardstick", "includes": "a copy", "unlike_x86": "it is slow"},
+    "ours": {"purpose": "suggestion", "help": "A trick", "caveat": "Safe on Sundays",
+             "source": "ours.c"}}}
+
+
+def test_the_question_comes_first_and_all_fits_one_screen():
+    text = table(scans(), QUESTION)
+    assert len(text.splitlines()) <= 40
+    assert text.startswith("In the kernel, walk against scan, at slots=1..2048:\n"
+                           "  0.05% to 25% of slots used: walk wins, by 1.2x to 614x.\n"
+                           "  50% to 100% of slots used: scan wins, by 1.7x to 3.3x.\n"
+                           "twin takes 1.01x as long as walk.\n")
+    assert re.search(r"^ *16 +W4.8 +W2.4 +W1.2 +S1.7 +S3.3$", text, re.M)
+    assert "\nruler†, a copy: 2.00 ns at slots=1, 8.00 ns at 64, 13.0 ns at 2048.\n" in text
+    assert "Userspace takes 1.00x as long; no winner differs." in text
+    assert ("ours, a suggestion that is not in the kernel: A trick. It beats the best rival in "
+            "78 of 78 cases, by 3.0x to 10x, and loses none. Safe on Sundays. See ours.c."
+            ) in flat(text)
+    rows = table(scans(), QUESTION, "-v").split("per operation")[1].split("\n\n")[0]
+    assert len(re.findall(r"^ *\d+ +\d+ +(walk|scan) ", rows, re.M)) == 156
+    page = sh("kbench report --format html made.json").ok()
+    assert "50% to 100% of slots used: scan wins" in page and "See ours.c" in page
+    assert "the winner is, of walk and scan" in page
+
+
+def test_a_sentence_counts_the_cases_that_noise_leaves_undecided():
+    text = table(scans(lambda name, slots, used: NOISY if slots >= 1024 else {}), QUESTION)
+    assert "partly on a busy core" in text
+    assert "walk wins 53 of 55 cases, by 1.2x to 614x; 2 undecided." in flat(text)
+    assert re.search(r"^ 2048 .* W2.4 +\? +S1.7", text, re.M)
+    assert "230 of 780 timings. Run again when idle." in text
+
+
+def test_others_stand_in_for_a_missing_part_of_the_question():
+    assert answer(scans(without=["walk"]), QUESTION).startswith("In the kernel, twin against scan")
+    assert "against ours: ours wins all 78" in answer(scans(without=["walk", "twin"]), QUESTION)
+    assert "ruler† with slots=2048 takes 13.0 ns" in answer(
+        scans(without=["walk", "twin", "scan", "ours"]), QUESTION)
+
+
+def test_only_the_kernel_side_is_marked_as_unlike_x86():
+    assert "† Not the code that x86-64 runs: it is slow." in table(scans(), QUESTION)
+    assert '"unlike_x86": "it is slow"' in sh("kbench report --format json made.json").ok()
+    text = table(scans(sides=["user"]), QUESTION)
+    assert text.startswith("In userspace, walk against scan") and "†" not in text
+
+
+def test_counters_stand_side_by_side_where_each_rival_wins():
+    def counted(name, slots, used):
+        work = slots if name == "scan" else 30 * used
+        return {"counters": {event: {"per_op": work * factor, "error": 0, "running": 1}
+                             for event, factor in (("cycles", 2), ("instructions", 4),
+                                                   ("branch-misses", 0))}}
+
+    text = table(scans(counted), QUESTION)
+    assert len(text.splitlines()) <= 40 and "No counts" not in text
+    assert re.search(r"^ +1 +walk +10.0 ns\* .* 120 +120 +0 +0$", text, re.M)
+    assert re.search(r"^2048 +scan +6.14 µs\* .* 8192 +8192 +0 +0$", text, re.M)
+
+
+def on_machine(results, about, **facts):
+    write(results, about)
+    report = json.loads(Path("made.json").read_text())
+    save("made.json", {**report, "machine": {**report["machine"], **facts}})
+    return flat(sh("kbench report made.json").ok())
+
+
+def test_the_lack_of_counters_is_explained():
+    pair = [result("old", 100), result("new", 50)]
+    assert "this virtual machine has no PMU" in on_machine(pair, suite(), pmu="none", arch="x86_64",
+                                                           hypervisor="KVM")
+    assert "User-Mode Linux has no PMU" in on_machine(pair, suite(), pmu="none", arch="um")
+
+
+@pytest.mark.parametrize("foreign, mitigations, said", [
+    (True, "none", True), (True, "retpoline", False), (False, "none", False)])
+def test_a_users_suite_hears_of_missing_call_mitigations(foreign, mitigations, said):
+    text = on_machine([result("a", 5)], suite({"foreign": foreign}),
+                      kernel_call_mitigations=mitigations)
+    assert ("no retpolines" in text) == said
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_stretch_of_a_crossover_is_true_of_its_cells(seed):
+    pick = random.Random(seed)
+    edge = pick.randrange(2, 9)
+    new = {(a, b): pick.choice([50, 50, 50, 100] if b < edge else [200, 200, 100])
+           for a in range(3) for b in range(10)}
+    text = answer([result(name, ns, a=a, b=b) for (a, b), own in new.items()
+                   for name, ns in (("old", 100), ("new", own))], suite(a="", b="axis"))
+    stretches = re.findall(r"b (\d)(?: to (\d))?: (\w+) wins(?: (\d+) of (\d+))?", text)
+    assert [each[2] for each in stretches] == ["new", "old"]
+    for first, last, name, wins, cases in stretches:
+        times = [ns for (_, b), ns in new.items() if int(first) <= b <= int(last or first)]
+        wanted = 50 if name == "new" else 200
+        assert (int(wins or len(times)), int(cases or len(times))) == (
+            list(new.values()).count(wanted), len(times))
+        assert times.count(wanted) == list(new.values()).count(wanted)
+
+
+def test_a_variant_with_another_job_is_no_rival():
+    assert answer([result("a", 100), result("b", 200), result("c", 1, {"task": "copy"})]) == (
+        "In the kernel, a beats b, by 2.0x: 100 ns against 200 ns.")
 
 
 def test_a_cliff_is_a_rise_in_time_a_byte_that_noise_cannot_explain():
@@ -115,20 +224,9 @@ def test_a_cliff_is_a_rise_in_time_a_byte_that_noise_cannot_explain():
     assert "jumps" not in answer([copy(4096, 50), copy(8192, 200, NOISY)], BYTES)
 
 
-@pytest.mark.parametrize("times, wanted", [
-    ({64: 21, 256: 81}, []),
-    ({64: 21}, []),
-    ({4096: 60, 4097: 59, 8192: 118}, []),
-    ({1: 4.1, 2: 4.2, 4096: 400}, ["4.00 ns"]),
-])
-def test_a_fixed_cost_leaves_out_the_work(times, wanted):
-    text = flat(table([copy(*each) for each in times.items()], BYTES))
-    assert re.findall(r"fixed cost is about (\S+ ns)", text) == wanted
-
-
 def test_a_mix_has_no_peak_at_its_mean():
     assert answer([copy(146, 10, mix="a")], BYTES).endswith("10.0 ns on average over the mix.")
-    assert "peak" not in table([copy(146, 10, mix="a"), copy(900, 20, mix="b")], BYTES)
+    assert "best rate" not in table([copy(146, 10, mix="a"), copy(900, 20, mix="b")], BYTES)
 
 
 def test_a_slow_corner_is_named():
@@ -162,7 +260,7 @@ def test_two_cpus_make_a_matrix():
     ({}, {"answer": "none"}, {}, "not checked"),
     ({}, {"caveat": "Mind the gap"}, {}, "Mind the gap."),
     ({"empty_ns": 5}, {}, {}, "no more than the empty loop: the compiler"),
-    ({**NOISY, "doubt": "wide"}, {}, {}, "? doubtful"),
+    ({**NOISY, "doubt": "wide"}, {}, {}, "? Unsteady: 1 of 1 timings. Run again when idle."),
     ({}, {}, {"partial": True}, "Partial run"),
     ({"quality": "emulated"}, {}, {}, "No answer"),
 ])
@@ -192,8 +290,10 @@ def test_any_sweep_fits_the_screen_and_loses_no_row(seed):
 def test_a_default_run_fits_a_screen_and_explains_its_words():
     save("scan.json", {**sample(), "omitted": [], "results": measure("find_bit -i 3")})
     text = sh("kbench report scan.json").ok()
-    assert len(text.splitlines()) <= 46 and text.startswith("In userspace")
-    assert "\npool: " in text and "\nbody: " in text and "memcpy does another job" in text
+    assert len(text.splitlines()) <= 46
+    assert re.match("In userspace, .*for_each_set_bit against test_bit", flat(text))
+    assert all(words in flat(text) for words in ("pool: ", "body: ", "memcpy, the same bitmap: ",
+                                                 "walk_words() in find_bit.c"))
 
 
 def test_several_suites_give_an_answer_each():

@@ -1,29 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The answer for one suite. It is about the first side, and then holds the other against it. */
+/* An answer is about the first side, and then holds the other against it. */
+#include <math.h>
+#include <stdlib.h>
 #include "formats/answer.h"
 #include "formats/contest.h"
+#include "formats/metrics.h"
 #include "formats/text.h"
+#include "formats/trends.h"
+#include "formats/winners.h"
 #include "measure/verdict.h"
+#include "parse/parse.h"
 
 #define MOST_NAMED	3
 
-const char *answer_where(const char *side)
+/* Pairs of results, and the ratios of those pairs that can be compared. */
+struct ratios {
+	double *at;
+	size_t nr, nr_pairs;
+};
+
+static void add_ratio(struct ratios *ratios, const struct result *a, const struct result *b)
 {
-	return strcmp(side, "kernel") ? "In userspace" : "In the kernel";
+	if (!a || !b)
+		return;
+	ratios->nr_pairs++;
+	if (a->quality != QUALITY_NOISY && b->quality != QUALITY_NOISY)
+		*mem_push(ratios->at, ratios->nr) = verdict_ratio(a, b);
 }
 
-const char *answer_at(const struct sheet *sheet, const struct cell *cell)
+/* "0.9x to 1.2x as long@as", which says if some pairs were left out. */
+static const char *describe_ratios(struct ratios *ratios, const char *as)
 {
-	const char *title = cell_title(sheet, cell);
+	double least = INFINITY, most = 0;
 
-	return *title ? mem_printf(" at %s", title) : "";
-}
-
-const char *answer_factors(double least, double most)
-{
-	const char *from = text_factor(least), *to = text_factor(most);
-
-	return strcmp(from, to) ? mem_printf("%s to %s", from, to) : from;
+	for_each_in(ratio, ratios->at, ratios->nr) {
+		least = fmin(least, *ratio);
+		most = fmax(most, *ratio);
+	}
+	return mem_printf("%s as long%s%s", text_factors(least, most), as,
+			  ratios->nr < ratios->nr_pairs ? ", where steady" : "");
 }
 
 static void add_empty_loops(struct names *answer, const struct sheet *sheet)
@@ -35,65 +50,34 @@ static void add_empty_loops(struct names *answer, const struct sheet *sheet)
 			if (result_is_empty(*result))
 				names_add(&empty, (*result)->variant);
 	if (empty.nr)
-		answer_add(answer, "%s %s no more than the empty loop: %s, %s.",
-			   text_list(empty.at, empty.nr, MOST_NAMED),
-			   empty.nr > 1 ? "cost" : "costs",
-			   "the compiler probably removed the work",
-			   "or locks are free on a one-CPU kernel");
+		names_printf(answer, "%s %s no more than the empty loop: %s, %s.",
+			     text_list(empty.at, empty.nr, MOST_NAMED),
+			     empty.nr > 1 ? "cost" : "costs",
+			     "the compiler probably removed the work",
+			     "or locks are free on a one-CPU kernel");
 }
 
-static const char *compare_winners(const struct sheet *sheet, const char *side)
+/* A rival that is not part of the question is held against the suite's own routine. */
+static void add_other_rival(struct names *answer, const struct sheet *sheet, const char *variant,
+			    const char *side)
 {
-	const char *first = *sheet->sides.at;
-	size_t contests = 0, changed = 0;
+	struct ratios ratios = {};
+	const char *first = NULL;
 
 	for_each_cell(cell, sheet) {
-		for_each_name(task, &sheet->tasks) {
-			const struct result *ours = contest_in(cell, *task, first).winner;
-			const struct result *theirs = contest_in(cell, *task, side).winner;
+		const struct result *own = cell_find(cell, variant, side);
 
-			contests += ours && theirs;
-			changed += ours && theirs && strcmp(ours->variant, theirs->variant);
-		}
+		if (!own)
+			continue;
+		/* An outsider always has rivals. */
+		first = first ?: *sheet_rivals(sheet, own->task, side).at;
+		add_ratio(&ratios, cell_find(cell, first, side), own);
 	}
-	if (changed)
-		return mem_printf("; the winner differs in %zu of %zu", changed, contests);
-	return contests > 1 ? "; same winners" : contests ? "; same winner" : "";
-}
-
-static void add_other_side(struct names *answer, const struct sheet *sheet, const char *side)
-{
-	const char *first = *sheet->sides.at;
-	double *ratios = NULL, median;
-	bool overlap = false;
-	size_t nr = 0;
-
-	for_each_cell(cell, sheet) {
-		for_each_in(each, cell->results, cell->nr) {
-			const struct result *ours = cell_find(cell, (*each)->variant, first);
-
-			if (!ours || strcmp((*each)->side, side))
-				continue;
-			overlap = true;
-			/* The sides take turns, so a neighbour need not slow both alike. */
-			if (ours->quality != QUALITY_NOISY && (*each)->quality != QUALITY_NOISY)
-				*mem_push(ratios, nr) = verdict_ratio(ours, *each);
-		}
-	}
-	if (!overlap) {
-		answer_trends(answer, sheet, side);
-		return;
-	}
-	if (!nr) {
-		answer_add(answer, "%s, a shared core leaves no ratio to the kernel's times%s.",
-			   answer_where(side), compare_winners(sheet, side));
-		return;
-	}
-	median = stats_median(ratios, nr);
-	answer_add(answer, "%s, times are about %s the kernel's%s%s.", answer_where(side),
-		   text_factor(median),
-		   nr > 1 ? mem_printf(" (%s)", answer_factors(ratios[0], ratios[nr - 1])) : "",
-		   compare_winners(sheet, side));
+	if (ratios.nr)
+		names_printf(answer, "%s takes %s.", variant,
+			     describe_ratios(&ratios, mem_printf(" as %s", first)));
+	else if (ratios.nr_pairs)
+		names_printf(answer, "%s has no steady time to hold against the others.", variant);
 }
 
 struct names answer_of(const struct sheet *sheet)
@@ -101,19 +85,177 @@ struct names answer_of(const struct sheet *sheet)
 	const char *side = *sheet->sides.at;
 	struct names answer = {};
 
-	if (sheet->cells->results[0]->quality == QUALITY_EMULATED) {
-		answer_add(&answer,
-			   "No answer: this machine is emulated, so its times mean nothing.");
+	if (sheet_is_emulated(sheet)) {
+		names_add(&answer,
+			  "No answer: this machine is emulated, so its times mean nothing.");
 		return answer;
 	}
 	add_empty_loops(&answer, sheet);
-	answer_scaling(&answer, sheet, side);
-	for_each_name(task, &sheet->tasks)
-		answer_winners(&answer, sheet, *task, side);
-	answer_trends(&answer, sheet, side);
-	for_each_name(task, &sheet->tasks)
-		answer_duels(&answer, sheet, *task, side);
-	if (sheet->sides.nr > 1)
-		add_other_side(&answer, sheet, sheet->sides.at[1]);
+	trends_describe_scaling(&answer, sheet, side);
+	winners_describe(&answer, sheet, side);
+	if (!contested_tasks(sheet, side).nr)
+		trends_describe(&answer, sheet, side);
+	for_each_name(variant, &sheet->outsiders)
+		if (sheet_variant(sheet, *variant)->purpose == KBENCH_PURPOSE_RIVAL)
+			add_other_rival(&answer, sheet, *variant, side);
 	return answer;
+}
+
+/* The key that is the size of the input: the whole that the axis is a share of, or the axis. */
+static const struct key *size_key(const struct sheet *sheet)
+{
+	const char *whole = sheet->axis ? sheet->axis->param->share_of : NULL;
+
+	for_each_key(key, sheet)
+		if (whole && !strcmp(key->name, whole))
+			return key;
+	return whole ? NULL : sheet->axis;
+}
+
+struct sized {
+	double size;
+	const struct cell *cell;
+	const struct result *result;
+};
+
+static int by_size_and_time(const void *a, const void *b)
+{
+	const struct sized *x = a, *y = b;
+
+	return (x->size > y->size) - (x->size < y->size) ?:
+	       (x->result->ns > y->result->ns) - (x->result->ns < y->result->ns);
+}
+
+/* One line: its median time at the least, the middle and the greatest size. */
+static void add_yardstick(struct names *sequel, const struct sheet *sheet, const char *variant)
+{
+	const struct key *key = size_key(sheet);
+	struct sized *all = NULL, *medians = NULL;
+	size_t nr = 0, nr_sizes = 0, first, end;
+	const char *side = *sheet->sides.at;
+	char *text = NULL;
+
+	for_each_cell(cell, sheet)
+		if (cell_find(cell, variant, side))
+			*mem_push(all, nr) = (struct sized){ key ? cell_number(cell, key) : 0, cell,
+							     cell_find(cell, variant, side) };
+	qsort(all, nr, sizeof(*all), by_size_and_time);
+	for (first = 0; first < nr; first = end) {
+		for (end = first; end < nr && all[end].size == all[first].size; end++)
+			;
+		*mem_push(medians, nr_sizes) = all[(first + end) / 2];
+	}
+	for_each_in(each, medians, nr_sizes) {
+		char mark = metric_mark(each->result);
+		size_t i = each - medians;
+
+		if (i && i != nr_sizes / 2 && i != nr_sizes - 1)
+			continue;
+		mem_join(&text, ", ", "%s%.*s", text_time(each->result->ns), mark != ' ', &mark);
+		if (key)
+			mem_join(&text, " at ", "%s%s%s", i ? "" : key->name, i ? "" : "=",
+				 cell_value(each->cell, key));
+	}
+	names_printf(sequel, "%s, %s: %s.", variant_label(sheet->about, variant, side),
+		     sheet_variant(sheet, variant)->includes ?: "for scale", text);
+}
+
+static const char *compare_winners(const struct sheet *sheet, const char *side)
+{
+	size_t decided = 0, changed = 0;
+
+	for_each_cell(cell, sheet) {
+		for_each_name(task, &sheet->tasks) {
+			const struct result *ours, *theirs;
+
+			ours = contest_in(sheet, cell, *task, *sheet->sides.at).winner;
+			theirs = contest_in(sheet, cell, *task, side).winner;
+			decided += ours && theirs;
+			changed += ours && theirs && strcmp(ours->variant, theirs->variant);
+		}
+	}
+	if (changed)
+		return mem_printf("; the winner differs in %zu of %zu cases", changed, decided);
+	return decided ? "; no winner differs" : "";
+}
+
+static void add_other_side(struct names *sequel, const struct sheet *sheet, const char *side)
+{
+	struct ratios ratios = {};
+
+	for_each_name(variant, &sheet->variants)
+		if (!sheet_is_yardstick(sheet, *variant))
+			for_each_cell(cell, sheet)
+				add_ratio(&ratios, cell_find(cell, *variant, *sheet->sides.at),
+					  cell_find(cell, *variant, side));
+	if (!ratios.nr_pairs)
+		trends_describe(sequel, sheet, side);
+	else if (!ratios.nr)
+		names_printf(sequel, "Userspace and the kernel have no steady times to compare%s.",
+			     compare_winners(sheet, side));
+	else
+		names_printf(sequel, "Userspace takes %s%s.", describe_ratios(&ratios, ""),
+			     compare_winners(sheet, side));
+}
+
+/* Counts tell why a rival wins, so a reader who finds none is told the reason. */
+static void add_missing_counters(struct names *sequel, const struct sheet *sheet,
+				 const struct fields *machine)
+{
+	const char *why = NULL, *hypervisor = fields_text(machine, "hypervisor");
+
+	for_each_cell(cell, sheet) {
+		for_each_in(result, cell->results, cell->nr) {
+			for_each_in(counter, (*result)->counters, (*result)->nr_counters) {
+				if (!counter->status)
+					return;
+				why = mem_printf("they were %s", counter->status);
+			}
+		}
+	}
+	if (!strcmp(fields_text(machine, "pmu"), "none"))
+		why = !strcmp(fields_text(machine, "arch"), "um") ? "User-Mode Linux has no PMU" :
+		      name_index("none,unknown", *hypervisor ? hypervisor : "none") < 0 ?
+		      "this virtual machine has no PMU" : "this kernel sees no PMU";
+	if (why)
+		names_printf(sequel, "No counts of instructions or branch misses: %s.", why);
+}
+
+static void add_suggestion(struct names *sequel, const struct sheet *sheet, const char *name)
+{
+	const struct variant *variant = sheet_variant(sheet, name);
+	const char *side = *sheet->sides.at, *gain = NULL;
+	char *text = mem_printf("%s, a suggestion that is not in the kernel:",
+				variant_label(sheet->about, name, side));
+
+	if (names_has(&sheet->outsiders, name) && !sheet_is_emulated(sheet))
+		gain = winners_against(sheet, name, side);
+	if (*variant->help)
+		mem_join(&text, " ", "%s", text_sentence(variant->help));
+	if (gain)
+		mem_join(&text, " ", "It %s.", gain);
+	if (variant->caveat)
+		mem_join(&text, " ", "%s", text_sentence(variant->caveat));
+	if (variant->source)
+		mem_join(&text, " ", "See %s.", variant->source);
+	names_add(sequel, text);
+}
+
+struct names answer_sequel(const struct sheet *sheet, const struct fields *machine)
+{
+	struct names sequel = {};
+
+	if (!sheet_is_emulated(sheet)) {
+		for_each_name(variant, &sheet->variants)
+			if (sheet_is_yardstick(sheet, *variant))
+				add_yardstick(&sequel, sheet, *variant);
+		if (sheet->sides.nr > 1)
+			add_other_side(&sequel, sheet, sheet->sides.at[1]);
+	}
+	if (contested_tasks(sheet, *sheet->sides.at).nr)
+		add_missing_counters(&sequel, sheet, machine);
+	for_each_name(variant, &sheet->variants)
+		if (sheet_variant(sheet, *variant)->purpose == KBENCH_PURPOSE_SUGGESTION)
+			add_suggestion(&sequel, sheet, *variant);
+	return sequel;
 }

@@ -1,73 +1,104 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A run of "kbench costs" on one screen: a line or two for each cell, and no intervals. */
-#include "base/memory.h"
+/* A run of "kbench costs" on one screen: two results to a line, and no intervals. */
 #include "formats/costs.h"
+#include "formats/grid.h"
+#include "formats/metrics.h"
 #include "formats/text.h"
 
-#define LABEL_WIDTH	20
-#define NAME_WIDTH	19
-#define TIME_WIDTH	9
 #define ENTRIES_A_LINE	2
 
-/* The suite and its first axis. "kbench report -v" gives the other parameters. */
+/* Its first axis, and the choices that are not the default. "-v" gives the other parameters. */
 static const char *label_of(const struct result *result)
 {
-	for_each_in(param, result->about->params, result->about->nr_params) {
+	const struct suite *suite = result->about;
+	char *axis = NULL, *choices = mem_copy("");
+
+	for_each_in(param, suite->params, suite->nr_params) {
 		const struct field *field = fields_find(&result->params, param->name);
+		const struct field *whole = fields_find(&result->params, param->share_of ?: "");
 
-		if (field && param->role == KBENCH_ROLE_AXIS)
-			return mem_printf("%s %s=%s", result->suite, field->name,
-					  text_param(field));
+		if (field && param->role == KBENCH_ROLE_AXIS && !axis)
+			axis = mem_printf(" %s=%s%s%s", field->name, text_param(field),
+					  whole ? "/" : "", whole ? text_param(whole) : "");
+		if (field && param->kind == KBENCH_KIND_CHOICE &&
+		    strcmp(field->text, fields_text(&suite->defaults, param->name)))
+			mem_join(&choices, " ", "%s", field->text);
 	}
-	return result->suite;
+	return mem_printf("%s%s", axis ?: "", choices);
 }
 
-static void print_entry(FILE *out, const struct result *result, bool ends_line)
+static const char *includes_of(const struct result *result)
 {
-	const char *time = text_time(result->ns);
-	const char *mark = result_is_empty(result) ? "!" : result->doubt ? "?" :
-			   result->quality == QUALITY_NOISY ? "~" : ends_line ? "" : " ";
+	const struct variant *variant = suite_find(result->about, result->variant);
 
-	fprintf(out, " %-*s%*s%s%s", NAME_WIDTH, result->variant,
-		max_t(int, TIME_WIDTH - text_width(time), 1), "", time, mark);
-	if (ends_line)
-		fputc('\n', out);
+	return variant ? variant->includes : NULL;
 }
 
-static void print_heading(FILE *out, const char *side)
+/* What the operations of @first's suite include, if any is more than a call. */
+static const char *caption_of(const struct result *first, const struct result *end)
 {
-	fprintf(out, "%s\n",
-		text_paint(out, PAINT_BOLD, mem_printf("One operation on the %s side", side)));
+	struct names kinds = {};
+	char *text = NULL;
+
+	for (const struct result *each = first; each < end; each++)
+		if (!strcmp(each->suite, first->suite) && includes_of(each))
+			names_add(&kinds, includes_of(each));
+	for_each_name(kind, &kinds)
+		mem_join(&text, "; ", "%s", *kind);
+	return text ? mem_printf("%s: %s", first->suite, text) : NULL;
 }
 
-static bool share_a_label(const struct result *a, const struct result *b)
+static void print_side(FILE *out, const struct result *first, const struct result *end)
 {
-	return !strcmp(a->side, b->side) && !strcmp(label_of(a), label_of(b));
+	const char *suite = NULL, **labels, **names[ENTRIES_A_LINE], **times[ENTRIES_A_LINE];
+	struct grid grid = { .nr_rows = end - first };
+	size_t row = 0, place = 0, i;
+
+	mem_new(grid.captions, grid.nr_rows);
+	labels = grid_add(&grid, (struct column){ .title = "", .is_key = true, .to_left = true });
+	for (i = 0; i < ENTRIES_A_LINE; i++) {
+		names[i] = grid_add(&grid, (struct column){ .title = "", .to_left = true });
+		times[i] = grid_add(&grid, (struct column){ .title = "", .is_marked = true });
+	}
+	for_each_in(result, first, end - first) {
+		bool starts_suite = result == first || strcmp(result->suite, result[-1].suite);
+		bool starts_group = starts_suite || strcmp(label_of(result), label_of(result - 1));
+
+		if (result != first && (starts_group || ++place == ENTRIES_A_LINE)) {
+			row++;
+			place = 0;
+		}
+		if (starts_suite) {
+			grid.captions[row] = caption_of(result, end);
+			suite = grid.captions[row] ? " " : result->suite;
+		}
+		if (!place)
+			labels[row] = "";
+		if (starts_group)
+			labels[row] = mem_printf("%s%s", suite, label_of(result));
+		names[place][row] = variant_label(result->about, result->variant, result->side);
+		times[place][row] = mem_printf("%s%c", text_time(result->ns), metric_mark(result));
+		for (i = place + 1; i < ENTRIES_A_LINE; i++)
+			names[i][row] = times[i][row] = "";
+	}
+	fprintf(out, "%s; it is one call, unless a line says more.\n",
+		text_paint(out, PAINT_BOLD, mem_printf("One operation, %s side", first->side)));
+	/* Panels would part a time from its name. */
+	grid_print(out, &grid, max_t(int, grid_width(&grid), TEXT_WIDTH));
 }
 
 void print_costs(FILE *out, const struct report *report)
 {
-	const struct result *end = report->results + report->nr_results, *last = NULL;
-	bool any_empty = false, any_noisy = false;
-	size_t nr = 0;
+	const struct result *first = report->results, *end = first + report->nr_results;
+	bool any_empty = false;
 
 	for_each_result(result, report) {
-		bool ends_group = result + 1 == end || !share_a_label(result, result + 1);
-
-		if (!last || strcmp(last->side, result->side))
-			print_heading(out, result->side);
-		if (!(nr % ENTRIES_A_LINE))
-			fprintf(out, "%-*s", LABEL_WIDTH, nr ? "" : label_of(result));
-		print_entry(out, result, ends_group || !(++nr % ENTRIES_A_LINE));
-		if (ends_group)
-			nr = 0;
 		any_empty |= result_is_empty(result);
-		any_noisy |= result->quality == QUALITY_NOISY;
-		last = result;
+		if (result + 1 < end && !strcmp(result->side, result[1].side))
+			continue;
+		print_side(out, first, result + 1);
+		first = result + 1;
 	}
 	if (any_empty)
-		fputs("! no more than an empty loop: this kernel may compile it away.\n", out);
-	if (any_noisy)
-		fputs("? doubtful; ~ the core was shared, so it may be up to 2x too slow.\n", out);
-	fputs("\"kbench SUITE\" says what an operation is, and -v gives intervals.\n", out);
+		fprintf(out, "%c %s.\n", MARK_EMPTY, metric_explain(MARK_EMPTY));
 }

@@ -39,10 +39,28 @@ static int span(const struct grid *grid, size_t first, size_t end)
 	return width;
 }
 
+static bool is_empty(const struct grid *grid, const struct column *column)
+{
+	for_each_in(entry, column->entries, grid->nr_rows)
+		if (*entry)
+			return false;
+	return true;
+}
+
+static void remove_columns(struct grid *grid, size_t first, size_t end)
+{
+	memmove(&grid->columns[first], &grid->columns[end],
+		(grid->nr_columns - end) * sizeof(*grid->columns));
+	grid->nr_columns -= end - first;
+}
+
 static void set_widths(struct grid *grid)
 {
 	size_t i, row, end;
 
+	for (i = grid->nr_columns; i-- > 0;)
+		if (is_empty(grid, &grid->columns[i]))
+			remove_columns(grid, i, i + 1);
 	for (i = 0; i < grid->nr_columns; i++) {
 		struct column *column = &grid->columns[i];
 
@@ -79,7 +97,8 @@ static void add_entries(char **line, const struct grid *grid, size_t first, size
 	}
 }
 
-static void print_panel(FILE *out, const struct grid *grid, size_t keys, size_t first, size_t end)
+static void print_panel(FILE *out, const struct grid *grid, size_t keys, size_t first, size_t end,
+			int width)
 {
 	long row;
 
@@ -93,6 +112,8 @@ static void print_panel(FILE *out, const struct grid *grid, size_t keys, size_t 
 			wanted = grid->columns[i].entries[row];
 		if (!wanted)
 			continue;
+		if (row >= 0 && grid->captions && grid->captions[row])
+			text_wrap(out, width, "  ", "%s", grid->captions[row]);
 		add_entries(&line, grid, 0, keys, row);
 		add_entries(&line, grid, first, end, row);
 		for (length = strlen(line); length && line[length - 1] == ' '; length--)
@@ -109,10 +130,25 @@ int grid_width(struct grid *grid)
 	return span(grid, 0, grid->nr_columns);
 }
 
+static void drop_optional(struct grid *grid, int width)
+{
+	size_t i;
+
+	for (i = grid->nr_columns; i-- > 0 && grid_width(grid) > width;) {
+		const struct column *column = &grid->columns[i];
+		bool starts_group = !i || !column->group || column->group != column[-1].group;
+
+		if (column->is_optional && starts_group)
+			remove_columns(grid, i, group_end(grid, i));
+	}
+}
+
 void grid_print(FILE *out, struct grid *grid, int width)
 {
 	size_t keys = 0, first, end;
 
+	set_widths(grid);
+	drop_optional(grid, width);
 	set_widths(grid);
 	while (keys < grid->nr_columns && grid->columns[keys].is_key)
 		keys++;
@@ -123,6 +159,6 @@ void grid_print(FILE *out, struct grid *grid, int width)
 				break;
 		if (first != keys)
 			fputc('\n', out);
-		print_panel(out, grid, keys, first, end);
+		print_panel(out, grid, keys, first, end, width);
 	}
 }

@@ -8,6 +8,7 @@
 #include "formats/formats.h"
 #include "formats/html.h"
 #include "formats/metrics.h"
+#include "formats/notes.h"
 #include "formats/svg.h"
 #include "formats/text.h"
 
@@ -26,6 +27,7 @@ static const char head[] =
 	"  background: Canvas; color: CanvasText; overflow-wrap: anywhere }\n"
 	"h1 { font-size: 1.5em } h2 { font-size: 1.25em; margin-top: 1.5em }\n"
 	"ul { padding-left: 1.2em } p, li { max-width: 52em } a { color: inherit }\n"
+	".item { margin-left: 1.2em; list-style: circle }\n"
 	".note { color: var(--dim); font-size: .9em }\n"
 	".slower { color: var(--bad) } .faster { color: var(--good) }\n"
 	".charts { display: grid; gap: 1.2em;\n"
@@ -83,7 +85,7 @@ static void put_list(FILE *out, const char *class, struct names sentences)
 		return;
 	fprintf(out, "<ul class=\"%s\">\n", class);
 	for_each_name(sentence, &sentences)
-		html_text(out, "li", "%s", *sentence);
+		html_text(out, **sentence == ' ' ? "li class=\"item\"" : "li", "%s", *sentence);
 	fputs("</ul>\n", out);
 }
 
@@ -141,10 +143,11 @@ static void put_row(const struct page *page, const struct metrics *metrics,
 	FILE *out = page->out;
 
 	fprintf(out, "<details><summary class=\"row\" id=\"%s\">", html_row_id(page, result));
-	html_text(out, "span", "%s, %s side%s", result->variant, result->side,
-		  answer_at(entry->sheet, entry->cell));
-	html_text(out, "span", "%s ±%s %s", text_time(result->ns),
-		  metric_error_text(metric_error(result)), result->doubt ?: meaning ?: "");
+	html_text(out, "span", "%s, %s side%s",
+		  variant_label(result->about, result->variant, result->side), result->side,
+		  cell_at(entry->sheet, entry->cell));
+	html_text(out, "span", "%s ±%s %c %s", text_time(result->ns),
+		  metric_error_text(metric_error(result)), time[strlen(time) - 1], meaning ?: "");
 	put_samples(out, result);
 	fputs("</summary>", out);
 	put_details(out, metrics, entry);
@@ -187,9 +190,10 @@ static void put_findings(const struct page *page, const struct sheets *sheets)
 	for_each_sheet(sheet, sheets) {
 		html_text(page->out, "b", "%s", sheet->suite);
 		put_list(page->out, "answer", answer_of(sheet));
+		put_list(page->out, "answer", answer_sequel(sheet, &report->machine));
 	}
 	html_text(page->out, "p class=\"note\"", "%s", notes_machine(report));
-	put_list(page->out, "note", notes_on_report(report));
+	put_list(page->out, "note", notes_on_report(report, false));
 }
 
 static void put_figures(const struct page *page, const struct sheets *sheets)
@@ -202,7 +206,7 @@ static void put_figures(const struct page *page, const struct sheets *sheets)
 			  report->path ? basename(report->path) : "");
 		html_text(out, "p class=\"note\"", "%s",
 			  sheet_common(sheet, sheet->cells, sheet->nr_cells));
-		if (sheet->cells->results[0]->quality != QUALITY_EMULATED)
+		if (!sheet_is_emulated(sheet))
 			html_charts(page, sheet);
 		put_list(out, "note", notes_on_sheet(sheet));
 		put_rows(page, sheet);

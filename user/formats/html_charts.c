@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The charts of one suite: curves along its axis, a map of winners, a matrix, or bars. */
 #include <math.h>
-#include "formats/answer.h"
 #include "formats/contest.h"
 #include "formats/html.h"
 #include "formats/metrics.h"
@@ -53,8 +52,9 @@ static const struct quantity quantities[] = {
 static const char *label_of(const struct sheet *sheet, const struct cell *cell,
 			    const struct result *result)
 {
-	return mem_printf("%s, %s side%s: %s", result->variant, result->side,
-			  answer_at(sheet, cell), text_time(result->ns));
+	return mem_printf("%s, %s side%s: %s",
+			  variant_label(sheet->about, result->variant, result->side), result->side,
+			  cell_at(sheet, cell), text_time(result->ns));
 }
 
 static void add_caches(struct chart *chart, double least, double most)
@@ -163,7 +163,8 @@ static void put_lone_variant(struct chart *chart, const char *side)
 	const struct curve *curves[NR_COLOURS];
 	size_t nr = choose_curves(chart->sheet, curves, NR_COLOURS), i;
 
-	chart->plot.title = mem_printf("%s, %s side", variant, side);
+	chart->plot.title = mem_printf("%s, %s side",
+				       variant_label(chart->sheet->about, variant, side), side);
 	for (i = 0; i < nr; i++)
 		add_trace(chart, curves[i], variant, side,
 			  (struct trace){ *curves[i]->label ? curves[i]->label : NULL,
@@ -174,6 +175,7 @@ static void put_lone_variant(struct chart *chart, const char *side)
 static void put_variants(struct chart *chart, const char *side)
 {
 	const struct names *variants = &chart->sheet->variants;
+	const struct suite *about = chart->sheet->about;
 	const struct curve *curves[MOST_CURVES];
 	size_t nr = choose_curves(chart->sheet, curves, MOST_CURVES), i;
 
@@ -182,7 +184,8 @@ static void put_variants(struct chart *chart, const char *side)
 					       *(*curve)->label ? ": " : "", (*curve)->label);
 		for (i = 0; i < variants->nr; i++)
 			add_trace(chart, *curve, variants->at[i], side,
-				  (struct trace){ variants->at[i], .colour = i });
+				  (struct trace){ variant_label(about, variants->at[i], side),
+						  .colour = i });
 		flush(chart);
 	}
 }
@@ -190,7 +193,7 @@ static void put_variants(struct chart *chart, const char *side)
 static void put_curves(const struct page *page, const struct sheet *sheet)
 {
 	html_text(page->out, "p class=\"note\"",
-		  "A point leads to its row. A hollow one is noisy.");
+		  "A point leads to its row. A hollow one is unsteady, or from a busy core.");
 	fputs("<div class=\"charts\">\n", page->out);
 	for_each_in(quantity, quantities, ARRAY_SIZE(quantities)) {
 		struct chart chart = { .page = page, .sheet = sheet, .quantity = quantity };
@@ -249,10 +252,10 @@ struct map {
 
 static void put_tile(const struct page *page, const struct map *map, const struct cell *cell)
 {
-	struct contest contest = map->task ? contest_in(cell, map->task, map->side) :
+	struct contest contest = map->task ? contest_in(map->sheet, cell, map->task, map->side) :
 		(struct contest){ .best = cell_find(cell, map->variant, map->side) };
 	const struct result *result = contest.best;
-	const char *text = "tie", *colour = "none";
+	const char *text = contest_undecided(&contest), *colour = "none";
 
 	if (!result || (map->task && !contest.next)) {
 		fputs("<td></td>", page->out);
@@ -297,10 +300,10 @@ static void put_map(const struct page *page, const struct map *map)
 static void put_winners(const struct page *page, const struct sheet *sheet, const char *task,
 			const char *side)
 {
-	struct names winners = {};
+	struct names rivals = sheet_rivals(sheet, task, side), winners = {};
 
 	for_each_cell(cell, sheet) {
-		const struct result *winner = contest_in(cell, task, side).winner;
+		const struct result *winner = contest_in(sheet, cell, task, side).winner;
 
 		if (winner)
 			names_add(&winners, winner->variant);
@@ -308,8 +311,9 @@ static void put_winners(const struct page *page, const struct sheet *sheet, cons
 	if (!winners.nr)
 		return;
 	fputs("<figure>", page->out);
-	html_text(page->out, "figcaption", "%s%s%s, %s side: the winner, and its lead",
-		  sheet->suite, *task ? " " : "", task, side);
+	html_text(page->out, "figcaption",
+		  "%s side: how many times faster the winner is, of %s (%s)", side,
+		  text_list(rivals.at, rivals.nr, rivals.nr), UNDECIDED_LEGEND);
 	for_each_name(winner, &winners)
 		html_text(page->out, mem_printf("span style=\"padding: 0 .4em; background: %s70\"",
 						svg_colour(names_index(&sheet->variants, *winner))),
@@ -335,12 +339,12 @@ void html_charts(const struct page *page, const struct sheet *sheet)
 		put_matrices(page, sheet);
 		return;
 	}
-	if (sheet->main->nr > 1 && !sheet->axis->words.nr)
-		put_curves(page, sheet);
-	else
-		put_bars(page, sheet);
 	if (sheet->nr_curves > 1)
 		for_each_name(side, &sheet->sides)
 			for_each_name(task, &sheet->tasks)
 				put_winners(page, sheet, *task, *side);
+	if (sheet->main->nr > 1 && !sheet->axis->words.nr)
+		put_curves(page, sheet);
+	else
+		put_bars(page, sheet);
 }

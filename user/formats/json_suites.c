@@ -37,6 +37,7 @@ static json_t *json_of_suite(const struct suite *suite)
 	json_set_text(object, "caveat", suite->caveat);
 	json_set_text(object, "counts", suite->counts);
 	json_set_flag(object, "waits", suite->waits);
+	json_set_flag(object, "foreign", suite->foreign);
 	json_set_number(object, "placements", suite->nr_placements > 1 ? suite->nr_placements : 0);
 	for_each_in(param, suite->params, suite->nr_params)
 		json_object_set_new(params, param->name, json_of_param(param));
@@ -107,6 +108,7 @@ static void read_suite(json_t *object, struct suite *suite)
 	suite->caveat = text_at(object, "caveat");
 	suite->counts = text_at(object, "counts");
 	suite->waits = json_is_true(json_object_get(object, "waits"));
+	suite->foreign = json_is_true(json_object_get(object, "foreign"));
 	suite->nr_arms = 1;
 	value = json_object_get(object, "placements");
 	suite->nr_placements = clamp_t(double, json_number_value(value), 1, MAX_PLACEMENTS);

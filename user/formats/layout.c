@@ -2,21 +2,19 @@
 /*
  * Few results make a list, with a row for each. Many make a pivot, whose columns
  * run along the axis. If that cannot hold them all, a map gives the winners.
+ * Each kind of table only chooses rows and columns; grid.c lays them out.
  */
 #include <ctype.h>
-#include "formats/answer.h"
 #include "formats/contest.h"
 #include "formats/grid.h"
 #include "formats/layout.h"
 #include "formats/text.h"
 
 /* With the answer and the notes, these keep a run to about 40 lines. */
-#define MOST_ROWS	26
-#define MOST_MAP_ROWS	14
-#define HEADING_LINES	4
+#define MOST_ROWS	25
+#define MOST_MAP_ROWS	8
 /* No more columns than this fit across, however narrow they are. */
 #define MOST_COLUMNS	16
-#define NO_WINNER	"="
 
 /* Indices into one of the sheet's arrays. */
 struct picks {
@@ -90,6 +88,7 @@ static const char *entry_text(struct layout *layout, const struct metric *metric
 	char mark = text ? text[strlen(text) - 1] : ' ';
 
 	layout->shown += text && metric == layout->metrics.at;
+	layout->shows_outsiders |= text && names_has(&layout->sheet->outsiders, variant);
 	if (mark == ' ')
 		return text;
 	if (!strchr(layout->marks, mark))
@@ -124,7 +123,9 @@ static struct grid start_grid(const struct sheet *sheet, const struct rows *rows
 		add_names(&grid, key->title, false, names);
 	}
 	for_each_in(row, rows->at, rows->nr)
-		names[row - rows->at] = row->variant ?: row->task;
+		names[row - rows->at] = row->variant ?
+			variant_label(sheet->about, row->variant, row->side ?: *sheet->sides.at) :
+			row->task;
 	add_names(&grid, "", true, names);
 	for_each_in(row, rows->at, rows->nr)
 		names[row - rows->at] = row->side ?: "";
@@ -152,52 +153,84 @@ static void print_heading(const struct layout *layout, const char *what, const c
 		  text_paint(layout->out, PAINT_BOLD, text), *params ? ": " : "", params);
 }
 
-static void add_list_rows(struct rows *rows, const struct cell *cell)
+/* @variants may be NULL, for all of them. */
+static void add_list_rows(struct rows *rows, const struct cell *cell, const struct names *variants)
 {
-	struct names variants = {};
+	struct names present = {};
 
 	for_each_in(result, cell->results, cell->nr)
-		names_add(&variants, (*result)->variant);
-	for_each_name(variant, &variants)
+		if (!variants || names_has(variants, (*result)->variant))
+			names_add(&present, (*result)->variant);
+	for_each_name(variant, &present)
 		add_row(rows, (struct row){ .cell = cell, .variant = *variant });
 }
 
+/* A column for each side. */
 static void add_list_metric(struct layout *layout, struct grid *grid, const struct rows *rows,
-			    const struct metric *metric)
+			    const struct metric *metric, bool is_optional)
 {
 	const struct names *sides = &layout->sheet->sides;
-	size_t before = grid->nr_columns, filled = 0;
 
 	for_each_name(side, sides) {
 		const char **entries = grid_add(grid, (struct column){
 			.group = sides->nr > 1 ? metric->title : NULL,
 			.title = sides->nr > 1 ? *side : metric->title,
-			.is_marked = true,
+			.is_marked = true, .is_optional = is_optional,
 		});
 
-		for_each_in(row, rows->at, rows->nr) {
-			*entries = entry_text(layout, metric, row->cell, row->variant, *side);
-			filled += !!*entries++;
-		}
+		for_each_in(row, rows->at, rows->nr)
+			*entries++ = entry_text(layout, metric, row->cell, row->variant, *side);
 	}
-	if (!filled || (metric->is_optional && !layout->verbose && grid_width(grid) > TEXT_WIDTH))
-		grid->nr_columns = before;
 }
 
-static void print_list(struct layout *layout, const struct rows *rows, const struct curve *part,
-		       bool only_counts)
+static const char *only_side(const struct sheet *sheet)
 {
-	const struct names *sides = &layout->sheet->sides;
+	return sheet->sides.nr == 1 ? *sheet->sides.at : NULL;
+}
+
+static void print_list(struct layout *layout, const struct rows *rows, const struct curve *part)
+{
 	struct grid grid = start_grid(layout->sheet, rows);
-	size_t nr_keys = grid.nr_columns;
 
 	for_each_in(metric, layout->metrics.at, layout->metrics.nr)
-		if (metric->is_count || !only_counts)
-			add_list_metric(layout, &grid, rows, metric);
-	if (grid.nr_columns == nr_keys)
+		add_list_metric(layout, &grid, rows, metric,
+				metric->is_optional && !layout->verbose);
+	print_heading(layout, "per operation", only_side(layout->sheet), part);
+	grid_print(layout->out, &grid, TEXT_WIDTH);
+}
+
+static bool has_counts(const struct layout *layout)
+{
+	for_each_in(metric, layout->metrics.at, layout->metrics.nr)
+		if (metric->is_count)
+			return true;
+	return false;
+}
+
+/*
+ * The counts at the end of the main curve. Those of a few rivals are given at both
+ * ends, beside their times, since the winner may differ there and counts tell why.
+ */
+static void print_counts(struct layout *layout, const struct names *rivals)
+{
+	const struct curve *main = layout->sheet->main;
+	const struct cell *last = &main->cells[main->nr - 1];
+	struct rows rows = {};
+	struct grid grid;
+
+	if (rivals && last != main->cells)
+		add_list_rows(&rows, main->cells, rivals);
+	add_list_rows(&rows, last, rivals);
+	if (!rows.nr)
 		return;
-	print_heading(layout, only_counts ? "counts per operation" : "per operation",
-		      sides->nr == 1 ? *sides->at : NULL, part);
+	grid = start_grid(layout->sheet, &rows);
+	/* Cycles only restate a time. */
+	for_each_in(metric, layout->metrics.at, layout->metrics.nr)
+		if (metric->is_count || (rivals && metric == layout->metrics.at))
+			add_list_metric(layout, &grid, &rows, metric,
+					rivals && !strcmp(metric->title, "cycles"));
+	print_heading(layout, "counts per operation", only_side(layout->sheet),
+		      rivals ? main : &(struct curve){ "", last, 1 });
 	grid_print(layout->out, &grid, TEXT_WIDTH);
 }
 
@@ -210,49 +243,88 @@ static void print_main_curve(struct layout *layout)
 	struct rows rows = {};
 
 	for_each_in(stop, stops.at, stops.nr)
-		add_list_rows(&rows, curve_at(sheet->main, *stop));
-	print_list(layout, &rows, sheet->main, false);
+		add_list_rows(&rows, curve_at(sheet->main, *stop), NULL);
+	print_list(layout, &rows, sheet->main);
 }
 
-static const char **add_stop(struct grid *grid, const struct sheet *sheet, const char *group,
-			     size_t stop, bool is_marked)
+/* The first letter of its name that is still free, or else of the alphabet. */
+static char initial_of(struct layout *layout, const char *variant)
 {
-	return grid_add(grid, (struct column){ .group = group, .title = sheet->stops[stop].label,
-					       .is_marked = is_marked });
+	const char *c = mem_printf("%sabcdefghijklmnopqrstuvwxyz", variant);
+	size_t index = names_add(&layout->winners, variant);
+
+	if (index + 1 >= sizeof(layout->initials))
+		return '+';
+	for (; !layout->initials[index]; c++)
+		if (isalpha((u8)*c) && !strchr(layout->initials, toupper(*c)))
+			layout->initials[index] = toupper(*c);
+	return layout->initials[index];
 }
 
-static struct grid build_pivot(struct layout *layout, const struct rows *rows, size_t most)
+static const char *map_entry(struct layout *layout, const struct cell *cell, const struct row *row)
 {
-	const struct sheet *sheet = layout->sheet;
-	struct picks stops = pick_stops(sheet, rows, most);
-	struct grid grid = start_grid(sheet, rows);
+	struct contest contest = contest_in(layout->sheet, cell, row->task, row->side);
+	const char *factor;
 
-	for_each_in(metric, layout->metrics.at, layout->metrics.nr) {
-		const char *group = metric->title;
+	if (!contest.winner)
+		return contest_undecided(&contest);
+	factor = text_factor(contest_margin(&contest));
+	/* Without the "x", so that more columns fit. */
+	return mem_printf("%c%.*s", initial_of(layout, contest.winner->variant),
+			  (int)strlen(factor) - 1, factor);
+}
 
-		if (metric == layout->metrics.at)
-			group = mem_printf("%s, by %s", group, key_caption(sheet->axis));
-		else if (!metric->is_headline || sheet_is_matrix(sheet))
-			continue;
-		for_each_in(stop, stops.at, stops.nr) {
-			const char **entries = add_stop(&grid, sheet, group, *stop, true);
-			size_t filled = 0;
+/* A column for each stop, of @metric, or of the winners if that is NULL. */
+static void add_stops(struct layout *layout, struct grid *grid, const struct rows *rows,
+		      struct picks stops, const struct metric *metric, const char *group)
+{
+	for_each_in(stop, stops.at, stops.nr) {
+		const char **entries = grid_add(grid, (struct column){
+			.group = group, .title = layout->sheet->stops[*stop].label,
+			.is_marked = metric,
+		});
 
-			for_each_in(row, rows->at, rows->nr) {
-				*entries = entry_text(layout, metric, curve_at(row->curve, *stop),
-						      row->variant, row->side);
-				filled += !!*entries++;
-			}
-			grid.nr_columns -= !filled;
+		for_each_in(row, rows->at, rows->nr) {
+			const struct cell *cell = curve_at(row->curve, *stop);
+
+			*entries++ = !metric ? map_entry(layout, cell, row) :
+				     entry_text(layout, metric, cell, row->variant, row->side);
 		}
 	}
-	return grid;
+}
+
+/* A pivot, or for rows of tasks a map, with as many stops as fit across. */
+static struct grid build_across(struct layout *layout, const struct rows *rows)
+{
+	const struct sheet *sheet = layout->sheet;
+	const struct metric *time = rows->at->task ? NULL : layout->metrics.at;
+	const char *caption = mem_printf("time, by %s", key_caption(sheet->axis));
+	struct layout before = *layout;
+	struct picks stops;
+	struct grid grid;
+	size_t most;
+
+	/* A map's heading names the axis, and shares need no naming twice. */
+	if (!time || (layout->winners.nr && sheet->axis->param->share_of))
+		caption = NULL;
+	for (most = MOST_COLUMNS;; most--) {
+		*layout = before;
+		stops = pick_stops(sheet, rows, most);
+		grid = start_grid(sheet, rows);
+		add_stops(layout, &grid, rows, stops, time, caption);
+		for_each_in(metric, layout->metrics.at, layout->metrics.nr)
+			if (time && metric->is_headline && !sheet_is_matrix(sheet))
+				add_stops(layout, &grid, rows, stops, metric, metric->title);
+		if (most == 2 || grid_width(&grid) <= TEXT_WIDTH)
+			return grid;
+	}
 }
 
 /* Rivals stay together, but in a matrix each variant has a square of its own. */
-static struct rows pivot_rows(const struct sheet *sheet, struct picks curves, size_t nr_sides)
+static struct rows pivot_rows(const struct sheet *sheet, const struct names *variants,
+			      struct picks curves, size_t nr_sides)
 {
-	size_t nr_variants = sheet->variants.nr, i;
+	size_t nr_variants = variants->nr, i;
 	bool by_variant = sheet_is_matrix(sheet);
 	struct rows rows = {};
 
@@ -260,7 +332,7 @@ static struct rows pivot_rows(const struct sheet *sheet, struct picks curves, si
 		size_t curve = curves.at[by_variant ? i % curves.nr : i / nr_variants];
 		struct row row = {
 			.curve = &sheet->curves[curve],
-			.variant = sheet->variants.at[by_variant ? i / curves.nr : i % nr_variants],
+			.variant = variants->at[by_variant ? i / curves.nr : i % nr_variants],
 		};
 
 		for_each_in(side, sheet->sides.at, nr_sides) {
@@ -280,12 +352,11 @@ static struct rows pivot_rows(const struct sheet *sheet, struct picks curves, si
  * The curves that would fill over half a row, as far as they fit in @room rows,
  * and at least the main one. Then both sides, if they still fit.
  */
-static void print_pivot(struct layout *layout, size_t room)
+static void print_pivot(struct layout *layout, const struct names *variants, size_t room)
 {
 	const struct sheet *sheet = layout->sheet;
-	size_t fit = room / sheet->variants.nr, main = sheet->main - sheet->curves, most, nr_sides;
+	size_t fit = room / variants->nr, main = sheet->main - sheet->curves, nr_sides;
 	struct picks curves = pick_curves(sheet, sheet->main->nr / 2 + 1);
-	struct layout trial;
 	struct rows rows;
 	struct grid grid;
 
@@ -294,132 +365,82 @@ static void print_pivot(struct layout *layout, size_t room)
 	else if (curves.nr > fit)
 		curves = fit > 1 ? thin(curves, fit) : (struct picks){ &main, 1 };
 	nr_sides = curves.nr * sheet->sides.nr <= fit ? sheet->sides.nr : 1;
-	rows = pivot_rows(sheet, curves, nr_sides);
+	rows = pivot_rows(sheet, variants, curves, nr_sides);
 	if (!rows.nr)
 		return;
-	for (most = MOST_COLUMNS;; most--) {
-		trial = *layout;
-		grid = build_pivot(&trial, &rows, most);
-		if (most == 2 || grid_width(&grid) <= TEXT_WIDTH)
-			break;
-	}
-	*layout = trial;
+	grid = build_across(layout, &rows);
 	print_heading(layout, "per operation", nr_sides == 1 ? *sheet->sides.at : NULL,
 		      curves.nr == 1 ? sheet->main : NULL);
 	grid_print(layout->out, &grid, TEXT_WIDTH);
 }
 
-/* The winners in a map, and the letter that stands for each. */
-struct initials {
-	struct names variants;
-	char letters['Z' - 'A' + 2];
-};
-
-/* The first letter of its name that is still free, or else of the alphabet. */
-static char initial_of(struct initials *initials, const char *variant)
+/* Evenly spaced, and always with the main one. */
+static struct rows map_rows(const struct sheet *sheet, const struct names *tasks)
 {
-	size_t index = names_add(&initials->variants, variant);
-	const char *c = mem_printf("%sabcdefghijklmnopqrstuvwxyz", variant);
-
-	if (index + 1 >= sizeof(initials->letters))
-		return '+';
-	for (; !initials->letters[index]; c++)
-		if (isalpha((u8)*c) && !strchr(initials->letters, toupper(*c)))
-			initials->letters[index] = toupper(*c);
-	return initials->letters[index];
-}
-
-static const char *map_entry(struct initials *initials, const struct row *row, size_t stop)
-{
-	struct contest contest = contest_in(curve_at(row->curve, stop), row->task, row->side);
-	double margin;
-
-	if (!contest.winner)
-		return contest.next ? NO_WINNER : "";
-	margin = contest_margin(&contest);
-	return mem_printf("%c%.*f", initial_of(initials, contest.winner->variant), margin < 9.95,
-			  margin);
-}
-
-static struct grid build_map(const struct layout *layout, const struct rows *rows, size_t most,
-			     struct initials *initials)
-{
-	const struct sheet *sheet = layout->sheet;
-	struct picks stops = pick_stops(sheet, rows, most);
-	struct grid grid = start_grid(sheet, rows);
-	const char *group = key_caption(sheet->axis);
-
-	*initials = (struct initials){};
-	for_each_in(stop, stops.at, stops.nr) {
-		const char **entries = add_stop(&grid, sheet, group, *stop, false);
-
-		for_each_in(row, rows->at, rows->nr)
-			*entries++ = map_entry(initials, row, *stop);
-	}
-	return grid;
-}
-
-/* Returns how many lines it took. */
-static size_t print_map(const struct layout *layout)
-{
-	const struct sheet *sheet = layout->sheet;
-	const char *side = *sheet->sides.at;
-	struct initials initials;
-	struct names tasks = {};
+	struct picks picks = thin(pick_curves(sheet, 1), MOST_MAP_ROWS / tasks->nr - 1);
 	struct rows rows = {};
-	struct picks curves;
-	char *legend = NULL;
-	struct grid grid;
-	size_t most;
+	size_t next = 0;
 
-	for_each_name(task, &sheet->tasks)
-		if (task_is_contested(sheet, *task, side))
-			names_add(&tasks, *task);
-	if (!tasks.nr)
-		return 0;
-	curves = thin(pick_curves(sheet, 1), MOST_MAP_ROWS / tasks.nr);
-	for_each_in(curve, curves.at, curves.nr)
-		for_each_name(task, &tasks)
-			add_row(&rows, (struct row){ .curve = &sheet->curves[*curve], .side = side,
+	for_each_curve(curve, sheet) {
+		bool picked = next < picks.nr && curve == &sheet->curves[picks.at[next]];
+
+		next += picked;
+		for_each_in(task, tasks->at, picked || curve == sheet->main ? tasks->nr : 0)
+			add_row(&rows, (struct row){ .curve = curve, .side = *sheet->sides.at,
 						     .task = *task });
-	for (most = MOST_COLUMNS;; most--) {
-		grid = build_map(layout, &rows, most, &initials);
-		if (most == 2 || grid_width(&grid) <= TEXT_WIDTH)
-			break;
 	}
-	if (!initials.variants.nr)
-		return 0;
-	for_each_name(variant, &initials.variants)
-		mem_join(&legend, ", ", "%c is %s", initial_of(&initials, *variant), *variant);
+	return rows;
+}
+
+/* False if there is no winner to show. */
+static bool print_map(struct layout *layout, const struct names *tasks)
+{
+	struct rows rows = map_rows(layout->sheet, tasks);
+	struct grid grid = build_across(layout, &rows);
+	char *legend = NULL;
+
+	for_each_name(variant, &layout->winners)
+		mem_join(&legend, ", ", legend ? "%c is %s" : "%c2.0 means that %s is 2.0x as fast",
+			 initial_of(layout, *variant), *variant);
+	if (!legend)
+		return false;
 	fputc('\n', layout->out);
-	text_wrap(layout->out, TEXT_WIDTH, "  ", "%s (%s, " NO_WINNER " a tie)",
-		  text_paint(layout->out, PAINT_BOLD, "The winner, and its lead"), legend);
+	text_wrap(layout->out, TEXT_WIDTH, "  ", "%s, by %s: %s, " UNDECIDED_LEGEND,
+		  text_paint(layout->out, PAINT_BOLD, "The winner"),
+		  key_caption(layout->sheet->axis), legend);
 	grid_print(layout->out, &grid, TEXT_WIDTH);
-	return rows.nr + HEADING_LINES;
+	return true;
 }
 
 void layout_print(struct layout *layout)
 {
 	const struct sheet *sheet = layout->sheet;
-	const struct cell *last = &sheet->main->cells[sheet->main->nr - 1];
-	struct rows all = {}, counted = {};
-	size_t room = MOST_ROWS;
+	struct names tasks = contested_tasks(sheet, *sheet->sides.at), rivals = {};
+	bool is_matrix = sheet->axis && sheet_is_matrix(sheet), is_duel, wants_map;
+	struct rows all = {};
 
 	for_each_cell(cell, sheet)
-		add_list_rows(&all, cell);
-	if (layout->verbose || !sheet->axis || (all.nr <= MOST_ROWS && !sheet_is_matrix(sheet))) {
-		print_list(layout, &all, NULL, false);
-		return;
-	}
-	if (sheet->variants.nr == 1 && sheet->main->nr > MOST_COLUMNS / 2 &&
-	    !sheet_is_matrix(sheet)) {
+		add_list_rows(&all, cell, NULL);
+	for_each_name(variant, &sheet->variants)
+		if (!names_has(&sheet->outsiders, *variant))
+			names_add(&rivals, *variant);
+	is_duel = rivals.nr == 2 && tasks.nr == 1;
+	wants_map = sheet->nr_curves > 1 && sheet->nr_curves * sheet->variants.nr > MOST_ROWS &&
+		    tasks.nr && tasks.nr < MOST_MAP_ROWS && !is_matrix;
+
+	if (layout->verbose || !sheet->axis || (all.nr <= MOST_ROWS && !is_matrix)) {
+		print_list(layout, &all, NULL);
+	} else if (sheet->variants.nr == 1 && sheet->main->nr > MOST_COLUMNS / 2 && !is_matrix) {
 		print_main_curve(layout);
-		return;
+	} else {
+		bool has_map = wants_map && print_map(layout, &tasks);
+
+		/* Under a map there is room for one more table, of the main curve. */
+		if (!has_map)
+			print_pivot(layout, &sheet->variants, MOST_ROWS);
+		else if (!is_duel || !has_counts(layout))
+			print_pivot(layout, &rivals, rivals.nr);
+		if (has_counts(layout))
+			print_counts(layout, is_duel ? &rivals : NULL);
 	}
-	if (sheet->nr_curves > 1 && sheet->nr_curves * sheet->variants.nr > MOST_ROWS &&
-	    !sheet_is_matrix(sheet))
-		room -= min_t(size_t, print_map(layout), MOST_ROWS);
-	print_pivot(layout, room);
-	add_list_rows(&counted, last);
-	print_list(layout, &counted, &(struct curve){ "", last, 1 }, true);
 }

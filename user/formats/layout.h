@@ -15,6 +15,10 @@ struct layout {
 	/* What was printed: how many times, and each kind of mark once. */
 	size_t shown;
 	char marks[8];
+	bool shows_outsiders;
+	/* The winners in the map, and the letter that stands for each. */
+	struct names winners;
+	char initials['Z' - 'A' + 2];
 };
 
 void layout_print(struct layout *layout);

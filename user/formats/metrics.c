@@ -14,17 +14,23 @@ const char *metric_explain(char mark)
 {
 	switch (mark) {
 	case MARK_WINNER:
-		return "clearly the fastest";
+		return "Clearly faster than its rivals";
 	case MARK_NOISY:
-		return "noisy: the core was shared, so it may be up to 2x too slow";
+		return "On a busy core, so up to 2x too slow";
 	case MARK_DOUBT:
-		return "doubtful, and wins nothing: its samples have two modes, or are wide";
+		return "Unsteady";
 	case MARK_EMPTY:
-		return "no more than the empty loop";
+		return "No more than an empty loop, so the work may be compiled away";
 	case MARK_SCALED:
-		return "scaled up from part of the time";
+		return "Counted for part of the time, and scaled up";
 	}
 	return NULL;
+}
+
+char metric_mark(const struct result *result)
+{
+	return result_is_empty(result) ? MARK_EMPTY : result->doubt ? MARK_DOUBT :
+	       core_was_busy(result) ? MARK_NOISY : ' ';
 }
 
 bool metric_is_bytes(const struct result *result)
@@ -79,18 +85,17 @@ static const char *figure(double value)
 
 static struct contest contest_of(const struct entry *entry)
 {
-	return contest_in(entry->cell, entry->result->task, entry->result->side);
+	return contest_in(entry->sheet, entry->cell, entry->result->task, entry->result->side);
 }
 
 static const char *time_text(const struct metric *metric, const struct entry *entry)
 {
 	const struct result *result = entry->result;
+	char mark = metric_mark(result);
 
-	return marked(text_time(result->ns),
-		      result_is_empty(result)		 ? MARK_EMPTY :
-		      result->doubt			 ? MARK_DOUBT :
-		      result->quality == QUALITY_NOISY	 ? MARK_NOISY :
-		      contest_of(entry).winner == result ? MARK_WINNER : ' ');
+	if (mark == ' ' && contest_of(entry).winner == result)
+		mark = MARK_WINNER;
+	return marked(text_time(result->ns), mark);
 }
 
 static const char *error_text(const struct metric *metric, const struct entry *entry)
@@ -101,10 +106,11 @@ static const char *error_text(const struct metric *metric, const struct entry *e
 static const char *change_text(const struct metric *metric, const struct entry *entry)
 {
 	const struct result *first = contest_of(entry).first;
-	double ratio = verdict_ratio(first, entry->result);
+	double ratio;
 
-	if (first == entry->result || first->quality == QUALITY_EMULATED)
+	if (!first || first == entry->result || first->quality == QUALITY_EMULATED)
 		return NULL;
+	ratio = verdict_ratio(first, entry->result);
 	return marked(ratio < LEAST_FACTOR ? text_change(ratio) : text_factor(ratio), ' ');
 }
 
@@ -193,14 +199,14 @@ static void offer_counts(struct metrics *metrics, const struct sheet *sheet)
 		offer(metrics, sheet, (struct metric){ *name, count_text, .is_count = true });
 	/* Ratios say something new. Rates only restate a count, so they may go. */
 	for_each_name(name, &derived)
-		offer(metrics, sheet, (struct metric){ *name, count_text, .is_count = true,
+		offer(metrics, sheet, (struct metric){ *name, count_text,
 						       .is_optional = strstr(*name, "M/s") });
 }
 
 struct metrics metrics_of(const struct sheet *sheet)
 {
 	const struct metric all[] = {
-		{ "time", .text = time_text, .is_headline = true },
+		{ "time", .text = time_text },
 		{ "±", .text = error_text },
 		{ "vs first", .text = change_text },
 		{ "p99", .text = p99_text },

@@ -18,8 +18,9 @@ struct metric {
 	const char *(*text)(const struct metric *metric, const struct entry *entry);
 	/* A short table leaves it out if there is no room. */
 	bool is_optional;
-	/* A table with room for no other metric still shows it. */
+	/* A pivot, which has room for little more than the time, still shows it. */
 	bool is_headline;
+	/* It was counted, and is not derived. */
 	bool is_count;
 };
 
@@ -41,6 +42,8 @@ enum mark {
 struct metrics metrics_of(const struct sheet *sheet);
 /* NULL if @entry has no result, or the result has no such figure. */
 const char *metric_text(const struct metric *metric, const struct entry *entry);
+/* The mark that weakens @result's time, or a space. */
+char metric_mark(const struct result *result);
 /* What @mark means, or NULL if it is none. */
 const char *metric_explain(char mark);
 

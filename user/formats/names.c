@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <zlib.h>
-#include "base/memory.h"
 #include "formats/names.h"
 
 /* The slot that holds @name, or the empty one where it belongs. */

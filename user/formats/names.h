@@ -3,7 +3,7 @@
 #ifndef KBENCH_NAMES_H
 #define KBENCH_NAMES_H
 
-#include <kbench/platform.h>
+#include "base/memory.h"
 
 struct names {
 	const char **at;
@@ -19,5 +19,10 @@ struct names {
 size_t names_add(struct names *names, const char *name);
 /* @names->nr if it is not there. */
 size_t names_index(const struct names *names, const char *name);
+
+#define names_has(names, name)		(names_index(names, name) < (names)->nr)
+/* Add @name even if it is there, for a list that is only printed. */
+#define names_repeat(names, name)	(*mem_push((names)->at, (names)->nr) = (name))
+#define names_printf(names, ...)	names_add(names, mem_printf(__VA_ARGS__))
 
 #endif /* KBENCH_NAMES_H */

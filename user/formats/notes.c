@@ -1,43 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a reader needs beside the figures: meanings, caveats, and what is missing. */
-#include "formats/answer.h"
-#include "formats/contest.h"
 #include "formats/metrics.h"
+#include "formats/notes.h"
 #include "formats/text.h"
 #include "measure/stats.h"
 
 #define MOST_NAMED	4
-
-/* @text as a sentence, with one full stop. */
-static const char *sentence(const char *text)
-{
-	return *text && text[strlen(text) - 1] == '.' ? text : mem_printf("%s.", text);
-}
+/* An idle machine leaves a few per cent of its times in doubt. More is worth another run. */
+#define USUAL_DOUBTS	0.1
 
 struct names notes_warnings(const struct report *report)
 {
 	struct names warnings = {};
 
 	if (fields_number(&report->run, "partial"))
-		answer_add(&warnings, "Partial run: it was interrupted, so results are missing.");
+		names_add(&warnings, "Partial run: it was interrupted, so results are missing.");
 	for_each_omitted(result, report)
 		if (result->omission <= OMITTED_FAILED)
-			answer_add(&warnings, "FAILED: %s on the %s side: %s", result->variant,
-				   result->side, sentence(result->reason));
+			names_printf(&warnings, "FAILED: %s on the %s side: %s", result->variant,
+				     result->side, text_sentence(result->reason));
 	return warnings;
-}
-
-/* A variant that is alone in its task, among others that compete, can never win. */
-static void add_bystander(struct names *notes, const struct sheet *sheet, const char *name)
-{
-	const char *side = *sheet->sides.at, *help = sheet_variant(sheet, name)->help;
-	const struct result *result = NULL;
-
-	for_each_cell(cell, sheet)
-		result = result ?: cell_find(cell, name, side);
-	if (result && !task_is_contested(sheet, result->task, side))
-		answer_add(notes, "%s does another job, so it never wins. %s", name,
-			   help && *help ? sentence(help) : "");
 }
 
 static void add_sharing(struct names *notes, const struct sheet *sheet)
@@ -53,59 +34,100 @@ static void add_sharing(struct names *notes, const struct sheet *sheet)
 		}
 	}
 	if (kinds.nr)
-		answer_add(notes, "Threads ran on CPUs %s.",
-			   text_list(kinds.at, kinds.nr, MOST_NAMED));
+		names_printf(notes, "Threads ran on CPUs %s.",
+			     text_list(kinds.at, kinds.nr, MOST_NAMED));
 }
 
 struct names notes_on_sheet(const struct sheet *sheet)
 {
-	const struct suite *about = sheet->about;
 	struct names notes = {};
+	const struct kb_param *share = sheet->axis && sheet->axis->param->share_of ?
+				       sheet->axis->param : NULL;
+	char *params = NULL;
 
+	/* A share and its whole explain each other, as in "set (% of bits)". */
 	for_each_name(name, &sheet->params)
-		if (*(sheet_param(sheet, *name)->help ?: ""))
-			answer_add(&notes, "%s: %s", *name,
-				   sentence(sheet_param(sheet, *name)->help));
-	if (task_is_contested(sheet, "", *sheet->sides.at))
-		for_each_name(variant, &sheet->variants)
-			add_bystander(&notes, sheet, *variant);
+		if (*(sheet_param(sheet, *name)->help ?: "") &&
+		    !(share && (!strcmp(*name, share->name) || !strcmp(*name, share->share_of))))
+			mem_join(&params, " ", "%s: %s", *name,
+				 text_sentence(sheet_param(sheet, *name)->help));
+	if (params)
+		names_add(&notes, params);
 	add_sharing(&notes, sheet);
-	for_each_name(variant, &sheet->variants)
-		if (sheet_variant(sheet, *variant)->caveat)
-			answer_add(&notes, "%s: %s", *variant,
-				   sentence(sheet_variant(sheet, *variant)->caveat));
-	if (about->caveat)
-		names_add(&notes, sentence(about->caveat));
+	for_each_name(name, &sheet->variants) {
+		const struct variant *variant = sheet_variant(sheet, *name);
+
+		/* The answer has given a suggestion's. */
+		if (variant->caveat && variant->purpose != KBENCH_PURPOSE_SUGGESTION)
+			names_printf(&notes, "%s: %s", *name, text_sentence(variant->caveat));
+	}
+	if (sheet->about->caveat)
+		names_add(&notes, text_sentence(sheet->about->caveat));
 	return notes;
+}
+
+/* The legend of a mark, with how many times have it and what to do about them. */
+static void add_doubt(struct names *notes, char mark, size_t nr, size_t all)
+{
+	if (nr)
+		names_printf(notes, "%c %s: %zu of %zu timings. Run again %s.", mark,
+			     metric_explain(mark), nr, all,
+			     nr <= USUAL_DOUBTS * all ? "only if you need those" :
+							"when idle");
 }
 
 static void add_quality(struct names *notes, const struct report *report)
 {
 	double *errors = mem_alloc(report->nr_results, sizeof(*errors));
-	size_t all = 0, noisy = 0, doubtful = 0;
+	size_t all = 0, busy = 0, unsteady = 0;
 	bool ungated = false, outgrows = false;
 
 	for_each_result(result, report) {
 		if (result->quality == QUALITY_EMULATED)
 			continue;
 		errors[all++] = metric_error(result);
-		doubtful += !!result->doubt;
-		noisy += result->quality == QUALITY_NOISY && !result->doubt;
+		unsteady += !!result->doubt;
+		busy += core_was_busy(result);
 		ungated |= result->quality == QUALITY_UNGATED;
 		outgrows |= result->memory_bound;
 	}
+	add_doubt(notes, MARK_NOISY, busy, all);
+	add_doubt(notes, MARK_DOUBT, unsteady, all);
 	if (all > 1)
-		answer_add(notes, "95%% intervals are ±%s typically, and ±%s at worst.",
-			   metric_error_text(stats_median(errors, all)),
-			   metric_error_text(stats_quantile(errors, all, 1)));
+		names_printf(notes,
+			     "95%% confidence intervals are ±%s typically, and ±%s at worst.",
+			     metric_error_text(stats_median(errors, all)),
+			     metric_error_text(stats_quantile(errors, all, 1)));
 	if (outgrows)
-		answer_add(notes, "Beyond L2, unseen neighbours in the last cache add noise.");
-	if (noisy)
-		answer_add(notes, "Taken on a shared core: %zu of %zu results.", noisy, all);
-	if (doubtful)
-		answer_add(notes, "Doubtful: %zu of %zu results.", doubtful, all);
+		names_add(notes, "Past L2, other users of the last cache add noise.");
 	if (ungated)
-		answer_add(notes, "Ungated: the times include whatever else shared the core.");
+		names_add(notes, "The times include whatever else used the core.");
+}
+
+/* The legend of MARK_UNLIKE_X86. With several reasons, each names its variants. */
+static void add_unlike_x86(struct names *notes, const struct report *report, bool brief)
+{
+	struct names reasons = {}, *variants = NULL;
+	size_t nr = 0, i;
+	char *text = NULL;
+
+	for_each_result(result, report) {
+		const char *why = suite_unlike_x86(result->about, result->variant, result->side);
+
+		if (!why)
+			continue;
+		i = names_add(&reasons, why);
+		names_add(i == nr ? mem_push(variants, nr) : &variants[i], result->variant);
+	}
+	for (i = 0; i < nr; i++) {
+		mem_join(&text, "; ", "%s", reasons.at[i]);
+		if (nr > 1)
+			mem_join(&text, " ", "(%s)",
+				 text_list(variants[i].at, variants[i].nr, MOST_NAMED));
+	}
+	if (text)
+		names_printf(notes, MARK_UNLIKE_X86 " Not the code that x86-64 runs: %s.",
+			     brief && nr > 1 ? "-v says how it differs" : text);
 }
 
 /* One sentence for each reason. */
@@ -118,26 +140,33 @@ static void add_skips(struct names *notes, const struct report *report)
 		if (result->omission <= OMITTED_FAILED)
 			continue;
 		i = names_add(&reasons, mem_printf("on the %s side: %s", result->side,
-						   sentence(result->reason)));
+						   text_sentence(result->reason)));
 		names_add(&skipped[i],
 			  result->omission == OMITTED_NO_TIME ? "some results" : result->variant);
 	}
 	for (i = 0; i < reasons.nr; i++)
-		answer_add(notes, "Skipped %s %s",
-			   text_list(skipped[i].at, skipped[i].nr, MOST_NAMED), reasons.at[i]);
+		names_printf(notes, "Skipped %s %s",
+			     text_list(skipped[i].at, skipped[i].nr, MOST_NAMED), reasons.at[i]);
 }
 
-struct names notes_on_report(const struct report *report)
+struct names notes_on_report(const struct report *report, bool brief)
 {
 	struct names notes = {}, unchecked = {};
+	bool is_users = false;
 
-	for_each_result(result, report)
+	for_each_result(result, report) {
 		if (result->about->answer == KBENCH_ANSWER_NONE)
 			names_add(&unchecked, result->suite);
+		is_users |= result->about->foreign;
+	}
 	if (unchecked.nr)
-		answer_add(&notes,
-			   "The answers of %s are not checked, so wrong code could look fast.",
-			   text_list(unchecked.at, unchecked.nr, MOST_NAMED));
+		names_printf(&notes,
+			     "The answers of %s are not checked, so wrong code could look fast.",
+			     text_list(unchecked.at, unchecked.nr, MOST_NAMED));
+	if (is_users && !strcmp(fields_text(&report->machine, "kernel_call_mitigations"), "none"))
+		names_add(&notes,
+			  "This kernel has no retpolines or CFI, which slow calls through pointers.");
+	add_unlike_x86(&notes, report, brief);
 	add_quality(&notes, report);
 	add_skips(&notes, report);
 	return notes;

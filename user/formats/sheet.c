@@ -7,6 +7,18 @@
 /* No run has more, even when files from several versions are joined. */
 #define MOST_PARAMS	(2 * KBENCH_MAX_PARAMS)
 
+const char *variant_label(const struct suite *suite, const char *variant, const char *side)
+{
+	if (!suite_unlike_x86(suite, variant, side))
+		return variant;
+	return mem_printf("%s" MARK_UNLIKE_X86, variant);
+}
+
+bool core_was_busy(const struct result *result)
+{
+	return result->quality == QUALITY_NOISY && !result->doubt;
+}
+
 const struct kb_param *sheet_param(const struct sheet *sheet, const char *name)
 {
 	static const struct kb_param undescribed;
@@ -19,6 +31,31 @@ const struct variant *sheet_variant(const struct sheet *sheet, const char *name)
 	static const struct variant undescribed;
 
 	return suite_find(sheet->about, name) ?: &undescribed;
+}
+
+struct names sheet_rivals(const struct sheet *sheet, const char *task, const char *side)
+{
+	struct names present = {}, rivals = {};
+
+	for_each_cell(cell, sheet)
+		for_each_in(each, cell->results, cell->nr)
+			if (!strcmp((*each)->task, task) && !strcmp((*each)->side, side))
+				names_add(&present, (*each)->variant);
+	for_each_name(variant, &sheet->variants)
+		if (names_has(&present, *variant) && !names_has(&sheet->outsiders, *variant))
+			names_add(&rivals, *variant);
+	return rivals;
+}
+
+bool sheet_is_yardstick(const struct sheet *sheet, const char *variant)
+{
+	return names_has(&sheet->outsiders, variant) &&
+	       sheet_variant(sheet, variant)->purpose == KBENCH_PURPOSE_YARDSTICK;
+}
+
+bool sheet_is_emulated(const struct sheet *sheet)
+{
+	return sheet->cells->results[0]->quality == QUALITY_EMULATED;
 }
 
 bool sheet_is_matrix(const struct sheet *sheet)
@@ -90,9 +127,11 @@ static char *join_keys(const struct sheet *sheet, const struct cell *cell, const
 	return text ?: mem_copy("");
 }
 
-const char *cell_title(const struct sheet *sheet, const struct cell *cell)
+const char *cell_at(const struct sheet *sheet, const struct cell *cell)
 {
-	return join_keys(sheet, cell, NULL);
+	const char *title = join_keys(sheet, cell, NULL);
+
+	return *title ? mem_printf(" at %s", title) : "";
 }
 
 bool cell_is_mix(const struct sheet *sheet, const struct cell *cell)
@@ -329,11 +368,45 @@ static void find_curves(struct sheet *sheet)
 			sheet->main = each;
 }
 
+/* How far from the suite's question a variant stands. */
+static int remoteness(const struct sheet *sheet, const char *variant)
+{
+	enum kbench_purpose purpose = sheet_variant(sheet, variant)->purpose;
+
+	return purpose == KBENCH_PURPOSE_QUESTION ? 0 : purpose == KBENCH_PURPOSE_RIVAL ? 1 :
+	       purpose == KBENCH_PURPOSE_YARDSTICK ? 3 : 2;
+}
+
+/* A contest needs two. If -f left out a part of the question, the nearest others stand in. */
+static void find_outsiders(struct sheet *sheet)
+{
+	size_t nr_yardsticks = 0;
+
+	for_each_name(task, &sheet->tasks) {
+		struct names rivals = sheet_rivals(sheet, *task, *sheet->sides.at);
+		size_t nr = 0;
+		int reach;
+
+		for (reach = 0; reach <= 2 && nr < 2; reach++)
+			for_each_name(variant, &rivals)
+				nr += remoteness(sheet, *variant) == reach;
+		for_each_name(variant, &rivals) {
+			nr_yardsticks += remoteness(sheet, *variant) == 3;
+			if (remoteness(sheet, *variant) >= reach)
+				names_add(&sheet->outsiders, *variant);
+		}
+	}
+	/* A yardstick that was run alone is the subject. */
+	if (nr_yardsticks == sheet->variants.nr)
+		sheet->outsiders = (struct names){};
+}
+
 static void arrange(struct sheet *sheet)
 {
 	for_each_cell(cell, sheet)
 		for_each_in(result, cell->results, cell->nr)
 			names_add(&sheet->sides, (*result)->side);
+	find_outsiders(sheet);
 	find_keys(sheet);
 	choose_axis(sheet);
 	if (sheet->axis)

@@ -46,6 +46,8 @@ struct sheet {
 	size_t nr_cells, nr_results;
 	/* The kernel side comes first. */
 	struct names params, variants, tasks, sides;
+	/* The variants that the suite's question is not about, so that they win no contest. */
+	struct names outsiders;
 	struct key *keys;
 	size_t nr_keys;
 
@@ -69,12 +71,25 @@ struct sheets {
 #define for_each_key(key, sheet)	for_each_in(key, (sheet)->keys, (sheet)->nr_keys)
 #define for_each_curve(curve, sheet)	for_each_in(curve, (sheet)->curves, (sheet)->nr_curves)
 
+/* It follows the name of a variant whose code in this kernel is not what x86-64 runs. */
+#define MARK_UNLIKE_X86	"†"
+
+/* @variant's name, with that mark if it applies on @side. */
+const char *variant_label(const struct suite *suite, const char *variant, const char *side);
+/* Whether something else used the core while it was timed. */
+bool core_was_busy(const struct result *result);
+
 struct sheets sheets_build(const struct result *results, size_t nr);
 
 /* Never NULL: a parameter that the suite does not describe has no help and no role. */
 const struct kb_param *sheet_param(const struct sheet *sheet, const char *name);
 /* Never NULL, likewise. */
 const struct variant *sheet_variant(const struct sheet *sheet, const char *name);
+/* The variants that compete at @task on @side, in the suite's order. */
+struct names sheet_rivals(const struct sheet *sheet, const char *task, const char *side);
+/* Whether @variant only gives the scale for other variants of the sheet. */
+bool sheet_is_yardstick(const struct sheet *sheet, const char *variant);
+bool sheet_is_emulated(const struct sheet *sheet);
 /* What @cells have in common, and the range of what follows from their keys: "a=1 b=2..8". */
 const char *sheet_common(const struct sheet *sheet, const struct cell *cells, size_t nr);
 /* Whether the cells are pairs of CPUs. */
@@ -91,8 +106,8 @@ const char *cell_value(const struct cell *cell, const struct key *key);
 /* These two give a share in per cent, so that it compares between cells. */
 double cell_number(const struct cell *cell, const struct key *key);
 const char *cell_label(const struct cell *cell, const struct key *key);
-/* Its keys, as "bits=64 set=8". */
-const char *cell_title(const struct sheet *sheet, const struct cell *cell);
+/* " at bits=64 set=8", or "" if the sheet has one cell. */
+const char *cell_at(const struct sheet *sheet, const struct cell *cell);
 /* Whether it replays several sizes, so that its own size is only their mean. */
 bool cell_is_mix(const struct sheet *sheet, const struct cell *cell);
 /* NULL if the curve has no cell there. */

@@ -1,66 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The default format: the answer, then the figures, then how to read them. */
-#include <limits.h>
 #include "base/message.h"
 #include "formats/answer.h"
 #include "formats/costs.h"
 #include "formats/formats.h"
 #include "formats/layout.h"
+#include "formats/notes.h"
 #include "formats/text.h"
 
-#define INDENT		"  "
-#define ANSWER_LINES	5
-/* What the answer had no room for goes under the table. */
-#define LATER_LINES	3
-/* For each suite, when there are several and no tables. */
-#define DIGEST_LINES	3
-#define say(out, ...)	text_wrap(out, TEXT_WIDTH, INDENT, __VA_ARGS__)
+#define say(out, ...)	text_wrap(out, TEXT_WIDTH, "  ", __VA_ARGS__)
 
+/* A list and its items fold so that no later line looks like an item. */
 static void print_all(FILE *out, struct names sentences)
 {
-	for_each_name(sentence, &sentences)
-		say(out, "%s", *sentence);
-}
+	for_each_name(each, &sentences) {
+		bool starts_list = **each && (*each)[strlen(*each) - 1] == ':';
 
-/* The first sentence, and those after it that fit in @room lines. Returns the rest. */
-static struct names print_some(FILE *out, struct names sentences, int room)
-{
-	struct names rest = {};
-
-	for_each_name(sentence, &sentences) {
-		room -= text_lines(TEXT_WIDTH, INDENT, *sentence);
-		if (room >= 0 || sentence == sentences.at)
-			say(out, "%s", *sentence);
-		else
-			names_add(&rest, *sentence);
+		text_wrap(out, TEXT_WIDTH, starts_list ? "" : **each == ' ' ? "    " : "  ", "%s",
+			  *each);
 	}
-	return rest;
 }
 
+/* The notes on the report explain the marks that doubt a time. */
 static void print_legend(FILE *out, const struct layout *layout)
 {
-	const char *mark;
+	const struct sheet *sheet = layout->sheet;
 	char *text = NULL;
 
-	for (mark = layout->marks; *mark; mark++)
-		mem_join(&text, "; ", "%c %s", *mark, metric_explain(*mark));
-	if (text)
-		mem_join(&text, "", ".");
-	if (layout->shown < layout->sheet->nr_results)
-		mem_join(&text, " ", "The table has %zu of %zu times; -v gives every row.",
-			 layout->shown, layout->sheet->nr_results);
+	for (const char *mark = layout->marks; *mark; mark++) {
+		if (*mark == MARK_WINNER && sheet->outsiders.nr && layout->shows_outsiders)
+			mem_join(&text, " ", "%c The winner, not counting %s.", *mark,
+				 text_list(sheet->outsiders.at, sheet->outsiders.nr, 3));
+		else if (*mark != MARK_NOISY && *mark != MARK_DOUBT)
+			mem_join(&text, " ", "%c %s.", *mark, metric_explain(*mark));
+	}
+	if (layout->shown < sheet->nr_results)
+		mem_join(&text, " ", "-v prints all %zu timings.", sheet->nr_results);
 	if (text)
 		say(out, "%s", text);
 }
 
-static void print_sheet(FILE *out, const struct sheet *sheet, int room, bool verbose)
+static void print_sheet(FILE *out, const struct report *report, const struct sheet *sheet,
+			bool verbose)
 {
 	struct layout layout = { out, sheet, metrics_of(sheet), .verbose = verbose };
-	struct names rest = print_some(out, answer_of(sheet), room);
 
+	print_all(out, answer_of(sheet));
 	layout_print(&layout);
 	fputc('\n', out);
-	print_some(out, rest, verbose ? INT_MAX : LATER_LINES);
+	print_all(out, answer_sequel(sheet, &report->machine));
 	print_legend(out, &layout);
 	print_all(out, notes_on_sheet(sheet));
 }
@@ -72,7 +60,7 @@ static void print_digest(FILE *out, const struct sheets *sheets)
 
 		*answer.at = mem_printf("%s: %s", text_paint(out, PAINT_BOLD, sheet->suite),
 					*answer.at);
-		print_some(out, answer, DIGEST_LINES);
+		print_all(out, answer);
 		fputc('\n', out);
 	}
 	say(out, "-v gives every row, and a run of one suite its table.");
@@ -82,12 +70,9 @@ static void print_report(FILE *out, const struct report *report, bool verbose)
 {
 	struct sheets sheets = sheets_build(report->results, report->nr_results);
 	struct names warnings = notes_warnings(report);
-	int room = ANSWER_LINES;
 
-	for_each_name(warning, &warnings) {
+	for_each_name(warning, &warnings)
 		say(out, "%s", text_paint(out, PAINT_RED, *warning));
-		room -= text_lines(TEXT_WIDTH, INDENT, *warning);
-	}
 	if (fields_number(&report->run, "costs") && !verbose) {
 		print_costs(out, report);
 	} else if (sheets.nr > 1 && !verbose) {
@@ -96,12 +81,12 @@ static void print_report(FILE *out, const struct report *report, bool verbose)
 		for_each_sheet(sheet, &sheets) {
 			if (sheets.nr > 1)
 				say(out, "%s", text_paint(out, PAINT_BOLD, sheet->suite));
-			print_sheet(out, sheet, room, verbose);
+			print_sheet(out, report, sheet, verbose);
 			if (sheets.nr > 1)
 				fputc('\n', out);
 		}
 	}
-	print_all(out, notes_on_report(report));
+	print_all(out, notes_on_report(report, sheets.nr > 1 && !verbose));
 	say(out, "%s", notes_machine(report));
 }
 

@@ -37,6 +37,13 @@ const char *text_factor(double ratio)
 	return mem_printf("%.*fx", (ratio < 9.95) + (ratio < 1.095), ratio);
 }
 
+const char *text_factors(double least, double most)
+{
+	const char *from = text_factor(least), *to = text_factor(most);
+
+	return strcmp(from, to) ? mem_printf("%s to %s", from, to) : from;
+}
+
 const char *text_change(double ratio)
 {
 	double percent = 100 * (ratio - 1);
@@ -75,6 +82,17 @@ const char *text_list(const char *const *items, size_t nr, size_t most)
 	if (nr > most)
 		mem_join(&text, " ", "and %zu more", nr - most);
 	return text ?: "";
+}
+
+const char *text_sentence(const char *text)
+{
+	return *text && text[strlen(text) - 1] == '.' ? text : mem_printf("%s.", text);
+}
+
+const char *text_where(const char *side, size_t busy, size_t nr)
+{
+	return mem_printf("%s%s", strcmp(side, "kernel") ? "In userspace" : "In the kernel",
+			  !busy ? "" : busy == nr ? ", on a busy core" : ", partly on a busy core");
 }
 
 const char *text_paint(FILE *out, enum paint paint, const char *text)
@@ -136,15 +154,6 @@ static const char *line_end(const char *text, int room)
 		if (*at == ' ' && at != text && !is_unit(at + 1))
 			space = at;
 	return !*at || (*at == ' ' && !is_unit(at + 1)) ? at : space ?: at;
-}
-
-int text_lines(int width, const char *indent, const char *text)
-{
-	int lines;
-
-	for (lines = 0; *text; text += strspn(text, " "))
-		text = line_end(text, width - (lines++ ? strlen(indent) : 0));
-	return lines;
 }
 
 void text_wrap(FILE *out, int width, const char *indent, const char *format, ...)

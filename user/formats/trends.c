@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Sentences about cost: its range, its cliffs, and how it scales with threads. */
-#include <math.h>
-#include "formats/answer.h"
-#include "formats/contest.h"
 #include "formats/metrics.h"
 #include "formats/text.h"
+#include "formats/trends.h"
 #include "measure/verdict.h"
 
-/* A rise in the time for a unit of work counts as a cliff from this factor. */
+/* A cliff is a rise of this much in the time per unit of work. Placement alone gives less. */
 #define CLIFF		1.25
-/* A fixed cost is named only if it is this much of the smallest operation's time. */
-#define MOSTLY_FIXED	0.75
-#define MOST_LISTED	3
+/* One for each level of cache, and a few where a routine changes its method. */
+#define MOST_CLIFFS	6
 
 /* A figure that is worth naming, and where it was found. */
 struct finding {
@@ -42,36 +38,30 @@ static struct finding *extreme(const struct findings *findings, int sign)
 	return found;
 }
 
-/* The texts of the greatest few, in the order in which they were found. */
-static const char *list_greatest(struct findings *findings)
+static const char *where(const struct result *a, const struct result *b)
 {
-	char *text = NULL;
-	size_t i;
+	return text_where(a->side, core_was_busy(a) + core_was_busy(b), 2);
+}
 
-	for (i = 0; i < min_t(size_t, findings->nr, MOST_LISTED); i++)
-		extreme(findings, 1)->value = 0;
-	for_each_in(finding, findings->at, findings->nr)
-		if (!finding->value)
-			mem_join(&text, ", ", "%s", finding->text);
-	if (findings->nr > MOST_LISTED)
-		mem_join(&text, ", ", "and %zu smaller", findings->nr - MOST_LISTED);
-	return text;
+static const char *name_of(const struct result *result)
+{
+	return variant_label(result->about, result->variant, result->side);
 }
 
 /* A lone variant is summed up by the ends of the main curve. False if there is no such curve. */
 static bool add_ends(struct names *answer, const struct sheet *sheet, const char *side)
 {
 	const struct cell *first = sheet->main->cells, *last = first + sheet->main->nr - 1;
-	const char *variant = *sheet->variants.at;
-	const struct result *a = cell_find(first, variant, side);
-	const struct result *b = cell_find(last, variant, side);
+	const struct result *a = cell_find(first, *sheet->variants.at, side);
+	const struct result *b = cell_find(last, *sheet->variants.at, side);
 
 	if (sheet->variants.nr > 1 || !a || !b || a == b || sheet->axis->words.nr ||
 	    sheet_is_matrix(sheet))
 		return false;
-	answer_add(answer, "%s, %s takes %s at %s=%s, and %s at %s.", answer_where(side), variant,
-		   text_time(a->ns), sheet->axis->name, cell_label(first, sheet->axis),
-		   text_time(b->ns), cell_label(last, sheet->axis));
+	names_printf(answer, "%s, %s%s%s takes %s at %s=%s, and %s at %s.", where(a, b), name_of(a),
+		     *sheet->main->label ? " with " : "", sheet->main->label, text_time(a->ns),
+		     sheet->axis->name, cell_label(first, sheet->axis), text_time(b->ns),
+		     cell_label(last, sheet->axis));
 	return true;
 }
 
@@ -81,46 +71,24 @@ static void add_range(struct names *answer, const struct sheet *sheet, const cha
 	struct findings times = {};
 
 	for_each_cell(cell, sheet)
-		for_each_in(result, cell->results, cell->nr)
-			if (!strcmp((*result)->side, side))
-				find(&times, (struct finding){ (*result)->ns, cell, *result, "" });
+		for_each_in(each, cell->results, cell->nr)
+			if (!strcmp((*each)->side, side) &&
+			    !sheet_is_yardstick(sheet, (*each)->variant))
+				find(&times, (struct finding){ (*each)->ns, cell, *each, "" });
+	if (!times.nr)
+		return;
 	least = extreme(&times, -1);
 	most = extreme(&times, 1);
-	if (least == most)
-		answer_add(answer, "%s, %s takes %s%s.", answer_where(side), most->result->variant,
-			   text_time(most->value),
-			   cell_is_mix(sheet, most->cell) ? " on average over the mix" : "");
-	else if (sheet->variants.nr == 1)
-		answer_add(answer, "%s, %s takes from %s%s to %s%s.", answer_where(side),
-			   most->result->variant, text_time(least->value),
-			   answer_at(sheet, least->cell), text_time(most->value),
-			   answer_at(sheet, most->cell));
+	if (times.nr == 1)
+		names_printf(answer, "%s, %s takes %s%s.", where(most->result, most->result),
+			     name_of(most->result), text_time(most->value),
+			     cell_is_mix(sheet, most->cell) ? " on average over the mix" : "");
 	else
-		answer_add(answer, "%s, times range from %s for %s%s to %s for %s%s.",
-			   answer_where(side), text_time(least->value), least->result->variant,
-			   answer_at(sheet, least->cell), text_time(most->value),
-			   most->result->variant, answer_at(sheet, most->cell));
-}
-
-/*
- * Where the line through the smallest operation, and one at least twice as
- * large, meets no work at all. That is trusted only if it is near at hand.
- */
-static double fixed_cost(const struct findings *curve)
-{
-	const struct result *small = curve->at->result;
-
-	for_each_in(point, curve->at, curve->nr) {
-		const struct result *large = point->result;
-		double fixed;
-
-		if (large->work < 2 * small->work)
-			continue;
-		fixed = small->ns -
-			small->work * fmax(large->ns - small->ns, 0) / (large->work - small->work);
-		return fixed >= MOSTLY_FIXED * small->ns ? fixed : 0;
-	}
-	return 0;
+		names_printf(answer, "%s, times range from %s for %s%s to %s for %s%s.",
+			     where(least->result, most->result), text_time(least->value),
+			     name_of(least->result), cell_at(sheet, least->cell),
+			     text_time(most->value), name_of(most->result),
+			     cell_at(sheet, most->cell));
 }
 
 /* How many times longer @b takes than @a, for each unit of work; 0 unless that is a cliff. */
@@ -134,9 +102,10 @@ static double cliff(const struct result *a, const struct result *b)
 static void add_rates(struct names *answer, const struct sheet *sheet, const char *variant,
 		      const char *side)
 {
-	struct findings curve = {}, cliffs = {};
+	struct findings curve = {};
+	struct names cliffs = {};
 	const struct finding *point, *peak;
-	double fixed, factor;
+	double factor;
 
 	for_each_in(cell, sheet->main->cells, sheet->main->nr) {
 		const struct result *result = cell_find(cell, variant, side);
@@ -147,22 +116,19 @@ static void add_rates(struct names *answer, const struct sheet *sheet, const cha
 	}
 	if (curve.nr < 2 || curve.at->result->work >= curve.at[curve.nr - 1].result->work)
 		return;
-	fixed = fixed_cost(&curve);
 	peak = extreme(&curve, 1);
-	answer_add(answer, "Its peak is %s, at %s=%s%s.", metric_rate(peak->result),
-		   sheet->axis->name, peak->text,
-		   fixed ? mem_printf("; its fixed cost is about %s", text_time(fixed)) : "");
+	names_printf(answer, "Its best rate there is %s, at %s=%s.", metric_rate(peak->result),
+		     sheet->axis->name, peak->text);
 
 	for (point = curve.at + 1; point < curve.at + curve.nr; point++) {
 		factor = cliff(point[-1].result, point->result);
 		if (factor)
-			find(&cliffs, (struct finding){ factor, .text =
-				mem_printf("%s from %s to %s", text_factor(factor), point[-1].text,
-					   point->text) });
+			names_printf(&cliffs, "%s from %s to %s", text_factor(factor),
+				     point[-1].text, point->text);
 	}
 	if (cliffs.nr)
-		answer_add(answer, "Its time per %s jumps %s.", sheet->about->unit,
-			   list_greatest(&cliffs));
+		names_printf(answer, "Its time per %s jumps %s.", sheet->about->unit,
+			     text_list(cliffs.at, cliffs.nr, MOST_CLIFFS));
 }
 
 static const char *differences(const struct sheet *sheet, const struct cell *cell,
@@ -195,8 +161,8 @@ static void add_penalty(struct names *answer, const struct sheet *sheet, const c
 	}
 	worst = extreme(&penalties, 1);
 	if (worst)
-		answer_add(answer, "It is %s%s slower at %s.", penalties.nr > 1 ? "up to " : "",
-			   text_factor(worst->value), worst->text);
+		names_printf(answer, "It is %s%s slower at %s.", penalties.nr > 1 ? "up to " : "",
+			     text_factor(worst->value), worst->text);
 }
 
 static const char *scaling_of(const struct curve *curve, const char *variant, double factor)
@@ -205,7 +171,7 @@ static const char *scaling_of(const struct curve *curve, const char *variant, do
 			  *curve->label ? mem_printf(" (%s)", curve->label) : "");
 }
 
-void answer_scaling(struct names *answer, const struct sheet *sheet, const char *side)
+void trends_describe_scaling(struct names *answer, const struct sheet *sheet, const char *side)
 {
 	const struct stop *few = sheet->stops, *many = &sheet->stops[sheet->nr_stops - 1];
 	const struct finding *least, *most;
@@ -229,17 +195,17 @@ void answer_scaling(struct names *answer, const struct sheet *sheet, const char 
 	least = extreme(&gains, -1);
 	most = extreme(&gains, 1);
 	if (most)
-		answer_add(answer, "From %s to %s threads, total throughput becomes %s%s%s.",
-			   few->label, many->label, least->text, least == most ? "" : ", up to ",
-			   least == most ? "" : most->text);
+		names_printf(answer, "From %s to %s threads, total throughput becomes %s%s%s.",
+			     few->label, many->label, least->text, least == most ? "" : ", up to ",
+			     least == most ? "" : most->text);
 }
 
-void answer_trends(struct names *answer, const struct sheet *sheet, const char *side)
+void trends_describe(struct names *answer, const struct sheet *sheet, const char *side)
 {
-	if (!sheet_has_contest(sheet, side) && !add_ends(answer, sheet, side))
+	if (!add_ends(answer, sheet, side))
 		add_range(answer, sheet, side);
 	if (sheet->axis && sheet->variants.nr == 1 && !sheet_is_matrix(sheet)) {
-		add_penalty(answer, sheet, *sheet->variants.at, side);
 		add_rates(answer, sheet, *sheet->variants.at, side);
+		add_penalty(answer, sheet, *sheet->variants.at, side);
 	}
 }

@@ -31,6 +31,13 @@ const struct kb_param *suite_param(const struct suite *suite, const char *name)
 	return NULL;
 }
 
+const char *suite_unlike_x86(const struct suite *suite, const char *variant, const char *side)
+{
+	const struct variant *found = suite_find(suite, variant);
+
+	return found && !strcmp(side, "kernel") ? found->unlike_x86 : NULL;
+}
+
 const struct variant *catalog_variant(const struct catalog *catalog, const struct suite *suite,
 				      const char *name)
 {

@@ -65,6 +65,9 @@ const struct suite *catalog_find(const struct catalog *catalog, const char *name
 const struct variant *suite_find(const struct suite *suite, const char *name);
 const struct kb_param *suite_param(const struct suite *suite, const char *name);
 
+/* How the code that @variant times on @side differs from what x86-64 runs, or NULL. */
+const char *suite_unlike_x86(const struct suite *suite, const char *variant, const char *side);
+
 /* The variant, if @catalog has it in the very suite @suite, and not in a namesake. */
 const struct variant *catalog_variant(const struct catalog *catalog, const struct suite *suite,
 				      const char *name);
