@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Kernel counters on the requesting task. They sleep, so interrupts stay on. */
+/* Counters on the requesting task, from perf or an emulator. They sleep, so interrupts stay on. */
 #include <linux/perf_event.h>
+#include "icount.h"
 #include "module.h"
 
 #ifdef CONFIG_PERF_EVENTS
@@ -52,7 +53,7 @@ static bool is_safe(u32 type)
 	       is_served_by((u64)type << 32 | PERF_COUNT_HW_CPU_CYCLES, type);
 }
 
-int kb_side_counter_open(unsigned int slot, const struct kb_event *event)
+static int pmu_open(unsigned int slot, const struct kb_event *event)
 {
 	if (!is_safe(event->type))
 		return -EINVAL;
@@ -60,7 +61,7 @@ int kb_side_counter_open(unsigned int slot, const struct kb_event *event)
 	return PTR_ERR_OR_ZERO(counters[slot]);
 }
 
-int kb_side_counter_read(unsigned int slot, u64 *count)
+static int pmu_read(unsigned int slot, u64 *count)
 {
 	u64 enabled, running;
 
@@ -70,25 +71,49 @@ int kb_side_counter_read(unsigned int slot, u64 *count)
 	return 0;
 }
 
-void kb_side_counter_close(unsigned int slot)
+static void pmu_close(unsigned int slot)
 {
 	perf_event_release_kernel(counters[slot]);
 }
 
 #else /* !CONFIG_PERF_EVENTS */
 
-int kb_side_counter_open(unsigned int slot, const struct kb_event *event)
+static int pmu_open(unsigned int slot, const struct kb_event *event)
 {
 	return -ENOPKG;
 }
 
-int kb_side_counter_read(unsigned int slot, u64 *count)
+static int pmu_read(unsigned int slot, u64 *count)
 {
 	return -ENOPKG;
 }
 
-void kb_side_counter_close(unsigned int slot)
+static void pmu_close(unsigned int slot)
 {
 }
 
 #endif
+
+/* The slots that count by the emulator's clock. */
+static bool is_emulated[KBENCH_MAX_EVENTS];
+
+int kb_side_counter_open(unsigned int slot, const struct kb_event *event)
+{
+	is_emulated[slot] = kb_icount_is_on() && event->type == PERF_TYPE_HARDWARE &&
+			    event->config == PERF_COUNT_HW_INSTRUCTIONS;
+	return is_emulated[slot] ? kb_icount_open() : pmu_open(slot, event);
+}
+
+int kb_side_counter_read(unsigned int slot, u64 *count)
+{
+	if (!is_emulated[slot])
+		return pmu_read(slot, count);
+	*count = kb_icount_read();
+	return 0;
+}
+
+void kb_side_counter_close(unsigned int slot)
+{
+	if (!is_emulated[slot])
+		pmu_close(slot);
+}

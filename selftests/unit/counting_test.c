@@ -86,6 +86,33 @@ TEST(no_pmu_and_no_permission_differ_and_timings_stay)
 	EXPECT_STRNE(event_cure(ENOENT), event_cure(EACCES));
 }
 
+/* One sample in seven does the work of all. */
+static int run_in_batches(struct side *side, const struct job *job, const struct kb_order *order,
+			  struct kb_reply *reply)
+{
+	static u32 nr_taken;
+	u32 i;
+
+	*reply = (struct kb_reply){ .ops = 10, .nr_samples = order->nr_samples };
+	for (i = 0; i < reply->nr_samples; i++) {
+		reply->counts->empty[i] = 9;
+		reply->counts->full[i] = 9 + (nr_taken++ % 7 ? 0 : 7000);
+	}
+	return 0;
+}
+
+TEST(an_exact_count_includes_work_that_is_put_off)
+{
+	struct side side = { .name = "kernel", .run = run_in_batches };
+	struct counting counting = { .events = &fake.events, .pmu.icount = true };
+	struct result result = {};
+
+	events_add(&fake.events, "instructions");
+	ASSERT_EQ(0, counting_take(&counting, &side, NULL, (struct kb_order){}, &result));
+	EXPECT_TRUE(fabs(result.counters->per_op - 100) < result.counters->error);
+	EXPECT_TRUE(result.counters->error < 25);
+}
+
 TEST(names_are_perfs)
 {
 	struct events events = {};

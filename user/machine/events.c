@@ -173,6 +173,12 @@ const char *event_cure(int err)
 		return "it opens but never counts; check its code, or try without a hypervisor";
 	if (err == ENOSPC || err == EBUSY)
 		return "no counter is free; stop other users of the PMU, such as the NMI watchdog";
+	if (err == ENOEXEC)
+		return "the module's icount=1 needs one CPU, and QEMU's -icount shift=0";
+	if (pmu_has_icount() && !pmus_list(pmus))
+		return "this emulator counts only instructions, and only on the kernel side";
+	if (cpu_is_emulated() && !pmus_list(pmus))
+		return "this emulator has no PMU; vm/run --count counts instructions without one";
 	if (err == ENOPKG || err == ENOSYS)
 		return "build the kernel with CONFIG_PERF_EVENTS";
 	if (!pmus_list(pmus))

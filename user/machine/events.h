@@ -28,6 +28,8 @@ struct pmu {
 	u32 type;
 	/* Its driver takes no type beside a generic event, so those go by their raw codes. */
 	bool raw_only;
+	/* With a PMU or without, the module counts instructions exactly, by an emulator's clock. */
+	bool icount;
 };
 
 struct reading {
@@ -43,6 +45,7 @@ const char *event_divisor(const char *name);
 
 /* Fill in the core PMUs, and return how many there are. */
 size_t pmus_list(struct pmu pmus[MAX_PMUS]);
+bool pmu_has_icount(void);
 /* The PMU of @cpu; its name is NULL if there is none. */
 struct pmu pmu_of(int cpu);
 struct pmu pmu_among(const struct pmu *pmus, size_t nr, int cpu);

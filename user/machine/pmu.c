@@ -60,12 +60,19 @@ struct pmu pmu_among(const struct pmu *pmus, size_t nr, int cpu)
 	return (struct pmu){};
 }
 
+bool pmu_has_icount(void)
+{
+	return !strcmp(sys_read("/sys/module/kbench/parameters/icount") ?: "N", "Y");
+}
+
 struct pmu pmu_of(int cpu)
 {
 	struct pmu pmus[MAX_PMUS];
 	size_t nr = pmus_list(pmus);
+	struct pmu pmu = pmu_among(pmus, nr, cpu);
 
-	return pmu_among(pmus, nr, cpu);
+	pmu.icount = pmu_has_icount();
+	return pmu;
 }
 
 static bool find_raw_code(struct kb_event *id, const struct pmu *pmu)

@@ -7,6 +7,10 @@
 /* Long enough to dwarf what varies in a reading, and mostly between two ticks. */
 #define SAMPLE_NS	100000
 #define NR_SAMPLES	7
+/* Exact counts that vary are sampled until the error of their mean is half of our 0.1%... */
+#define EXACT_ERROR	0.0005
+/* ...or for about 13 million instructions, which an emulator runs in a tenth of a second. */
+#define MOST_REQUESTS	4
 
 /* Medians, since the odd sample holds an interrupt's events too. */
 static void reduce(const struct kb_count *count, const struct kb_reply *reply,
@@ -23,6 +27,56 @@ static void reduce(const struct kb_count *count, const struct kb_reply *reply,
 	counter->error = (stats_quantile(full, nr, 0.75) - stats_quantile(full, nr, 0.25)) /
 			 2 / reply->ops;
 	counter->running = 1;
+}
+
+static bool is_exact(const struct counting *counting, const struct side *side, struct kb_event id)
+{
+	return counting->pmu.icount && !strcmp(side->name, "kernel") &&
+	       id.type == PERF_TYPE_HARDWARE && id.config == PERF_COUNT_HW_INSTRUCTIONS;
+}
+
+/* Add each sample's count for one operation to @values. */
+static void collect(const struct kb_count *count, const struct kb_reply *reply, double **values,
+		    size_t *nr)
+{
+	u32 i;
+
+	for (i = 0; i < reply->nr_samples && !count->error; i++)
+		*mem_push(*values, *nr) =
+			((double)count->full[i] - (double)count->empty[i]) / reply->ops;
+}
+
+/*
+ * No interrupt is in an exact count, so a sample that stands out holds work that the operation
+ * put off, or harder input. That belongs in the figure, which is therefore the mean.
+ */
+static int reduce_exact(struct side *side, const struct job *job, struct kb_order order, u32 slot,
+			const struct kb_reply *first, struct counter *counter)
+{
+	struct estimate mean;
+	struct kb_reply reply;
+	double *values = NULL;
+	int requests = 0, err = 0;
+	size_t nr = 0;
+
+	collect(&first->counts[slot], first, &values, &nr);
+	order.events[0] = order.events[slot];
+	order.nr_events = 1;
+	order.nr_samples = KBENCH_MAX_SAMPLES;
+	while (!err) {
+		mean = stats_mean(values, nr, 0);
+		if ((nr > 1 && mean.error <= EXACT_ERROR * mean.centre) ||
+		    requests++ == MOST_REQUESTS)
+			break;
+		err = side->run(side, job, &order, &reply);
+		if (!err)
+			collect(reply.counts, &reply, &values, &nr);
+	}
+	mem_free(values);
+	*counter = (struct counter){
+		.per_op = fmax(mean.centre, 0), .error = mean.error, .running = 1,
+	};
+	return err;
 }
 
 /* Take events from @first on into one pass, never parting a ratio. Return the next. */
@@ -81,10 +135,18 @@ int counting_take(struct counting *counting, struct side *side, const struct job
 			continue;
 		}
 		for (i = 0; i < order.nr_events; i++) {
+			struct counter *counter = &result->counters[indices[i]];
+
 			counting->errs[indices[i]] = reply.counts[i].error;
 			counting->moved[indices[i]] |= reply.counts[i].total;
-			if (!reply.counts[i].error && reply.nr_samples)
-				reduce(&reply.counts[i], &reply, &result->counters[indices[i]]);
+			if (reply.counts[i].error || !reply.nr_samples)
+				continue;
+			if (is_exact(counting, side, order.events[i]))
+				err = reduce_exact(side, job, order, i, &reply, counter);
+			else
+				reduce(&reply.counts[i], &reply, counter);
+			if (err)
+				return err;
 		}
 	}
 	return 0;
