@@ -3,7 +3,6 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD ?= build
 PREFIX ?= /usr/local
-GUEST ?= uml
 ARGS ?= find_bit
 CFLAGS ?= -O2 -g
 
@@ -19,6 +18,12 @@ endif
 
 quiet := $(if $(V),,@)
 say = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-7s %s\n' $(1) $@)
+
+# $(call check_path,PATH): make splits a path at spaces, and the shell gets it unquoted.
+special := " ' ` \ \# % : ; & | ( ) < > * ? [ ]
+check_path = $(if $(word 2,$(1))$(strip $(foreach c,$(special),$(findstring $(c),$(1)))), \
+	$(error make cannot use the path "$(1)", which holds a space or a special character))
+$(call check_path,$(BUILD))
 
 all: user module
 
@@ -69,16 +74,17 @@ tree := $(abspath $(BUILD)/module)
 # Debian's headers ask for BTF, which needs pahole and a vmlinux that they lack.
 kbuild = $(MAKE) -C $(KDIR) CONFIG_DEBUG_INFO_BTF_MODULES=
 
-$(tree): FORCE
+links:
+	$(call check_path,$(CURDIR))$(call check_path,$(KDIR))
 	@test -e $(KDIR)/Makefile || { \
 		echo "no kernel build tree in $(KDIR): install the headers, or set KDIR" >&2; \
 		exit 1; }
-	@[ "$$(cat $@/.kdir 2>/dev/null)" = "$(realpath $(KDIR))" ] || $(RM) -r $@
-	@mkdir -p $@ && echo "$(realpath $(KDIR))" >$@/.kdir
-	@find $@ -xtype l -delete
-	@cp -rsf $(addprefix $(CURDIR)/,Kbuild common include module) $@
+	@[ "$$(cat $(tree)/.kdir 2>/dev/null)" = "$(realpath $(KDIR))" ] || $(RM) -r $(tree)
+	@mkdir -p $(tree) && echo "$(realpath $(KDIR))" >$(tree)/.kdir
+	@find $(tree) -xtype l -delete
+	@cp -rsf $(addprefix $(CURDIR)/,Kbuild common include module) $(tree)
 
-module: $(tree)
+module: links
 	$(quiet)+$(kbuild) M=$(tree) modules
 	@cp $(tree)/kbench.ko $(BUILD)/kbench.ko
 
@@ -103,6 +109,7 @@ guest_files = Makefile Kbuild $(shell find common include module user -type f \
 	! -name '.*' ! -name '*.pyc' ! -name '*.o' ! -name '*.ko' ! -name '*.mod*' | LC_ALL=C sort)
 
 install: user
+	$(call check_path,$(DESTDIR)$(PREFIX))
 	$(RM) -r $(libexec) && install -d $(libexec)
 	@tar -c $(guest_files) --mode=u=rwX,go=rX | tar -x -p --no-same-owner -C $(libexec)
 	@cat $(guest_files) | sha256sum | cut -c1-16 >$(libexec)/installed
@@ -122,14 +129,17 @@ installed_modules = $(wildcard $(foreach dir,extra updates, \
 	$(INSTALL_MOD_PATH)/lib/modules/$(release)/$(dir)/kbench.ko*))
 
 uninstall:
+	$(call check_path,$(DESTDIR)$(PREFIX))$(call check_path,$(INSTALL_MOD_PATH))
 	$(RM) -r $(files) $(libexec) $(installed_modules)
 	$(if $(installed_modules),-depmod -b $(or $(INSTALL_MOD_PATH),/) $(release))
 
 # In guests. These install and build what is missing.
 
+run: export KBENCH_INSTALL ?= 1
 run: export KBENCH_ARGS = $(ARGS)
 run:
-	@user/libexec/vm/run --guest $(GUEST) -- "kbench $$KBENCH_ARGS"
+	@guest=$(or $(GUEST),$$(user/libexec/vm/build --default)) && \
+		user/libexec/vm/run --guest $${guest% *} -- "kbench $$KBENCH_ARGS"
 
 test:
 	@selftests/run
@@ -147,5 +157,5 @@ bench:
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all user module candidate install modules_install uninstall run test test-all bench \
-	series clean FORCE
+.PHONY: all user links module candidate install modules_install uninstall run test test-all \
+	bench series clean FORCE

@@ -3,7 +3,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("support", "everywhere")
+pytest.register_assert_rewrite("support", "everywhere", "counts")
 
 
 @pytest.fixture(scope="session", autouse=True)

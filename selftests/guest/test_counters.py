@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Counters, in the arm64 guest, where an instruction is a cycle and a nanosecond."""
+"""Counters, from the PMU of the arm64 guest, where an instruction is a cycle and a nanosecond."""
 
 import pytest
 

@@ -16,6 +16,31 @@ check_tree()
 		die "$1" "$2 is not a built kernel tree with modules"
 }
 
+# check_arch STATUS
+check_arch()
+{
+	[[ $arch ]] || die "$1" "$kdir: only um, x86, arm, arm64, riscv and s390 kernels can be booted"
+}
+
+# find_guest NAME: set kdir to that guest's tree. Asking vm/kernel would take a tenth of a
+# warm run, so its answer is kept until something that it rests on changes.
+find_guest()
+{
+	local note=$build/guests/$1 entry file
+
+	if [[ -s $note ]] && kdir=$(<"$note") && entry=${kdir#"$cache"/} && [[ $entry != "$kdir" ]]; then
+		[[ ! -L $kdir/source || -e $kdir/source/.recipe ]] || kdir=''
+		[[ -e $cache/${entry%%/*}/.recipe && -e $kdir/.config ]] || kdir=''
+		for file in "$vm_dir"/{kernel,kbuild.sh,configs/*} "$kdir"/{.config,source/.recipe}; do
+			[[ $note -nt $file ]] || kdir=''
+		done
+		[[ -z $kdir ]] || return 0
+	fi
+	kdir=$("$vm_dir/kernel" "$1")
+	mkdir -p "${note%/*}"
+	echo "$kdir" >"$note"
+}
+
 # choose_guest NAME KDIR [INTO]: set kdir, arch, image, triplet, module_flags (kbuild's
 # variables) and out (where the module is built). KDIR is empty for one of our guests.
 choose_guest()
@@ -28,9 +53,14 @@ choose_guest()
 		kdir=$(realpath "$kdir")
 		name=tree-$(digest <<<"$kdir")
 	else
-		kdir=$("$vm_dir/kernel" "$name")
+		find_guest "$name"
 	fi
 	out=$(realpath -m "${3:-$build/$name}")
+	check_path "$kdir" "move the tree"
+	check_path "$out" "build the module elsewhere"
+	hold "$kdir"
+	[[ -d $build ]] || mkdir -p "$build"
+	hold "$build"
 
 	choose_tree "$kdir"
 	image=$kdir/$image
@@ -52,21 +82,28 @@ locked_make()
 	quietly flock "$1/.lock" make -C "$top" -j"$(nproc)" BUILD="$1" "${@:2}"
 }
 
-# A digest of the names, sizes and times of all files under these paths.
+# state_of PRODUCT INPUT...: the names, sizes and times of all files under these paths, and
+# of those that PRODUCT.inputs lists.
 state_of()
 {
-	{ find -H "$@" -type f -printf '%p %s %T@\n' 2>&1 || true; } | digest
+	local listed=()
+
+	[[ ! -e $1.inputs ]] || mapfile -t listed <"$1.inputs"
+	find -H "$@" "$vm_dir/guest.sh" "${listed[@]}" -type f -printf '%T@ %s %p\n' 2>&1 || true
 }
 
 # unless_fresh FUNCTION PRODUCT INPUT...: call FUNCTION, unless nothing has changed
 # since it last made PRODUCT. Kbuild takes seconds to find that it has nothing to do.
 unless_fresh()
 {
-	local inputs stamp=$2.made
+	local stamp=$2.made start=${EPOCHREALTIME/,/.} state
 
-	inputs=$(state_of "$top"/{Makefile,common,include} "$vm_dir/guest.sh" "${@:3}")
-	[[ -e $stamp && $(<"$stamp") == "$inputs $(state_of "$2")" ]] && return
-	"$1" && echo "$inputs $(state_of "$2")" >"$stamp"
+	[[ -e $stamp && $(<"$stamp") == "$(state_of "${@:2}")" ]] && return
+	"$1" || return
+	state=$(state_of "${@:2}")
+	# An input that was edited meanwhile may have been read before that.
+	awk -v start="$start" 'NR > 1 && $1 + 0 > start { exit 1 }' <<<"$state" || state=''
+	echo "$state" >"$stamp"
 }
 
 make_tool()
@@ -85,6 +122,7 @@ build_tool()
 	tool=$build/kbench tool_flags=() busybox=/bin/busybox
 	if [[ $triplet ]]; then
 		root=$("$vm_dir/kernel" root "$debian_arch") || return
+		hold "$root"
 		tool=$build/$arch-tool/kbench busybox=$root/usr/bin/busybox
 		libraries=$(echo "$root"/usr/lib/*-linux-gnu*)
 		# The libraries may want a newer C library than the compiler's. The guest has it.
@@ -94,7 +132,7 @@ build_tool()
 		tool=$top/../../bin/kbench
 		return
 	fi
-	unless_fresh make_tool "$tool" "$top/user"
+	unless_fresh make_tool "$tool" "$top"/{Makefile,common,include,user}
 }
 
 # build_module TARGET ARGS
@@ -104,13 +142,34 @@ build_module()
 	locked_make "$out" KDIR="$kdir" "${module_flags[@]}" "$@"
 }
 
+# The module has the kernel's inline functions in it, so it rests on every header that it read.
+# kbuild lists them in its .cmd files, by absolute paths or from the top of the tree.
 make_kbench()
 {
-	build_module module
+	build_module module || return
+	find "$out/module" -name '.*.o.cmd' -exec cat {} + |
+		awk -v kdir="$kdir" -v out="$out/" '/^  [^ $]/ && !seen[$1]++ && index($1, out) != 1 {
+			print ($1 ~ /^\// ? "" : kdir "/") $1 }' >"$out/kbench.ko.inputs"
 }
 
+# Every build of a kernel compiles empty.o with the flags that a module gets.
 build_kbench()
 {
-	unless_fresh make_kbench "$out/kbench.ko" "$top"/{Kbuild,module} \
-		"$kdir"/{.config,Module.symvers,vmlinux}
+	unless_fresh make_kbench "$out/kbench.ko" "$top"/{Makefile,Kbuild,common,include,module} \
+		"$kdir"/{.config,Module.symvers,scripts/module.lds,scripts/mod/.empty.o.cmd}
+}
+
+# Print the options that the tree in kdir lacks for being booted.
+lacking_options()
+{
+	awk -v arch="$arch" '
+		NR == FNR { has[$0]; next }
+		$1 == "all" || $1 == arch {
+			for (i = 2; i <= NF; i++) {
+				name = $i
+				is_unwanted = sub(/^!/, "", name)
+				if ((("CONFIG_" name "=y") in has) == is_unwanted)
+					print "CONFIG_" name (is_unwanted ? "=n" : "=y")
+			}
+		}' "$kdir/.config" "$vm_dir/requirements"
 }

@@ -2,22 +2,6 @@
 # shellcheck shell=bash
 # Shared by the scripts that set up and boot guests.
 
-vm_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
-# shellcheck disable=SC2034
-top=${vm_dir%/user/libexec/vm}
-cache=${KBENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kbench}
-[[ $cache == /* ]] || cache=$PWD/$cache
-# Nothing is written to an installed copy. "make install" leaves a digest of it.
-# shellcheck disable=SC2034
-if [[ -e $top/installed ]]; then
-	build=$cache/build/$(<"$top/installed")
-else
-	build=$top/build
-fi
-
-# A calling make's flags are meant for kbench, not for guests.
-unset MAKEFLAGS MAKELEVEL MFLAGS KDIR
-
 say()
 {
 	echo "${0##*/}: $*" >&2
@@ -30,6 +14,42 @@ die()
 	exit "$1"
 }
 
+# check_path PATH CURE: make and kbuild split paths at spaces, and give them to the shell unquoted.
+check_path()
+{
+	local special=$'[][:space:]"\'`\\$#%:;,=&|()<>*?[]'
+
+	[[ ! $1 =~ $special ]] ||
+		die 2 "kbuild cannot use the path ${1@Q}, which holds ${BASH_REMATCH[0]@Q}: $2"
+}
+
+{ read -r called_dir && read -r vm_dir; } < <(
+	CDPATH='' cd "${BASH_SOURCE[0]%/*}" && pwd -L && pwd -P)
+top=${vm_dir%/user/libexec/vm}
+check_path "$top" "move kbench"
+
+[[ ${KBENCH_CACHE-}${XDG_CACHE_HOME-}${HOME-} ]] ||
+	die 2 "HOME is not set: set it, or set KBENCH_CACHE to a folder for guests"
+cache=${KBENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kbench}
+[[ $cache == /* ]] || cache=$PWD/$cache
+# Trees are known by their real paths, and hold() must see that they lie in here.
+cache=$(realpath -m "$cache")
+check_path "$cache" "set KBENCH_CACHE to another folder"
+
+# Nothing is written to an installed copy. "make install" leaves a digest of it.
+# shellcheck disable=SC2034
+if [[ -e $top/installed ]]; then
+	build=$cache/build-$(<"$top/installed")
+	KBENCH_INSTALL=0
+else
+	build=$top/build
+	# The tests reach these scripts through a link, and may install what they lack.
+	[[ $called_dir != */selftests/vm ]] || export KBENCH_INSTALL=${KBENCH_INSTALL-1}
+fi
+
+# A calling make's flags are meant for kbench, not for guests.
+unset MAKEFLAGS MAKELEVEL MFLAGS KDIR
+
 # Run a command, and show its output only if it fails.
 quietly()
 {
@@ -40,7 +60,8 @@ quietly()
 	return 1
 }
 
-# Install those of the named Debian packages that are missing.
+# Stop and name those of these Debian packages that are missing. With KBENCH_INSTALL=1,
+# install them instead.
 need()
 {
 	local package present missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
@@ -54,6 +75,8 @@ need()
 		[[ $present == *"<$package installed>"* ]] || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
+	[[ ${KBENCH_INSTALL-} == 1 ]] ||
+		die 4 "packages are missing: sudo apt-get install --no-install-recommends ${missing[*]}"
 
 	((EUID == 0)) || as_root=(sudo "${as_root[@]}")
 	say "installing ${missing[*]}"
@@ -83,6 +106,7 @@ apt_for()
 	local keys=/usr/share/keyrings/debian-archive-keyring.gpg
 
 	mkdir -p "$state/partial"
+	hold "$state"
 	if [[ $1 == */* ]]; then
 		if [[ $3 == update ]]; then
 			mirror=$(debian_mirror) || return
@@ -112,6 +136,18 @@ unpack()
 	rm -r "$debs"
 }
 
+# hold PATH: if it lies in the cache, keep vm/cache from removing its folder for as long as
+# this shell lives. The time of the lock file beside the folder is that of its last use.
+hold()
+{
+	local name=${1#"$cache"/} descriptor
+
+	[[ $name != "$1" && -d $cache/${name%%/*} ]] || return 0
+	exec {descriptor}<"$cache/${name%%/*}"
+	flock -s "$descriptor"
+	: >"$cache/${name%%/*}.lock"
+}
+
 # cached NAME RECIPE FUNCTION ARGS: print the cache folder NAME, which
 # FUNCTION fills the first time and whenever the text RECIPE changes.
 cached()
@@ -133,5 +169,8 @@ cached()
 # A short name for the text on standard input.
 digest()
 {
-	sha256sum | cut -c1-16
+	local sum
+
+	sum=$(sha256sum)
+	echo "${sum:0:16}"
 }
