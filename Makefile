@@ -32,7 +32,9 @@ all: user module
 kb_root := .
 include common/sources.mk
 
-sources := $(sort $(wildcard user/*.c user/*/*.c)) $(kb_shared:./%=%)
+# The other folders of user/ hold code for the kernel.
+sources := $(sort $(filter-out user/benchmarks/% user/driver/%, \
+	$(wildcard user/*.c user/*/*.c user/*/*/*.c))) $(kb_shared:./%=%)
 objects := $(sources:%.c=$(BUILD)/user/%.o)
 tool_flags := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser $(kb_defines) \
 	-Wall -Wextra -Wno-unused-parameter $(CPPFLAGS) $(CFLAGS)

@@ -18,6 +18,7 @@ static const struct command {
 	{ "costs", "What each primitive costs on this kernel and CPU", command_run },
 	{ "try", "Build a C file, and time it in a guest", command_try },
 	{ "patch", "Build a patch, boot it, and say whether it is faster", command_patch },
+	{ "cache", "List or prune the kernels that kbench has fetched and built", command_cache },
 	{ "ipc", "Round trips over a pipe, a message queue and UDP", command_ipc },
 	{ "stat", "Count the events of a command", command_stat },
 	{ "compare", "Judge one set of result files against another", command_compare },
@@ -61,6 +62,7 @@ static void print_help(void)
 
 static int dispatch(int argc, char **argv)
 {
+	char *names = mem_copy("help");
 	size_t i;
 
 	if (!strcmp(argv[0], "--worker") && argc == 1)
@@ -77,6 +79,9 @@ static int dispatch(int argc, char **argv)
 	}
 	if (argv[0][0] == '-')
 		die(EXIT_USAGE, "%s: a command comes first (kbench --help)", argv[0]);
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		mem_join(&names, ",", "%s", commands[i].name);
+	command_names = names;
 	for (i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[0], commands[i].name))
 			return commands[i].run(argc, argv);

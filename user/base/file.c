@@ -211,3 +211,10 @@ int file_check_writable(const char *path)
 {
 	return file_save(path, NULL, NULL);
 }
+
+bool file_is_same(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}

@@ -12,6 +12,8 @@ int file_read_text(const char *path, size_t limit, char **text);
 
 /* Whether file_save() is likely to work, without touching @path. */
 int file_check_writable(const char *path);
+/* Whether both names lead to one file that exists. */
+bool file_is_same(const char *a, const char *b);
 /* Whether @path is "-", or another name for where standard output goes. */
 bool file_is_stdout(const char *path);
 /*

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <jansson.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,11 +12,23 @@ static bool progress_shown;
 
 char *printable(char *text)
 {
+	bool is_ascii = true;
+	json_t *utf8;
 	char *c;
 
-	for (c = text; *c; c++)
+	for (c = text; *c; c++) {
 		if ((u8)*c < ' ' || *c == 0x7f)
 			*c = ' ';
+		is_ascii &= (u8)*c < 0x80;
+	}
+	if (is_ascii)
+		return text;
+	/* A file's name or a label may be any bytes, and a result file must be UTF-8. */
+	utf8 = json_string(text);
+	for (c = text; *c && !utf8; c++)
+		if ((u8)*c >= 0x80)
+			*c = '?';
+	json_decref(utf8);
 	return text;
 }
 

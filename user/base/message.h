@@ -23,7 +23,7 @@ const char *failure(void);
 /* Rewrite the progress line, on a terminal. An empty one erases it. */
 void progress(const char *text);
 
-/* Turn control characters into spaces, in place. */
+/* In place, turn control characters into spaces, and what is not UTF-8 into question marks. */
 char *printable(char *text);
 
 #endif /* KBENCH_MESSAGE_H */

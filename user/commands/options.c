@@ -54,8 +54,9 @@ static __noreturn void help(const struct options *options)
 					       mem_printf("-%c,", spec->letter) : "   ",
 					       spec->name, spec->argument ?: "");
 
-		text_wrap(stdout, TEXT_WIDTH, mem_printf("%*s", HELP_COLUMN, ""), "%-*s %s",
-			  HELP_COLUMN - 1, names, spec->help);
+		if (spec->help)
+			text_wrap(stdout, TEXT_WIDTH, mem_printf("%*s", HELP_COLUMN, ""), "%-*s %s",
+				  HELP_COLUMN - 1, names, spec->help);
 	}
 	if (options->footer)
 		printf("\n%s\n", options->footer);
@@ -94,15 +95,21 @@ static const struct option_spec *find_spec(const struct options *options, int co
 	return NULL;
 }
 
-void options_parse(struct options *options, int argc, char **argv)
+void options_add_help(struct options *options)
 {
 	static const struct option_spec help_spec = { "help", 'h', NULL, "This text" };
+
+	options_add(options, &help_spec, 1);
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
 	char *letters = mem_copy(options->in_order ? "+:" : ":");
 	struct option *table;
 	size_t i;
 	int code;
 
-	options_add(options, &help_spec, 1);
+	options_add_help(options);
 	mem_new(table, options->nr + 1);
 	for (i = 0; i < options->nr; i++) {
 		const struct option_spec *spec = &options->specs[i];

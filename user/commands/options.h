@@ -13,6 +13,7 @@ struct option_spec {
 	 * "KEY=VALUE" becomes a field of its own.
 	 */
 	const char *argument;
+	/* NULL for an option that --help leaves out. */
 	const char *help;
 };
 
@@ -43,6 +44,8 @@ void examples_print(FILE *out, const struct example *examples);
 
 /* A name that is there already is left out, and a letter that is taken. */
 void options_add(struct options *options, const struct option_spec *specs, size_t nr);
+/* options_parse() does this last, unless it has been done. */
+void options_add_help(struct options *options);
 void options_parse(struct options *options, int argc, char **argv);
 
 /* NULL if it was not given. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <libgen.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
@@ -190,13 +189,6 @@ static void write_file(FILE *out, const void *report)
 	print_json(out, &(struct view){ .reports = { (struct report *)report, 1 } });
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat x, y;
-
-	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
 /* Whether saving would replace a file of the baseline, or add one to its folder. */
 static bool alters_baseline(const struct output *output)
 {
@@ -204,12 +196,12 @@ static bool alters_baseline(const struct output *output)
 	char *names = mem_copy(output->baseline_names);
 
 	for_each_in(report, output->baseline.at, output->baseline.nr)
-		if (is_same_file(report->path, output->path))
+		if (file_is_same(report->path, output->path))
 			return true;
 	while (names)
-		if (is_same_file(strsep(&names, ","), folder))
+		if (file_is_same(strsep(&names, ","), folder))
 			return true;
-	return is_same_file(output->baseline_names, folder);
+	return file_is_same(output->baseline_names, folder);
 }
 
 static int write_out(const struct output *output, const struct report *report)

@@ -364,7 +364,7 @@ int command_run(int argc, char **argv)
 	find_suites(&command, names, after_run);
 	parse(&command, argc, argv, names, after_run);
 	if (option_text(options, "asm"))
-		return command_asm(argc - after_run, argv + after_run);
+		return command_asm(names, options);
 	side = option_choice(options, "side", "auto,kernel,user,both");
 	gate_off = option_choice(options, "gate", "on,off");
 	read_counts(options, &policy, &report.run);

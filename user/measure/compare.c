@@ -33,6 +33,9 @@ static bool is_arm(const struct result *result, enum role role)
 
 bool report_has_arms(const struct report *report)
 {
+	/* A patch of which nothing was measured has its coverage alone. */
+	if (report->coverage.nr_edits && !report->nr_results && !report->nr_omitted)
+		return true;
 	for_each_result(result, report)
 		if (result->arm)
 			return true;

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2034,SC2154
-# What compare and bisect share: their arguments, and a run in a fresh boot.
+# What compare and bisect share: their arguments, and their runs in fresh boots.
 # shellcheck source=user/libexec/vm/guest.sh
 . "$vm_dir/guest.sh"
 
@@ -59,19 +59,24 @@ has_objects()
 	[[ -e $1/vmlinux.a ]]
 }
 
-# relink TREE NAME NR: link the kernel NR times, with its routines at other addresses.
-relink()
+# boot_in_turns SIDE BOOTS PLACEMENTS (TREE FOLDER)...: leave 1.json, 2.json and so on in each folder.
+boot_in_turns()
 {
-	say "linking $1 at $3 placements"
-	"$vm_dir/../helper/main.py" relink "$1" "$work/$2" "$3"
+	local request=(command=trees "boots=$2" "placements=$3"
+		       "run=kbench $suite --side $1$options --format json")
+
+	shift 3
+	while (($#)); do
+		request+=("tree=$1" "folder=$2")
+		shift 2
+	done
+	"$top/user/driver/main.py" "${request[@]}"
 }
 
-# measure TREE SIDE FILE [NAME PLACEMENT]: with the last two, boot an image from relink.
-measure()
+# files_in FOLDER FIRST STEP LAST
+files_in()
 {
-	mkdir -p "${3%/*}"
-	"$vm_dir/run" --kdir "$1" ${5:+--image "$work/$4/$5"} -- \
-		"kbench $suite --side $2$options ${5:+--label placement=$5} --format json" >"$3"
+	seq -f "${1//%/%%}/%g.json" "${@:2}"
 }
 
 judge()

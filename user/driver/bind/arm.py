@@ -1,0 +1,235 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Decide for one arm what is copied, and what is bound to the running kernel.
+
+A benchmark is copied whole. Of the kernel only the changed functions are, with what belongs to
+them alone. Every other function, and every variable, is the kernel's own.
+"""
+
+import re
+from typing import Iterable, NamedTuple, Optional, Union
+
+from bind.elf import SHN_ABS, STB_LOCAL, STB_WEAK, Relocation, Symbol
+from bind.objects import IGNORED, Object, Piece, Reference, stable
+from bind.suites import Benchmark
+from kbuild.kernel import Kernel
+from kbuild.version import as_built
+from system import run, some
+
+# The kernel writes these into its code at boot. On x86 the module can do so for its copies.
+PATCHED_CONSTANTS = re.compile(r"runtime_(ptr|shift)_(\w+)")
+
+
+class CannotBind(Exception):
+    """The code cannot run beside the kernel's own version of it. The message says why."""
+
+
+class Copied(NamedTuple):
+    piece: Piece
+    # Where a relocation's symbol lies, from the start of the piece.
+    value: int
+
+
+class Bound(NamedTuple):
+    """An address in vmlinux, or else a symbol that the module loader knows."""
+
+    name: str
+    address: Optional[int] = None
+    is_weak: bool = False
+
+
+Target = Union[Copied, Bound]
+
+
+class Originals:
+    """Where the running kernel has what some objects define. They are of its own version."""
+
+    def __init__(self, kernel: Kernel, objects: Iterable[Object] = ()) -> None:
+        self.kernel = kernel
+        self.objects = {each.name: each for each in objects}
+        self.located: dict[Object, dict[str, Symbol]] = {}
+
+    def symbols(self, code: Object) -> dict[str, Symbol]:
+        if code not in self.located:
+            assert self.kernel.vmlinux
+            self.located[code] = self.kernel.vmlinux.symbols_of(code.name, code.elf.symbols)
+        return self.located[code]
+
+    def function(self, file: str, name: str) -> Optional[Symbol]:
+        return self.symbols(self.objects[file]).get(name)
+
+    def section(self, code: Object, symbols: list[Symbol]) -> Optional[int]:
+        """The address of the section that holds these symbols, if they all tell the same."""
+        known = self.symbols(code)
+        starts = {known[each.name].value - each.value for each in symbols if each.name in known}
+        return starts.pop() if len(starts) == 1 else None
+
+    def data(self, piece: Piece) -> Optional[int]:
+        """The address of a section of variables, if the kernel's is just like this one."""
+        code = self.objects[piece.owner.name]
+        twin = code.data.get(piece.owner.keys.get(piece, ""))
+        if not twin or code.digest(twin) != piece.owner.digest(piece):
+            return None
+        return self.section(code, twin.symbols)
+
+    def included(self, piece: Piece, benchmark: Benchmark) -> Optional[int]:
+        """The same, for the variables of a kernel file that a benchmark includes."""
+        for home in benchmark.homes:
+            assert home.built
+            code = as_built(home.built, self.kernel.tree.name_of(home))
+            names = [name for name in self.symbols(code) if name not in code.functions]
+            twins = [each._replace(name=alike[0]) for each in piece.symbols if len(alike := [
+                name for name in names if stable(name) == stable(each.name)]) == 1]
+            if twins and (address := self.section(code, twins)) is not None:
+                return address
+            if twins:
+                raise CannotBind(f"{twins[0].name} shares {piece.section.name} with other "
+                                 "variables than in the kernel")
+        return None
+
+    def by_name(self, symbol: Symbol, user: str) -> Bound:
+        kernel, name = self.kernel, symbol.name
+        if name == "__this_module" or name in kernel.exports and not kernel.exports[name][
+                1].startswith("module:"):
+            return Bound(name)
+        if kernel.vmlinux and (found := kernel.vmlinux.find(name)):
+            return Bound(name, found.value)
+        if symbol.binding == STB_WEAK:
+            return Bound(name, is_weak=True)
+        raise CannotBind(f"{user} uses {name}, which {self.why_missing(name)}")
+
+    def why_missing(self, name: str) -> str:
+        tree, vmlinux = self.kernel.tree, self.kernel.vmlinux
+        if not vmlinux:
+            return "is not exported; that takes a kernel built from source, such as --guest x86"
+        listing = run(["xargs", "-0", "grep", "-lE", rf"^(\w.*\W)?{name}\b"],
+                      stdin="\0".join(str(recipe.source) for recipe in tree.recipes)).stdout
+        files = [line.removeprefix(f"{tree.source}/") for line in listing.splitlines()]
+        if not files:
+            return "this kernel does not have"
+        cure = f'#include "{files[0]}" above the bodies, in place of its declaration'
+        if len(vmlinux.statics.get(name, ())) > 1:
+            return f"several files define ({some(files)}); choose one: {cure}"
+        return f"the compiler inlined or rewrote; to use it, {cure}"
+
+
+class Arm:
+    """The pieces of one copy, each with what its relocations lead to."""
+
+    def __init__(self, originals: Originals, benchmarks: dict[Object, Benchmark],
+                 roots: Iterable[Piece], changed: Iterable[tuple[Object, str]] = (),
+                 redirected: Iterable[tuple[str, str]] = ()) -> None:
+        """Changed has the kernel's functions to copy. Redirected names some by their files."""
+        self.originals = originals
+        self.benchmarks = benchmarks
+        self.changed = set(changed)
+        self.redirected = set(redirected)
+        self.exported = {name: code for code, name in self.changed if name in code.elf.defined}
+        self.pieces: dict[Piece, list[tuple[Relocation, Target]]] = {}
+        # References into the middle of a function, which only a copy of it can satisfy.
+        self.interior: set[tuple[Piece, Optional[Piece]]] = set()
+        queue = [*roots, *(code.functions[name].piece for code, name in sorted(
+            self.changed, key=lambda each: (each[0].name, each[1]))
+            if (code.name, name) in self.redirected)]
+        for piece in queue:
+            if piece not in self.pieces:
+                queue += self.add(piece)
+        for user, target in self.interior:
+            if target not in self.pieces:
+                raise CannotBind(f"{user.section.name} of {user.owner.name} points into a "
+                                 "function that is not copied")
+
+    def add(self, piece: Piece) -> list[Piece]:
+        self.pieces[piece] = [(each.relocation, self.resolve(piece, each))
+                              for each in piece.references]
+        further = [target.piece for each, (_, target) in zip(piece.references, self.pieces[piece])
+                   if isinstance(target, Copied) and (piece, each.target) not in self.interior]
+        if piece.section.is_code:
+            self.check_tables(piece)
+            further += [entry for _, entry in piece.entries]
+        return further
+
+    def check_tables(self, piece: Piece) -> None:
+        """Something that the kernel does to this code, and that a module would not get."""
+        code, is_x86 = piece.owner, self.originals.kernel.tree.is_x86
+        names = [entry.section.name for _, entry in piece.entries
+                 if entry.section.name.startswith("runtime_")
+                 and not (is_x86 and PATCHED_CONSTANTS.fullmatch(entry.section.name))]
+        names += [user.section.name for user, each in code.referrers[piece.index]
+                  if not user.section.is_code and not user.symbols and piece.symbols
+                  and not user.section.name.startswith((".rodata", ".data", *IGNORED))
+                  and each.symbol.value + each.addend not in (one.value for one in piece.symbols)]
+        if names:
+            raise CannotBind(f"{code.name} has entries in {names[0]}, which a module cannot have")
+
+    def resolve(self, user: Piece, reference: Reference) -> Target:
+        (_, kind, symbol, _), piece, at = reference
+        if symbol.section == SHN_ABS:
+            return Bound("", symbol.value)
+        if not piece and symbol.name in self.exported:
+            piece, symbol = self.exported[symbol.name].functions[symbol.name]
+            at = symbol.value
+        if not piece:
+            return self.originals.by_name(symbol, user.owner.name)
+
+        copied = Copied(piece, symbol.value - piece.start)
+        if piece.owner in self.benchmarks:
+            # A table of operations is known by its address, as a variable is.
+            is_shared = piece.symbols and not piece.section.is_code and (piece.is_state or any(
+                not each.target or each.target.section.is_code for each in piece.references))
+            address = self.originals.included(piece, self.benchmarks[piece.owner]) \
+                if is_shared else None
+        elif piece.section.is_code and piece.symbols:
+            address = self.resolve_code(user, piece, at, kind)
+        else:
+            address = self.originals.data(piece) if piece.symbols else None
+            if address is None and piece.is_state:
+                raise CannotBind(f"vmlinux does not tell where {piece.section.name} of "
+                                 f"{piece.owner.name} is")
+        return copied if address is None else Bound("", address + symbol.value)
+
+    def resolve_code(self, user: Piece, piece: Piece, at: int, kind: int) -> Optional[int]:
+        """The address that its section would have if the kernel's own function is meant."""
+        code, function = piece.owner, piece.symbol_at(at)
+        assert function
+        is_changed = (code, function.name) in self.changed
+        if at != function.value or user.is_entry and piece in self.pieces:
+            self.interior.add((user, piece))
+            return None
+        # A pointer must equal those that the kernel holds, and may outlive the module.
+        is_call = user.section.is_code and kind in code.machine.branches
+        if is_changed and (is_call or user.owner in self.benchmarks
+                           or (code.name, function.name) not in self.redirected):
+            return None
+        original = self.originals.function(code.name, function.name)
+        return original.value - function.value if original else None
+
+    @property
+    def has_state(self) -> bool:
+        """Whether the kernel's copied code uses any of the kernel's variables."""
+        vmlinux = self.originals.kernel.vmlinux
+        assert vmlinux
+        for piece, targets in self.pieces.items():
+            for reference, (relocation, target) in zip(piece.references, targets):
+                if isinstance(target, Copied) or piece.is_entry:
+                    continue
+                if reference.target and reference.target.is_state:
+                    return True
+                found = vmlinux.find(target.name)
+                if (found and found.is_defined and piece.owner not in self.benchmarks
+                        and "stack_chk" not in target.name
+                        and vmlinux.is_variable(found)):
+                    return True
+        return False
+
+    @property
+    def leaks_code(self) -> bool:
+        """Whether it takes the address of a function that only this module has."""
+        return any(isinstance(target, Copied) and target.piece.symbols and not piece.is_entry
+                   and target.piece.section.is_code and piece.owner not in self.benchmarks
+                   and (piece, target.piece) not in self.interior and target.piece is not piece
+                   and relocation.kind not in piece.owner.machine.branches
+                   for piece, targets in self.pieces.items() for relocation, target in targets)
+
+
+def is_local(code: Object, name: str) -> bool:
+    return code.functions[name].symbol.binding == STB_LOCAL

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Hand the copies of the suites to kbench.ko, and let a shell script choose among them. */
+#include <linux/proc_fs.h>
+#include <linux/rcupdate.h>
+#include <linux/slab.h>
+#include "runtime.h"
+
+/* Without a vmlinux nothing is bound, and the module holds only suites. */
+#if !KB_BOUND
+#define kb_bind()		0
+#define kb_redirect(copy)	0
+#define kb_redirect_exit()	do { } while (0)
+#define OBSERVER(name)		NULL
+static void __maybe_unused restore_nothing(void) { }
+#define kb_restore		restore_nothing
+#else
+#define OBSERVER(name)		(&(name))
+#endif
+
+#define CONTROL_FILE	"kbench_copies"
+#define MOST_OPS	(1UL << 20)
+
+static bool trace, profile;
+module_param(trace, bool, 0400);
+MODULE_PARM_DESC(trace, "Record which functions each variant enters, and time nothing");
+module_param(profile, bool, 0400);
+MODULE_PARM_DESC(profile, "Sample where each arm spends its time");
+
+static const struct kb_observer *observer;
+static struct proc_dir_entry *control;
+
+static struct copy {
+	struct kb_suite suite;
+	struct kb_arm arm;
+	unsigned int number;
+} *copies;
+static const struct kb_suite **suites;
+
+static const struct kb_variant *observed;
+
+static void run_observed(struct kb_input *in, unsigned long ops)
+{
+	observer->begin();
+	observed->run(in, ops);
+	observer->end();
+}
+
+int kb_run_observed(struct kb_input *in, const struct kb_variant *variant, unsigned long ops)
+{
+	struct kb_variant wrapped = *variant;
+
+	observed = variant;
+	wrapped.run = run_observed;
+	return kbench_run(in, &wrapped, ops);
+}
+
+unsigned long kb_ops_in(struct kb_input *in, const struct kb_variant *variant, u64 ns)
+{
+	unsigned long ops;
+	u64 start;
+
+	for (ops = in->lap; ops < MOST_OPS; ops *= 2) {
+		start = ktime_get_ns();
+		if (kbench_run(in, variant, ops))
+			return 0;
+		if (2 * (ktime_get_ns() - start) > ns && ops > in->lap)
+			break;
+	}
+	return ops;
+}
+
+static int check_by_watching(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
+{
+	return observer->watch(in, variant);
+}
+
+static int select_arm(const struct kb_arm *arm)
+{
+	return kb_redirect(container_of(arm, struct copy, arm)->number);
+}
+
+static int show_control(struct seq_file *out, void *unused)
+{
+	seq_printf(out, "now %llu\n", ktime_get_raw_ns());
+	if (observer)
+		observer->show(out);
+	return 0;
+}
+
+static int open_control(struct inode *inode, struct file *file)
+{
+	return single_open(file, show_control, NULL);
+}
+
+/* A copy's number selects it until the file is closed. "begin" and "end" tell the observer. */
+static ssize_t write_control(struct file *file, const char __user *text, size_t size, loff_t *at)
+{
+	char word[16] = {};
+	unsigned int copy;
+
+	if (size >= sizeof(word) || copy_from_user(word, text, size))
+		return -EINVAL;
+	if (observer && sysfs_streq(word, "begin"))
+		observer->begin();
+	else if (observer && sysfs_streq(word, "end"))
+		observer->end();
+	else
+		return kstrtouint(word, 10, &copy) ?: kb_redirect(copy) ?: size;
+	return size;
+}
+
+static int close_control(struct inode *inode, struct file *file)
+{
+	if (file->f_mode & FMODE_WRITE)
+		kb_restore();
+	return single_release(inode, file);
+}
+
+static const struct proc_ops control_ops = {
+	.proc_open = open_control,
+	.proc_read = seq_read,
+	.proc_write = write_control,
+	.proc_release = close_control,
+};
+
+static int register_suites(void)
+{
+	unsigned long nr_copies = kb_plan.nr_arms * kb_plan.nr_placements, i;
+	int err = 0;
+
+	copies = kvcalloc(kb_plan.nr_suites, sizeof(*copies), GFP_KERNEL);
+	suites = kvcalloc(kb_plan.nr_suites, sizeof(*suites), GFP_KERNEL);
+	if (!copies || !suites)
+		return -ENOMEM;
+	for (i = 0; i < kb_plan.nr_suites; i++) {
+		struct copy *copy = &copies[i];
+
+		*copy = (struct copy){ *kb_plan.suites[i], { select_arm, kb_restore }, i % nr_copies };
+		if (kb_plan.nr_functions || observer)
+			copy->suite.arm = &copy->arm;
+		if (observer) {
+			copy->suite.check = check_by_watching;
+			copy->suite.corners = NULL;
+		}
+		suites[i] = &copy->suite;
+	}
+	for (i = 0; i < kb_plan.nr_suites && !err; i += nr_copies)
+		err = kbench_register_copies(&suites[i], kb_plan.nr_arms, kb_plan.nr_placements);
+	return err;
+}
+
+static void tear_down(void)
+{
+	unsigned long i;
+
+	proc_remove(control);
+	for (i = 0; suites && i < kb_plan.nr_suites; i += kb_plan.nr_arms * kb_plan.nr_placements)
+		kbench_unregister_suite(suites[i]);
+	if (observer)
+		observer->stop();
+	kb_redirect_exit();
+	/* Copied code may have queued callbacks of its own. */
+	rcu_barrier();
+	kvfree(suites);
+	kvfree(copies);
+}
+
+static int __init copies_init(void)
+{
+	int err = kb_bind();
+
+	if (err)
+		return err;
+	observer = trace ? OBSERVER(kb_tracer) : profile ? OBSERVER(kb_profiler) : NULL;
+	err = (observer ? observer->start() : 0) ?: register_suites();
+	if (err)
+		tear_down();
+	else
+		control = proc_create(CONTROL_FILE, 0600, NULL, &control_ops);
+	return err;
+}
+
+static void __exit copies_exit(void)
+{
+	tear_down();
+}
+
+module_init(copies_init);
+module_exit(copies_exit);
+
+MODULE_DESCRIPTION("Benchmarks for kbench, each built at several addresses");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The module that "kbench try" and "kbench patch" build for a run. kbuild compiles this fixed
+ * part once for a kernel. The driver then adds the copies and their plan to the finished module,
+ * and binds what the kernel does not export to its address in vmlinux.
+ */
+#ifndef KBENCH_RUNTIME_H
+#define KBENCH_RUNTIME_H
+
+#include <linux/seq_file.h>
+#include <kbench/candidate.h>
+
+/**
+ * struct kb_function - one of the kernel's functions that is redirected to its copies
+ * @site: where the jump goes, which is after any landing pad of x86
+ * @busy_bytes: no task may be stopped within so many bytes after @site when the jump is written
+ */
+struct kb_function {
+	u8 *site;
+	unsigned long busy_bytes;
+};
+
+/* A value that the kernel writes into its own code at boot, and never into a module's. */
+struct kb_constant {
+	u8 *site;
+	const void *value;
+	unsigned long bytes;
+};
+
+#define KB_LIST(type, name)	type *name; unsigned long nr_##name
+
+/**
+ * struct kb_plan - what the driver has added; bind/module.py writes it, a word to a member
+ * @nr_arms: 1, or 3 for a patch
+ * @nr_placements: copies of each arm
+ * @copies: all their code, in bytes
+ * @suites: each suite's copies in turn
+ * @functions: those to redirect
+ * @targets: for each copy, its versions of @functions
+ * @constants: to be written into the copies
+ * @traced: where the tracer's hooks go
+ * @kernel_id: the address of the kernel's build ID
+ * @build_id: and what it must be
+ * @jump_table: of the copies; the module loader does not know of it
+ * @static_calls: likewise
+ */
+struct kb_plan {
+	unsigned long nr_arms;
+	unsigned long nr_placements;
+	KB_LIST(u8, copies);
+	KB_LIST(const struct kb_suite *const, suites);
+	KB_LIST(const struct kb_function, functions);
+	KB_LIST(u8 *const, targets);
+	KB_LIST(const struct kb_constant, constants);
+	KB_LIST(u8 *const, traced);
+	const u8 *kernel_id;
+	KB_LIST(const u8, build_id);
+	KB_LIST(u8, jump_table);
+	KB_LIST(u8, static_calls);
+};
+
+extern const struct kb_plan kb_plan;
+
+/* bind.c */
+int kb_bind(void);
+
+/* text.c */
+#define KB_MAX_JUMP_BYTES	16
+/* Returns the length of a jump from @site to @target, or -ERANGE. */
+int kb_encode_jump(u8 *code, const u8 *site, const u8 *target);
+/* Only while no other CPU can run that code. */
+int kb_write_text(u8 *site, const void *code, size_t bytes);
+unsigned long *kb_saved_stack(struct task_struct *task);
+
+/* redirect.c */
+/* Write to code of this module that has not run yet. */
+int kb_patch_copy(u8 *site, const void *code, size_t bytes);
+int kb_redirect(unsigned int copy);
+void kb_restore(void);
+/* The copy that is selected, or -1. */
+int kb_selected(void);
+void kb_redirect_exit(void);
+
+/**
+ * struct kb_observer - watches what the kernel runs
+ * @start: when the module loads
+ * @stop: when it goes, or if @start failed
+ * @begin: the operations begin
+ * @end: and end
+ * @watch: run a variant as often as it takes, in place of its suite's check
+ * @show: print what was seen
+ */
+struct kb_observer {
+	int (*start)(void);
+	void (*stop)(void);
+	void (*begin)(void);
+	void (*end)(void);
+	int (*watch)(struct kb_input *in, const struct kb_variant *variant);
+	void (*show)(struct seq_file *out);
+};
+
+/* trace.c and profile.c */
+extern const struct kb_observer kb_tracer, kb_profiler;
+
+/* register.c: as kbench_run(), with the observer's begin() and end() around the timed part */
+int kb_run_observed(struct kb_input *in, const struct kb_variant *variant, unsigned long ops);
+/* How many operations take about @ns, or 0 after an error. */
+unsigned long kb_ops_in(struct kb_input *in, const struct kb_variant *variant, u64 ns);
+
+#endif /* KBENCH_RUNTIME_H */

@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The user's configuration and compiler, and the options that a file needs to be built."""
+
+import re
+import shutil
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Optional
+
+from kbuild.tree import Tree, architecture_of, read_config
+from source.change import Files, contents
+from system import USAGE, Failure, run, some
+
+# Kconfig writes this into a whole .config, and no fragment has it.
+WHOLE = re.compile(r"(?m)^# Linux/\S+ \S+ Kernel Configuration$|^CONFIG_CC_VERSION_TEXT=")
+SELECTOR = "KBENCH_LIBRARIES"
+
+
+class Dropped(Failure):
+    """Kconfig will not keep an option that was asked for."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a kernel is to be built with, beyond a guest's own options."""
+
+    options: dict[str, str] = field(default_factory=dict)
+    # The text of a whole .config to start from.
+    whole: str = ""
+    cc: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.options or self.whole or self.cc)
+
+    def with_options(self, options: dict[str, str]) -> "Settings":
+        return replace(self, options={**self.options, **options})
+
+    def describe(self) -> str:
+        return " ".join([*(["the given .config"] if self.whole else []),
+                         *(f"{name}={value}" for name, value in self.options.items())])
+
+
+def read_settings(configs: list[str], cc: str, start: Settings = Settings()) -> Settings:
+    settings = replace(start, cc=cc or start.cc)
+    if cc and not shutil.which(cc):
+        raise Failure(USAGE, f"the compiler {cc} is not installed: install it, or give its path")
+    for given in configs:
+        if found := re.fullmatch(r"(?i)(?:CONFIG_)?(\w+)=(.+)", given):
+            value = found[2].lower() if found[2].lower() in ("y", "m", "n") else found[2]
+            name = found[1].upper() if found[1].islower() else found[1]
+            settings = settings.with_options({f"CONFIG_{name}": value})
+            continue
+        if not Path(given).is_file():
+            raise Failure(USAGE, f"{given} is neither CONFIG_NAME=VALUE nor a file")
+        text = run(["zcat", "-f", "--", given]).stdout.removeprefix("\ufeff")
+        if not read_config(text):
+            raise Failure(USAGE, f"{given} sets no CONFIG_ option")
+        settings = (replace(settings, whole=text) if WHOLE.search(text) else
+                    settings.with_options(read_config(text)))
+    return settings
+
+
+def architecture_in(settings: Settings) -> str:
+    """That of a whole .config, or nothing."""
+    found = architecture_of(read_config(settings.whole))
+    if settings.whole and not found:
+        raise Failure(USAGE, "that .config is for an architecture that kbench cannot boot")
+    return found.name if found else ""
+
+
+def definitions(source: Path, names: list[str]) -> dict[str, str]:
+    """The Kconfig entry of each option that the source has."""
+    pattern = "|".join(name.removeprefix("CONFIG_") for name in names)
+    text = run(["grep", "-RhE", "-A8", "--include=Kconfig*", f"^(menu)?config ({pattern})$", "."],
+               source).stdout if names else ""
+    found: dict[str, str] = {}
+    for name, entry in re.findall(r"(?m)^(?:menu)?config (\w+)\n((?:[ \t].*\n)*)", text):
+        found[f"CONFIG_{name}"] = found.get(f"CONFIG_{name}", "") + entry
+    return found
+
+
+def selecting(source: Path, settings: Settings, files: Files) -> Files:
+    """The files, with a top Kconfig that selects the wanted options which have no prompt.
+
+    A library such as LZO is turned on only by a driver that uses it.
+    """
+    entries = definitions(source, list(settings.options))
+    added = "".join(text.decode(errors="replace") for name, text in files.items()
+                    if text and "Kconfig" in name)
+    for name in settings.options:
+        if name not in entries and f"config {name.removeprefix('CONFIG_')}\n" not in added:
+            raise Failure(USAGE, f"{name} is not an option of this kernel: check its name")
+    libraries = [name.removeprefix("CONFIG_") for name, value in settings.options.items()
+                 if value == "y" and re.search(r"(?m)^\s*(tristate|bool)$", entries.get(name, ""))
+                 and not re.search(r'\b(prompt|tristate|bool) "|depends on', entries[name])
+                 and not re.match(r"CONFIG_(HAVE|ARCH|GENERIC)_", name)]
+    if not libraries:
+        return files
+    top = files.get("Kconfig") or contents(source / "Kconfig") or b""
+    lines = "".join(f"\tselect {name}\n" for name in libraries)
+    return {**files, "Kconfig": top + f"\nconfig {SELECTOR}\n\tdef_bool y\n{lines}".encode()}
+
+
+def check_kept(tree: Tree, settings: Settings) -> None:
+    lost = [f"{name}={value}" for name, value in settings.options.items()
+            if tree.config.get(name, "n").strip('"') != value.strip('"')]
+    if lost:
+        entry = definitions(tree.source, [lost[0].partition("=")[0]]).get(lost[0].partition("=")[0])
+        needs = re.findall(r"depends on (.*)", entry or "")
+        raise Dropped(USAGE, f"Kconfig drops {some(lost)} on {tree.arch.name}: " + (
+            f"it depends on {' && '.join(needs)}" if needs and not lost[0].endswith("=n") else
+            "other options decide it") + "; set those with --config too")
+
+
+def options_for(source: Path, name: str, config: dict[str, str]) -> Optional[list[str]]:
+    """The options that are off, and that the Makefiles want for a file. None if they have none."""
+    missing: list[str] = []
+    folder, item = Path(name).parent, Path(name).with_suffix(".o").name
+    while True:
+        text = b"".join(contents(source / folder / file) or b"" for file in ("Kbuild", "Makefile"))
+        rules = re.findall(rf"(?m)^([\w-]+?)-(?:\$\((CONFIG_\w+)\)|y|objs)\s*[+:]?=.*(?<![\w/-])"
+                           rf"{re.escape(item)}(?!\S)",
+                           text.decode(errors="replace").replace("\\\n", " "))
+        if rules:
+            # Of several rules, one that is on will do.
+            target, option = min(rules, key=lambda rule: bool(rule[1]) and config.get(rule[1]) != "y")
+            missing += [option] if option and config.get(option) != "y" else []
+            if target not in ("obj", "lib", "core", "libs", "drivers") and f"{target}.o" != item:
+                item = f"{target}.o"
+                continue
+        if not folder.parts:
+            return missing or None
+        # A Makefile may also name what is in a folder below it.
+        folder, item = folder.parent, f"{folder.name}/{'' if rules else item}"
+
+
+def missing_for(tree: Tree, names: list[str]) -> dict[str, list[str]]:
+    """For those of these files that the tree does not build in, what would turn them on."""
+    return {name: options for name in names if name.endswith((".c", ".S"))
+            and not name.startswith(("tools/", "samples/", "arch/", "scripts/"))
+            and not (tree.has_objects and tree.recipe(name))
+            and (options := options_for(tree.source, name, tree.config))}

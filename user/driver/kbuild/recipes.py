@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The commands that kbuild recorded for an object, so that it can be compiled somewhere else."""
+
+import functools
+import os
+import re
+import shlex
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Optional
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one object is made."""
+
+    # The object as kbuild left it. A benchmark has none.
+    built: Optional[Path]
+    source: Path
+    cwd: Path
+    compiler: tuple[str, ...]
+    # What runs on the object afterwards, such as objtool, less the object's name.
+    later: tuple[tuple[str, ...], ...]
+    # The record's list of what the object was made from.
+    record: str = field(default="", compare=False, repr=False)
+
+    def for_file(self, source: Path, *flags: str) -> "Recipe":
+        return replace(self, built=None, source=source, compiler=self.compiler + flags, record="")
+
+    def reads(self, file: Path) -> bool:
+        return file == self.source or f"{file.name} " in self.record and any(
+            absolute(self.cwd, word) == file
+            for word in re.findall(rf"(?m)^ +(\S*{re.escape(file.name)}) ", self.record))
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.source, *(self.cwd / word
+                               for word in re.findall(r"(?m)^  ([^\s$]+) \\$", self.record))]
+
+
+def absolute(cwd: Path, name: str) -> Path:
+    return Path(os.path.normpath(cwd / name))
+
+
+def read_record(built: Path) -> tuple[str, str, str]:
+    """From the .cmd file beside a target: its name there, its commands, and the rest."""
+    record = built.with_name(f".{built.name}.cmd")
+    text = record.read_text(errors="surrogateescape") if record.exists() else ""
+    found = re.match(r"(?:saved)?cmd_(\S+) := (.*)\n", text)
+    return (found[1], found[2], text[found.end():]) if found else ("", "", "")
+
+
+def split_commands(line: str, *left_out: str) -> list[tuple[str, ...]]:
+    commands: list[list[str]] = [[]]
+    line = line.replace("$$", "$").replace("$(pound)", "#")
+    for word in re.findall(r"""(?:[^\s'";\\]|\\.|'[^']*'|"[^"]*")+|;""", line):
+        if word == ";":
+            commands.append([])
+        elif word not in left_out and not word.startswith("-Wp,-M"):
+            commands[-1] += shlex.split(word) if re.search(r"""['"\\]""", word) else [word]
+    return [tuple(words) for words in commands if words]
+
+
+@functools.cache
+def read_recipe(built: Path, tree: Path) -> Optional[Recipe]:
+    """None if no one source file makes that object."""
+    target, line, rest = read_record(built)
+    found = re.search(rf" -[cS] -o {re.escape(target)} +([^\s;]+)", line)
+    if not found:
+        return None
+    # From Linux 6.13, an external module is compiled in its own folder.
+    cwd = next((folder for folder in (tree, *built.parents) if absolute(folder, target) == built),
+               tree)
+    compiler, *later = split_commands(line, "-c", "-S", "-o", target, found[1])
+    return Recipe(built, absolute(cwd, found[1]), cwd, compiler, tuple(later), rest)

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Which functions and macros of a C file a patch edits, as its author would name them."""
+
+import re
+from typing import NamedTuple, Optional
+
+COMMENT_OR_LITERAL = re.compile(
+    r"""/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", re.S)
+# In the kernel's style, a function's braces and no others stand in the first column.
+BODY = re.compile(r"(?ms)^\{.*?^\}")
+HEAD_START = re.compile(r"(?m)(?:[;}]|^#.*|^)[ \t]*\n")
+MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(?:.*\\\n)*.*")
+CALLED = re.compile(r"(\w+)\s*\(\s*(\w*)")
+ATTRIBUTES = re.compile(r"__(attribute|attribute__|printf|scanf|aligned|section|typeof__|"
+                        r"(re)?alloc_size|alloc_size__|nonnull|diagnose_as)$|typeof$")
+
+
+def without_comments(text: str, mark: str = "") -> str:
+    """Lines keep their numbers. Those that end inside a comment end with the mark."""
+    return COMMENT_OR_LITERAL.sub(lambda found: found[0] if found[0][0] != "/" else
+                                  " " + f"{mark}\n" * found[0].count("\n"), text)
+
+
+def function_name(head: str) -> Optional[str]:
+    for name, first_argument in CALLED.findall(head):
+        if "SYSCALL_DEFINE" in name:
+            return f"sys_{first_argument}"
+        if not ATTRIBUTES.match(name):
+            return str(name)
+    return None
+
+
+class Outline(NamedTuple):
+    """A file's code, as words. A name has several definitions if they are under #ifdef."""
+
+    functions: dict[str, list[str]]
+    macros: dict[str, list[str]]
+    rest: list[str]
+
+
+def outline(source: Optional[bytes]) -> Outline:
+    text, found, end = without_comments((source or b"").decode("latin-1")), Outline({}, {}, []), 0
+    between = []
+    for body in BODY.finditer(text):
+        start = max((each.end() for each in HEAD_START.finditer(text, end, body.start() - 1)),
+                    default=end)
+        if name := function_name(text[start:body.start()]):
+            found.functions.setdefault(name, []).extend(words_of(text[start:body.end()]))
+            between.append(text[end:start])
+            end = body.end()
+    rest = "\n".join([*between, text[end:]])
+    for macro in MACRO.finditer(rest):
+        found.macros.setdefault(macro[1], []).extend(words_of(macro[0]))
+    found.rest.extend(words_of(MACRO.sub("", rest)))
+    return found
+
+
+def words_of(code: str) -> list[str]:
+    return re.findall(r'\w+|"(?:[^"\\\n]|\\.)*"|[^\s\\]', code)
+
+
+class Edits(NamedTuple):
+    # Each edited function, with the words of its two versions.
+    functions: dict[str, set[str]]
+    # The macros that were there before, and now differ or are gone.
+    macros: set[str]
+    # Whether anything else differs, other than comments and white space.
+    has_others: bool
+
+
+def find_edits(before: Optional[bytes], after: Optional[bytes]) -> Edits:
+    old, new = outline(before), outline(after)
+    return Edits({name: {*old.functions.get(name, ()), *new.functions.get(name, ())}
+                  for name in (*old.functions, *new.functions)
+                  if old.functions.get(name) != new.functions.get(name)},
+                 {name for name, words in old.macros.items() if new.macros.get(name) != words},
+                 old.rest != new.rest or new.macros.keys() != old.macros.keys())

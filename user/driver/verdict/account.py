@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What a verdict says beside its figures: coverage, sizes and conditions."""
+
+import shlex
+from dataclasses import dataclass, field
+from typing import Any
+
+from guest.boot import Report
+from request import Request
+from verdict.analysis import Analysis
+from verdict.coverage import MEASURED, NOT_BUILT, NOT_RUN, SAME_CODE, Edit
+
+# When architectures differ in what became of an edit, the first of these counts.
+STATES = (MEASURED, NOT_RUN, SAME_CODE, NOT_BUILT)
+
+
+@dataclass
+class Account:
+    is_chosen: bool
+    states: dict[tuple[str, str], str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    # Sentences by name: why it is no pass, and what else a reader must know.
+    doubts: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+
+    def cover(self, edits: list[Edit], entered: set[str]) -> None:
+        self.states = {(edit.file, edit.function or ""): edit.state(entered) for edit in edits}
+
+    def merge(self, other: "Account") -> None:
+        for key, state in other.states.items():
+            self.states[key] = min(state, self.states.get(key, state), key=STATES.index)
+
+    @property
+    def has_measured(self) -> bool:
+        return MEASURED in self.states.values()
+
+    def summary(self) -> str:
+        return ", ".join(f"{f'{function} in ' if function else ''}{file}: {state}"
+                         for (file, function), state in list(self.states.items())[:6])
+
+    def count_sizes(self, analysis: Analysis, loops: set[str]) -> None:
+        """Of the changed functions. Loops has the benchmarks' own that ran."""
+        totals = {name: [0, 0] for name in ("code", "data", "stack")}
+        names = set()
+        for unit in analysis.differences.values():
+            changed = {name for name in unit.functions
+                       if not unit.benchmark or unit.identity(name) in loops}
+            names |= changed
+            for side, (version, code) in enumerate(zip(analysis.versions, (unit.before, unit.after))):
+                frames = [size for each in version.compiled.values() if each.object is code
+                          for name, size in each.frames.items()
+                          if any(one.partition(".")[0] == name.partition(".")[0] for one in changed)]
+                totals["code"][side] += unit.code_bytes(code, changed)
+                totals["data"][side] += 0 if unit.benchmark else unit.data_bytes()[side]
+                totals["stack"][side] = max([totals["stack"][side], *frames])
+        for name, pair in totals.items():
+            self.labels.update({f"{name}_before": str(pair[0]), f"{name}_after": str(pair[1])})
+        self.labels["changed"] = ",".join(sorted(names)[:100])
+
+    def add_to(self, report: Report, request: Request) -> Report:
+        words = request.values("typed")
+        end = words.index("--") if "--" in words else len(words)
+        shown = [word for index, word in enumerate(words) if index >= end or not (
+            word in ("-v", "--verbose") or word.startswith(("-o", "--output", "--format"))
+            or index and words[index - 1] in ("-o", "--output", "--format"))]
+        report["run"]["labels"] = {**self.labels, "command": shlex.join(["kbench", "patch", *shown]),
+                                   **report["run"].get("labels", {})}
+        coverage: list[dict[str, Any]] = [{"file": file, "function": function or None, "state": state}
+                                          for (file, function), state in self.states.items()]
+        report["patch"] = {"chosen": self.is_chosen, "coverage": coverage, "doubts": self.doubts,
+                           "notes": self.notes}
+        return report

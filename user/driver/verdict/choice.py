@@ -1,0 +1,235 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Choose the benchmarks for a patch, by the functions that each was seen to run."""
+
+import functools
+from dataclasses import dataclass, field
+from typing import Optional
+
+from bind import suites
+from bind.arm import CannotBind, Originals
+from bind.entries import site_of
+from bind.module import plan_alone
+from bind.objects import walk
+from bind.suites import Benchmark
+from guest.trace import Entered, Sites, Tracer
+from kbuild.recipes import Recipe
+from kbuild.version import CompileError, Version
+from request import Request
+from system import USAGE, Failure, parallel, step
+from verdict.analysis import Analysis
+from verdict.coverage import Edit
+
+# With more variants, each row would get too few samples in the time that a verdict may take.
+MOST_VARIANTS = 12
+# For one edit: variants that reach it only through other code, which dilutes the change.
+MOST_INDIRECT = 3
+# A common header is compiled into no more objects than this, unless one benchmark needs more.
+MOST_OBJECTS = 10
+# Past this many functions, two kernels are built instead.
+MOST_FUNCTIONS = 1000
+
+
+@dataclass(eq=False)
+class Candidate:
+    """One variant of a benchmark."""
+
+    benchmark: Benchmark
+    suite: str
+    variant: suites.Variant
+    # The kernel's functions that it was seen to enter, and the functions of its own loop.
+    entered: set[str] = field(default_factory=set)
+    own: set[str] = field(default_factory=set)
+    # What that loop refers to outside its file.
+    calls: set[str] = field(default_factory=set)
+
+    @property
+    def runs(self) -> set[str]:
+        return self.entered | self.own
+
+    def is_direct(self, functions: set[str]) -> bool:
+        return not functions.isdisjoint(self.own | self.calls & self.entered)
+
+    @property
+    def title(self) -> str:
+        return f"{self.suite} {self.variant.name}"
+
+
+class Chooser:
+    def __init__(self, request: Request, analysis: Analysis, base: Version, named: list[str]) -> None:
+        """Base is the version that the kernel to be traced was built from."""
+        self.request = request
+        self.analysis = analysis
+        self.base = base
+        self.named = named
+        self.is_automatic = not named and not request.variants
+        self.tracer = Tracer(request, base)
+
+    def usable(self, operand: str) -> Optional[Benchmark]:
+        """A benchmark of the library may not suit this version or configuration of the kernel."""
+        benchmark = suites.find(self.base.kernel, operand, self.request.value("reserved"))
+        try:
+            plan_alone(self.base, [benchmark], 1)
+        except Failure as failure:
+            if operand not in self.named:
+                return None
+            if isinstance(failure, CompileError):
+                raise Failure(USAGE, f"{operand} does not compile", failure.log) from None
+            raise
+        return benchmark
+
+    @functools.cached_property
+    def benchmarks(self) -> list[Benchmark]:
+        has = self.base.tree.config
+        operands = self.named or [*suites.BUILT_IN, *(
+            name for name in suites.LIBRARY
+            if all(has.get(option, "y") == "y" for option in suites.needs_of(name)))]
+        with step("compiling the benchmarks"):
+            suites.layout(self.base.kernel)
+            return [each for each in parallel(self.usable, operands) if each]
+
+    @functools.cached_property
+    def candidates(self) -> list[Candidate]:
+        read = {each: suites.read(self.base.kernel, self.base.object(each.recipe))
+                for each in self.benchmarks}
+        suites.check_names(list(read.values()), self.request.variants)
+        found = [Candidate(each, suite.name, variant) for each, suite in read.items()
+                 for variant in suites.choose(suite.variants, self.request.variants or ["all"])]
+        for each in found:
+            pieces = walk([each.variant.run] if each.variant.run else [])
+            each.own = {f"{each.benchmark.operand}:{symbol.name}" for piece in pieces
+                        if piece.section.is_code for symbol in piece.symbols}
+            each.calls = {reference.relocation.symbol.name for piece in pieces
+                          for reference in piece.references if not reference.target}
+        return found
+
+    def trace(self, candidates: list[Candidate], wanted: Optional[Sites] = None,
+              with_parameters: bool = False) -> None:
+        benchmarks = list(dict.fromkeys(each.benchmark for each in candidates))
+        with_parameters &= self.request.has("parameter")
+        entered: Entered = {} if self.tracer.obstacle or not benchmarks else self.tracer.entered(
+            benchmarks, wanted, with_parameters)
+        for each in candidates:
+            each.entered = (each.calls if self.tracer.obstacle else
+                            entered.get((each.suite, each.variant.name), set()))
+
+    def changed_sites(self) -> Sites:
+        """Where the running kernel has the changed functions."""
+        side = self.analysis.versions.index(self.base)
+        units = [(unit, (unit.before, unit.after)[side]) for unit in self.analysis.of_kernel]
+        originals = Originals(self.base.kernel, (code for _, code in units if code))
+        sites: Sites = {}
+        for unit, code in units:
+            for name in unit.functions if code else ():
+                if found := originals.function(unit.name, name):
+                    sites.setdefault(site_of(self.base.kernel, found), []).append(unit.identity(name))
+        return sites
+
+    def add_benchmarks(self, benchmarks: list[Benchmark]) -> None:
+        """A header's inline code is in the benchmarks' own loops too."""
+        analysis, reserved = self.analysis, self.request.value("reserved")
+        analysis.compile({each.operand: ([suites.find(version.kernel, each.operand, reserved).recipe
+                                          for version in analysis.versions], each)
+                          for each in benchmarks})
+
+    def reading_benchmarks(self) -> list[Benchmark]:
+        files = {str(self.base.tree.source / name) for name in self.analysis.change.edited
+                 if self.analysis.has_code_edits(name)}
+        return [each for each in self.benchmarks
+                if not files.isdisjoint(self.base.get(each.recipe).inputs)]
+
+    def follow_headers(self, entered: Optional[set[str]]) -> None:
+        """Compile the objects that a common header changes, if chosen benchmarks run them.
+
+        Entered has the functions that a program runs. Otherwise the candidates are traced.
+        """
+        analysis, candidates = self.analysis, self.candidates if entered is None else []
+        readers = analysis.common_readers
+        own = {each.recipe: each for each in self.reading_benchmarks()} if candidates else {}
+        if self.tracer.sees_all and not self.tracer.obstacle:
+            everything = set().union(entered or (), *(each.entered for each in candidates))
+            files = self.tracer.files_of(everything) if readers else set()
+            readers = [each for each in readers if analysis.name_of(each) in files]
+        # A changed type is in every reader, so one tells.
+        affected = analysis.affected([*own, *readers][:1])
+        if not any(each.layout for each in analysis.compared.values()):
+            affected = analysis.affected([*own, *readers])
+        for name, declarations in analysis.compared.items():
+            if declarations.layout or name.endswith(".S") and (declarations.old or declarations.new):
+                raise CannotBind(f"it changes {declarations.layout or name}")
+        if len(affected) > MOST_OBJECTS and candidates and self.tracer.sees_all:
+            affected = self.narrow(affected, own)
+        self.add_benchmarks([each for recipe, each in own.items() if recipe in affected])
+        analysis.add([recipe for recipe in affected if recipe not in own])
+
+    def narrow(self, affected: dict[Recipe, Optional[set[str]]],
+               own: dict[Recipe, Benchmark]) -> dict[Recipe, Optional[set[str]]]:
+        """Keep the candidates that need the fewest objects compiled, and those objects."""
+        files = {self.analysis.name_of(recipe): recipe for recipe in affected}
+        where = {name: files[file] for _, file, names in self.tracer.index if file in files
+                 for name in names}
+
+        def objects(candidate: Candidate) -> set[Recipe]:
+            pairs = [(name, where[name]) for name in candidate.entered & where.keys()]
+            if candidate.benchmark.recipe in affected:
+                pairs += [(name, candidate.benchmark.recipe) for name in candidate.own]
+            return {recipe for name, recipe in pairs if (names := affected[recipe]) is None
+                    or name.rpartition(":")[2].partition(".")[0] in names}
+
+        needs = {each: objects(each) for each in self.candidates}
+        kept: set[Recipe] = set()
+        for each in sorted(needs, key=lambda each: (
+                each.variant.on_request, len(needs[each]), len(each.entered))):
+            if not self.is_automatic or not kept or len(kept | needs[each]) <= MOST_OBJECTS:
+                kept |= needs[each]
+        self.candidates = [each for each in self.candidates if needs[each] <= kept]
+        return {recipe: affected[recipe] for recipe in kept}
+
+    def watch(self) -> None:
+        """Learn what the candidates enter, with a tracer that sees only the changed functions."""
+        sites = self.changed_sites()
+        if len(sites) > MOST_FUNCTIONS:
+            sites = dict(sorted(sites.items(), key=lambda site: not any(
+                name in each.calls for name in site[1] for each in self.candidates))[:MOST_FUNCTIONS])
+        # Such a kernel is mostly emulated, where tracing everything takes minutes.
+        changed = {name for names in sites.values() for name in names}
+        callers = {each.benchmark for each in self.candidates if each.calls & changed}
+        self.trace([each for each in self.candidates if each.benchmark in callers], sites,
+                   bool(self.named))
+        if not any(each.entered for each in self.candidates) or self.named:
+            self.trace(self.candidates, sites, bool(self.named))
+
+    def choose(self, edits: list[Edit]) -> tuple[list[Candidate], list[Candidate]]:
+        """The variants to run, and the others that run the change too."""
+        changed = set().union(*(edit.hosts for edit in edits))
+        reaching = [each for each in self.candidates if each.runs & changed]
+        if not self.is_automatic:
+            return self.as_named(reaching), []
+        chosen: list[Candidate] = []
+        wanted = [edit for edit in edits if any(each.runs & edit.hosts for each in reaching)]
+        for edit in wanted:
+            ranked = sorted(((not each.is_direct(edit.hosts), each.variant.on_request), index, each)
+                            for index, each in enumerate(sorted(
+                                reaching, key=lambda each: len(each.entered)))
+                            if each.runs & edit.hosts)
+            best = [each for rank, _, each in ranked if rank == ranked[0][0]]
+            quota = min(MOST_INDIRECT if ranked[0][0][0] else MOST_VARIANTS,
+                        max(MOST_VARIANTS // len(wanted), 1))
+            quota -= sum(each in best for each in chosen)
+            chosen += [each for each in best if each not in chosen][:max(quota, 0)]
+        return ([each for each in reaching if each in chosen],
+                [each for each in reaching if each not in chosen])
+
+    def as_named(self, reaching: list[Candidate]) -> list[Candidate]:
+        """A file's bodies and what -f names always run. Of a suite, those that run the change."""
+        chosen = []
+        for benchmark in self.benchmarks:
+            own = [each for each in self.candidates if each.benchmark == benchmark]
+            theirs = [each for each in own if each in reaching]
+            usual = [each for each in own if not each.variant.on_request]
+            if self.request.variants:
+                chosen += own if self.named or theirs or not reaching else []
+            elif benchmark.operand.endswith(".c"):
+                chosen += usual
+            else:
+                chosen += [each for each in theirs if each in usual] or theirs or usual
+        return chosen

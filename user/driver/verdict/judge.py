@@ -1,0 +1,201 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""From a trial to its result files: in one boot if that can be done, or else with two kernels."""
+
+import json
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Optional
+
+from bind import disassembly, module
+from bind.arm import CannotBind
+from guest import boot, program
+from guest.boot import Report, Session
+from kbuild.version import CompileError
+from system import FAILED, SKIPPED, Failure, run, say, some
+from try_command import save_module
+from verdict import one_boot, stand_in, two_kernels, why
+from verdict.trial import SIDES, Trial
+
+# Code that grows by this factor, and by this many bytes, may win only while it is in the cache.
+COLD_FACTOR, COLD_BYTES = 1.5, 512
+# Rows that enter these run User-Mode Linux's own code.
+UML_FILES = ("arch/um/", "arch/x86/um/")
+
+
+class Judge:
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        self.request = trial.request
+        self.account = trial.account
+        # One report with both sides as its arms, or a folder of reports for each side.
+        self.report: Optional[Report] = None
+        self.folders: list[Path] = []
+        self.sessions: list[list[Session]] = []
+
+    @property
+    def names(self) -> tuple[list[str], list[str]]:
+        """The chosen suites and variants, as the tool takes them."""
+        chosen = self.trial.chosen
+        return (list(dict.fromkeys(each.suite for each in chosen)),
+                list(dict.fromkeys(each.variant.name for each in chosen)))
+
+    def is_worth_running(self) -> bool:
+        """What the user names runs if any code changes. What kbench chose must run the change."""
+        trial, account = self.trial, self.account
+        if not trial.analysis.has_two_kernels or not account.doubts.get("x86"):
+            if objection := stand_in.objection(self.request, trial.analysis, trial.origin.settings):
+                account.doubts["x86"] = objection
+        if not account.has_measured and not (trial.named and any(edit.hosts for edit in trial.edits)):
+            return False
+        for suite in self.names[0]:
+            variants = [each.variant.name for each in trial.chosen if each.suite == suite]
+            say(f"timing {suite}: {some(variants)}" if not self.request.counts else
+                f"counting {suite} on {trial.kernel.tree.arch.name}: {some(variants)}")
+        return True
+
+    def wants_cold(self) -> bool:
+        old, new = (int(self.account.labels[f"code_{side}"]) for side in SIDES)
+        return (new >= max(COLD_FACTOR * old, old + COLD_BYTES) and not self.request.counts
+                and not self.trial.trees and "--cold" not in self.request.values("in-guest"))
+
+    def tidy(self, report: Report) -> Report:
+        """-f names a variant in every suite that has it, and only one may have been chosen."""
+        trial = self.trial
+        chosen = {(each.suite, each.variant.name): each for each in trial.chosen}
+        for key in ("results", "omitted") if chosen else ():
+            report[key] = [row for row in report[key] if (row["suite"], row["variant"]) in chosen]
+        for (suite, variant), each in chosen.items() if trial.kernel.tree.has("UML") else ():
+            facts = report.get("suites", {}).get(suite, {}).get("variants", {}).get(variant, {})
+            if any(file.startswith(UML_FILES) for file in trial.chooser.tracer.files_of(each.entered)):
+                facts.setdefault("unlike_x86", "Part of it is User-Mode Linux's own code.")
+        return report
+
+    def in_one_boot(self) -> None:
+        trial, request = self.trial, self.request
+        nr_placements = (trial.program.nr_placements() if trial.program else
+                         1 if request.counts else one_boot.NR_PLACEMENTS)
+        plan = self.plan(nr_placements)
+        if request.has("module"):
+            raise Failure(save_module(request, trial.kernel, module.build(trial.kernel, plan),
+                                      boot.run_words(request, *self.names)))
+        session = Session(trial.kernel, module.build(trial.kernel, plan))
+        if trial.kernel.is_here and plan.entries:
+            say("redirecting these functions of the running kernel while it measures: "
+                + some(each.symbol.name for each in plan.functions[0]))
+        self.account.labels["method"] = "one boot"
+        if plan.entries and not all(each.is_direct({name for edit in trial.edits for name in edit.hosts})
+                                    for each in trial.chosen) or trial.program:
+            self.account.notes["jump"] = ("Unchanged callers keep their one placement, and reach "
+                                          "both sides through a jump.")
+        if trial.program:
+            self.report = self.run_program(session, nr_placements)
+            return
+        self.report = self.tidy(one_boot.measure(request, plan, session, *self.names))
+        if self.wants_cold() and not one_boot.failure_in(self.report):
+            say("the code grows much, so it is timed cold too")
+            cold = request.changed(in_guest=[*request.values("in-guest"), "--cold"])
+            more = self.tidy(one_boot.measure(cold, plan, session, *self.names))
+            for key in ("results", "omitted"):
+                self.report[key] += more[key]
+
+    def plan(self, nr_placements: int) -> module.Plan:
+        trial = self.trial
+        return one_boot.make_plan(trial.analysis, trial.base, list(dict.fromkeys(
+            each.benchmark for each in trial.chosen)), nr_placements)
+
+    def run_program(self, session: Session, nr_placements: int) -> Report:
+        runner = self.trial.program
+        assert runner
+        try:
+            return runner.measure(session, len(program.ARMS), nr_placements,
+                                  runner.nr_rounds(len(program.ARMS)), "running")
+        except boot.Crash:
+            raise CannotBind("the kernel crashed or hung in one boot") from None
+        except program.Failed as failure:
+            if failure.arm == "after":
+                raise CannotBind(f"in one boot {failure}") from None
+            raise
+
+    def measure_one_side(self, session: Session, title: str) -> Report:
+        runner = self.trial.program
+        if not runner:
+            return self.tidy(boot.measure(self.request, session, *self.names, title))
+        try:
+            return runner.measure(session, 1, 1, max(runner.nr_rounds(2) // 8, 2), title)
+        except program.Failed as failure:
+            raise Failure(FAILED if title.startswith("after") else SKIPPED,
+                          f"{title.partition(':')[0]} the patch, {failure}") from None
+
+    def with_two_kernels(self, reason: str) -> None:
+        request, trial = self.request, self.trial
+        if request.has("here") or request.has("module"):
+            raise Failure(SKIPPED, f"this patch takes two kernels and so a guest, as {reason}")
+        if os.path.lexists(request.option("output")) and not request.counts:
+            raise Failure(SKIPPED, f"this patch takes two kernels, as {reason}; "
+                          "-o must then name a new folder")
+        say(f"using two kernels, as {reason}")
+        self.report = None
+        self.account.notes.pop("jump", None)
+        self.account.labels.update({"method": "two kernels", "why": reason})
+        trial.analyse_two_kernels()
+        if request.has("asm") or not self.is_worth_running():
+            return
+        self.sessions = two_kernels.make_sessions(trial)
+        self.folders = two_kernels.boot_both(trial, self.sessions, self.measure_one_side)
+        if request.counts:
+            self.report, after = (json.loads((folder / "1.json").read_text()) for folder in self.folders)
+            for key in ("results", "omitted"):
+                self.report[key] = [{**row, "arm": arm} for arm, report in zip(SIDES, (self.report, after))
+                                    for row in report[key]]
+            self.folders = []
+
+    def run(self) -> None:
+        trial = self.trial
+        try:
+            try:
+                trial.analyse_one_kernel()
+                if not self.request.has("asm") and self.is_worth_running():
+                    self.in_one_boot()
+            except CannotBind as reason:
+                if not self.request.has("asm") or not any(
+                        unit.functions for unit in trial.analysis.of_kernel):
+                    self.with_two_kernels(str(reason))
+        except CompileError as error:
+            raise trial.explain(error) from None
+
+    def show_asm(self) -> bool:
+        """Returns whether there was anything to show."""
+        trial = self.trial
+        changed = [(unit, name) for unit in trial.analysis.differences.values()
+                   for name in sorted(unit.functions) if not unit.is_coarse
+                   and (not unit.benchmark or unit.identity(name) in getattr(trial, "runs", ()))]
+        for unit, name in changed:
+            disassembly.show_change(trial.base, name, unit.before, unit.after)
+        return bool(changed)
+
+    def explain(self, files: list[Path]) -> None:
+        """For --why. Files are the operands that "kbench compare" takes."""
+        request, trial = self.request, self.trial
+        options = [word for word in request.values("on-host") if word.startswith("--metric")]
+        text = run([request.value("tool"), "compare", "--format=json", *options, *files]).stdout
+        rows = [row for row in json.loads(text)["comparison"]["results"] if "change" in row
+                and row.get("reason") != "emulated"]
+        if not rows:
+            return
+        row = max(rows, key=lambda row: (row["verdict"] in ("slower", "faster"), max(
+            row["after"] / row["before"], row["before"] / row["after"])))
+        sessions = [each[0] for each in self.sessions] or [
+            Session(trial.kernel, module.build(trial.kernel, self.plan(1)))]
+        sides: list[Counter[str]] = []
+        for session in sessions:
+            arms = [0, 1][:3 - len(sessions)]
+            if trial.program:
+                session.parameters = ["profile=1"]
+                seen = trial.program.observe(session, arms, "profiling")[1]
+            else:
+                seen = why.profile(request, session, row)
+            sides += [why.count(seen, arm) for arm in arms]
+        why.show(sys.stdout if request.option("format") in ("", "table") else sys.stderr, row, sides,
+                 "instructions" if request.counts else "ns")

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Judge a patch in one boot: copy its changed functions, and switch the kernel between them."""
+
+import re
+from typing import Optional
+
+from bind import module, suites
+from bind.arm import Arm, CannotBind, Originals, is_local
+from bind.entries import OUT_OF_REACH, find_entry
+from bind.objects import Object
+from bind.suites import Benchmark
+from guest import boot
+from guest.boot import Report
+from kbuild.version import Version
+from request import Request
+from verdict.analysis import Analysis
+from verdict.choice import MOST_FUNCTIONS
+from verdict.difference import Difference
+
+# Each of the loop's four offsets in a cache line with each of the routine's.
+NR_PLACEMENTS = 16
+CLONE = re.compile(r"\.(isra|constprop|part|llvm|specialized)\b")
+
+
+def is_redirected(unit: Difference, name: str) -> bool:
+    """One whose convention may have changed is left to its callers, which have changed with it."""
+    if not unit.is_in_both(name):
+        return False
+    signatures = unit.declarations.signatures if unit.declarations else set()
+    return not ((CLONE.search(name) or name in signatures) and all(
+        is_local(code, name) and code.users(code.functions[name].piece) <= unit.functions
+        for code in unit.sides))
+
+
+def check(analysis: Analysis) -> None:
+    """Refuse what one kernel cannot hold in two versions."""
+    vmlinux = analysis.before.kernel.vmlinux
+    if not vmlinux:
+        raise CannotBind("this kernel's symbols cannot be bound")
+    for unit in analysis.differences.values():
+        if reason := unit.needs_own_kernel():
+            raise CannotBind(reason)
+    for unit in analysis.of_kernel:
+        for code in unit.sides:
+            for name in sorted(unit.functions & code.functions.keys()):
+                section = code.functions[name].piece.section.name
+                if OUT_OF_REACH.match(section):
+                    raise CannotBind(f"it changes {name}, which " + (
+                        "runs at start-up" if "init" in section else f"is in {section}"))
+    if sum(len(unit.functions) for unit in analysis.of_kernel) > MOST_FUNCTIONS:
+        raise CannotBind(f"it changes over {MOST_FUNCTIONS} functions")
+
+
+def make_plan(analysis: Analysis, base: Version, benchmarks: list[Benchmark],
+              nr_placements: int) -> module.Plan:
+    kernel, side, units = base.kernel, analysis.versions.index(base), analysis.of_kernel
+    assert kernel.vmlinux
+    sides = [[version.object(unit.recipe) for unit in units] for version in analysis.versions]
+    originals = Originals(kernel, sides[side])
+    entries, functions, redirected = {}, {}, []
+    for unit, *codes in zip(units, *sides):
+        for name in sorted(unit.functions):
+            original = originals.function(unit.name, name)
+            if name not in codes[side].functions and name in codes[1 - side].elf.defined and (
+                    name in kernel.vmlinux.elf.defined):
+                raise CannotBind(f"it replaces {name} of another file")
+            if not is_redirected(unit, name):
+                continue
+            if not original:
+                raise CannotBind(f"vmlinux does not tell where {name} of {unit.name} is")
+            redirected.append((unit.name, name))
+            # Aliases have one entry.
+            functions[original.value] = copies = [code.functions[name] for code in codes]
+            entries[original.value] = find_entry(kernel, copies[side], original, copies)
+
+    arms, roots = [], []
+    for version, codes in zip(analysis.versions, sides):
+        objects: dict[Object, Benchmark] = {
+            (version if each.operand in analysis.differences else base).object(each.recipe): each
+            for each in benchmarks}
+        roots.append([suites.read(kernel, code).root for code in objects])
+        arms.append(Arm(originals, objects, roots[-1],
+                        [(code, name) for unit, code in zip(units, codes) for name in unit.functions
+                         if name in code.functions], redirected))
+    if kernel.is_here and not kernel.tree.has("UML") and any(arm.leaks_code for arm in arms):
+        raise CannotBind("the kernel could keep a pointer to a function that only a copy has")
+    # The control is the code from before, again.
+    order = (0, 1, 0)
+    return module.Plan([arms[arm] for arm in order], nr_placements, [roots[arm] for arm in order],
+                       list(entries.values()),
+                       [[copies[arm] for copies in functions.values()] for arm in order])
+
+
+def failure_in(report: Report) -> Optional[str]:
+    return next((f"{row['variant']} gave a wrong answer" if row["status"] == "wrong" else
+                 f"{row['variant']} failed" for row in report.get("omitted", [])
+                 if row["status"] in ("wrong", "failed")), None)
+
+
+def measure(request: Request, plan: module.Plan, session: boot.Session, names: list[str],
+            variants: list[str]) -> Report:
+    """A failure is the patch's own only if it does not come of mixing two versions.
+
+    The kernel holds state that one version built, which may mean something else to the other.
+    So the failure must come again where nothing is shared, or else it takes two kernels to tell.
+    """
+    is_pure = not any(arm.has_state for arm in plan.arms)
+    try:
+        report = boot.measure(request, session, names, variants)
+        trouble = failure_in(report)
+        if not trouble or is_pure and not plan.entries:
+            return report
+    except boot.Crash:
+        if is_pure and not plan.entries:
+            raise
+        trouble = "the kernel crashed or hung"
+    if is_pure:
+        brief = request.changed(in_guest=[*request.values("in-guest"), "--max-time=2"])
+        report = boot.measure(brief, boot.Session(session.kernel, session.module, ["redirect=0"]),
+                              names, variants, "checking again, with the kernel left alone")
+        if failure_in(report):
+            return report
+    raise CannotBind(f"{trouble} in one boot, where the two sides share the kernel's state")
