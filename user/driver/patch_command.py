@@ -55,10 +55,8 @@ def read_changes(request: Request, source: Path) -> list[Change]:
 def judge(request: Request, origin: Origin, change: Change, program: Optional[Program]) -> Judge:
     named = list(dict.fromkeys(filter(suites.is_benchmark, request.values("operand"))))
     trial = Trial(request, origin, change, named, program)
-    config = {key: each.describe() for key, each in (("config", origin.settings),
-                                                     ("after_config", trial.after_settings))}
-    trial.account.labels.update({key: value for key, value in {
-        "patch": change.title, "base": change.base[:12], **config}.items() if value})
+    labels = {"patch": change.title, "base": change.base[:12], "config": origin.describe()}
+    trial.account.labels.update({key: value for key, value in labels.items() if value})
     if program and trial.kernel.tree.has("UML"):
         trial.account.notes["uml"] = ("A system call or page fault costs microseconds in User-Mode "
                                       "Linux, which hides small changes.")

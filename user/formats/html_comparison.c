@@ -134,7 +134,8 @@ static void put_verdict(FILE *out, const struct comparison *comparison)
 	put_results(out, "FAILED", &comparison->failed);
 	put_sentences(out, "Not a pass: ", &comparison->unjudged);
 	put_results(out, "Lost", &comparison->lost);
-	if (comparison->mean)
+	if (comparison->mean && (!comparison->after.at->coverage.nr_edits ||
+				 comparison_is_of_one_task(comparison)))
 		html_text(out, "li", "The geometric mean is %s.", text_change(comparison->mean));
 	html_text(out, "li", "The threshold is %g%%, in %s.", 100 * comparison->threshold,
 		  comparison->metric);

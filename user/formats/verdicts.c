@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "formats/formats.h"
+#include "formats/grid.h"
 #include "formats/names.h"
 #include "formats/text.h"
 
@@ -12,18 +13,21 @@
 /* In the short form: of each kind, and of the slower rows if there are no faster ones. */
 #define MOST_NAMED	3
 #define MOST_SLOWER	5
+/* A patch with no more rows than this shows them all, and so does one for several machines. */
+#define FEW_ROWS	6
+#define MOST_ARCH_ROWS	48
 #define paragraph(out, ...)	text_wrap(out, WIDTH, "  ", __VA_ARGS__)
-
-enum { BEFORE, AFTER, CHANGE, MARGIN, PLACEMENT, VERDICT, NR_COLUMNS };
 
 struct changes {
 	const struct change **at;
 	size_t nr;
 };
 
-/* A line of the table. */
-struct entries {
-	const char *name, *at[NR_COLUMNS];
+/* What the rows that were printed need explained. */
+struct legend {
+	struct names reasons, sentences;
+	size_t nr_rows;
+	bool has_margin, has_placement, has_stand_in;
 };
 
 static const char *label(const struct comparison *comparison, const char *name)
@@ -60,7 +64,8 @@ static struct fields words_of(const struct result *result, const struct comparis
 	struct fields words = {};
 
 	fields_add_text(&words, result->suite, "");
-	fields_add_text(&words, result->side, "");
+	if (!result->arm)
+		fields_add_text(&words, result->side, "");
 	fields_add_text(&words, result->variant, "");
 	for_each_field(field, &result->params)
 		if (!among || varies(among, result->suite, field))
@@ -71,7 +76,7 @@ static struct fields words_of(const struct result *result, const struct comparis
 
 /* Name each row by the words that not all of them have, and return the others. */
 static const char *name_rows(const struct comparison *comparison, struct changes changes,
-			     struct entries *lines)
+			     const char **names)
 {
 	struct fields *words = mem_alloc(changes.nr, sizeof(*words)), common = {};
 	char *heading = NULL;
@@ -96,84 +101,76 @@ static const char *name_rows(const struct comparison *comparison, struct changes
 		for_each_field(word, &words[i])
 			if (!fields_find(&common, word->name))
 				mem_join(&name, " ", "%s", word->name);
-		lines[i].name = name ?: "";
+		names[i] = mem_printf("  %s", name ?: "");
 	}
 	return heading;
 }
 
-static void fill_line(FILE *out, const struct change *change, bool is_time,
-		      struct names *reasons, struct entries *line)
+static const char *verdict_text(FILE *out, const struct change *change, struct legend *legend)
 {
+	const struct result *result = change->result;
+	bool stands_in = suite_unlike_x86(result->about, result->variant, result->side);
 	const char *verdict = verdict_name(change->verdict);
-	double margin = 100 * (change->high - change->low) / 2;
 
-	if (change->measured) {
-		line->at[BEFORE] = (is_time ? text_time : text_figure)(change->before);
-		line->at[AFTER] = (is_time ? text_time : text_figure)(change->after);
-	}
-	if (change->ratio) {
-		line->at[CHANGE] = text_change(change->ratio);
-		line->at[MARGIN] = margin > 999 ? "wide" :
-				   mem_printf("%.*f", margin < 9.95, margin);
-	}
-	if (change->nr_placements > 1)
-		line->at[PLACEMENT] = mem_printf("%.0f%%", 100 * change->placement);
 	if (change->reason)
-		verdict = mem_printf("?%zu", names_add(reasons, change->reason) + 1);
-	line->at[VERDICT] = painted(out, change->verdict,
-				    mem_printf("%s%s", verdict, change->shared ? "*" : ""));
-}
-
-/* A name that would push the figures off the page gets a line of its own. */
-static void print_line(FILE *out, const struct entries *line, const int *widths, int room)
-{
-	bool fits = text_width(line->name) <= room;
-	char *text = mem_printf("  %s%*s", fits ? line->name : "",
-				room - (fits ? text_width(line->name) : 0), "");
-	int i;
-
-	if (!fits)
-		text_wrap(out, WIDTH, "    ", "  %s", line->name);
-	for (i = 0; i < VERDICT; i++)
-		if (widths[i])
-			mem_join(&text, " ", "%*s%s", widths[i] - text_width(line->at[i] ?: "-"),
-				 "", line->at[i] ?: "-");
-	text_wrap(out, WIDTH, "      ", "%s%s%s", text, line->at[VERDICT] ? " " : "",
-		  line->at[VERDICT] ?: "");
+		verdict = mem_printf("?%zu", names_add(&legend->reasons, change->reason) + 1);
+	legend->has_stand_in |= stands_in;
+	return painted(out, change->verdict, mem_printf("%s%s%s", verdict, change->shared ? "*" : "",
+							stands_in ? "^" : ""));
 }
 
 static void print_rows(FILE *out, const struct comparison *comparison, struct changes changes,
-		       struct names *reasons)
+		       struct legend *legend)
 {
-	struct entries titles = { "", { "before", "after", "change", "+/-", "moves" } };
-	struct entries *lines = mem_alloc(changes.nr, sizeof(*lines));
-	const char *heading = name_rows(comparison, changes, lines);
 	bool is_time = !strcmp(comparison->metric, "ns");
-	int widths[NR_COLUMNS] = {}, longest = 0, room = WIDTH - sizeof("  slower*"), i;
-	size_t row;
+	const char *(*figure)(double) = is_time ? text_time : text_figure;
+	struct grid grid = { .nr_rows = changes.nr };
+	const char **names = grid_add(&grid, (struct column){
+		.title = "", .is_key = true, .to_left = true });
+	const char **before = grid_add(&grid, (struct column){ .title = "before" });
+	const char **after = grid_add(&grid, (struct column){ .title = "after" });
+	const char **ratios = grid_add(&grid, (struct column){ .title = "change" });
+	const char **margins = grid_add(&grid, (struct column){ .title = "+/-" });
+	const char **placements = grid_add(&grid, (struct column){ .title = "moves" });
+	const char **verdicts = grid_add(&grid, (struct column){ .title = "", .to_left = true });
+	const char *heading = name_rows(comparison, changes, names);
+	size_t row, longest;
 
 	for (row = 0; row < changes.nr; row++) {
-		fill_line(out, changes.at[row], is_time, reasons, &lines[row]);
-		longest = max_t(int, longest, text_width(lines[row].name));
-		for (i = 0; i < VERDICT; i++)
-			if (lines[row].at[i])
-				widths[i] = max_t(int, widths[i], text_width(lines[row].at[i]));
-	}
-	for (i = 0; i < VERDICT; i++) {
-		if (widths[i])
-			widths[i] = max_t(int, widths[i], strlen(titles.at[i]));
-		room -= widths[i] + !!widths[i];
-	}
-	room = min_t(int, room, longest);
+		const struct change *change = changes.at[row];
+		double margin = 100 * (change->high - change->low) / 2;
 
+		before[row] = change->measured ? figure(change->before) : NULL;
+		after[row] = change->measured ? figure(change->after) : NULL;
+		ratios[row] = change->ratio ? text_change(change->ratio) : NULL;
+		/* Exact counts have no margin to speak of. */
+		if (change->ratio && (is_time || margin >= 0.05))
+			margins[row] = margin > 999 ? "wide" :
+				       mem_printf("%.*f", margin < 9.95, margin);
+		if (change->placement >= 0.005)
+			placements[row] = mem_printf("%.0f%%", 100 * change->placement);
+		verdicts[row] = verdict_text(out, change, legend);
+		legend->has_margin |= !!margins[row];
+		legend->has_placement |= !!placements[row];
+	}
+	legend->nr_rows += changes.nr;
+
+	/* A name that would push the figures off the page gets a line of its own. */
+	mem_new(grid.captions, changes.nr);
+	while (grid_width(&grid) > WIDTH) {
+		for (longest = 0, row = 0; row < changes.nr; row++)
+			if (text_width(names[row]) > text_width(names[longest]))
+				longest = row;
+		if (!*names[longest])
+			break;
+		grid.captions[longest] = names[longest];
+		names[longest] = "";
+	}
 	fputc('\n', out);
 	if (heading || !is_time)
 		paragraph(out, "%s%s%s:", heading ?: "", heading && !is_time ? ", " : "",
-			  is_time ? "" : comparison->metric);
-	if (widths[BEFORE])
-		print_line(out, &titles, widths, room);
-	for_each_in(line, lines, changes.nr)
-		print_line(out, line, widths, room);
+			  is_time ? "" : mem_printf("%s per operation", comparison->metric));
+	grid_print(out, &grid, WIDTH);
 }
 
 /* A count that rose from nothing has no ratio, and is the worst there is. */
@@ -202,11 +199,31 @@ static struct changes ranked(const struct comparison *comparison)
 	return changes;
 }
 
-/* A patch shows its best and its worst row even if they are the same as before. */
+/* The quickest row is that of the smallest input, where a fixed cost shows most. */
+static const struct change *find_smallest(struct changes all)
+{
+	const struct change *smallest = NULL;
+
+	for_each_in(change, all.at, all.nr)
+		if (!smallest || (*change)->before < smallest->before)
+			smallest = *change;
+	return smallest;
+}
+
+static bool shows_every_row(const struct comparison *comparison)
+{
+	if (!is_patch(comparison) || !comparison->nr)
+		return false;
+	return comparison->nr <= (fields_find(&comparison->changes->result->params, "arch") ?
+				  MOST_ARCH_ROWS : FEW_ROWS);
+}
+
+/* A patch shows its best row, its worst and its smallest, even if they are the same as before. */
 static void print_extremes(FILE *out, const struct comparison *comparison, struct changes all,
-			   struct names *reasons)
+			   struct legend *legend)
 {
 	size_t faster = comparison->verdicts[VERDICT_FASTER], worse = 0, nr_best = 0, i;
+	const struct change *smallest = find_smallest(all);
 	struct changes shown = {};
 
 	for_each_in(change, all.at, all.nr)
@@ -214,15 +231,20 @@ static void print_extremes(FILE *out, const struct comparison *comparison, struc
 	for (i = 0; i < all.nr; i++) {
 		const struct change *change = all.at[i];
 		bool is_bad = change->verdict == VERDICT_SLOWER || change->suspect;
-		bool is_end = !i || i == all.nr - 1;
+		bool is_end = !i || i == all.nr - 1 || change == smallest;
 
 		if ((change->verdict == VERDICT_FASTER && nr_best++ < MOST_NAMED) ||
 		    (is_bad && worse-- <= (faster ? MOST_NAMED : MOST_SLOWER)) ||
 		    (is_end && is_patch(comparison)))
 			*mem_push(shown.at, shown.nr) = change;
 	}
+	if (shows_every_row(comparison)) {
+		shown.nr = 0;
+		for_each_in(change, comparison->changes, comparison->nr)
+			*mem_push(shown.at, shown.nr) = change;
+	}
 	if (shown.nr)
-		print_rows(out, comparison, shown, reasons);
+		print_rows(out, comparison, shown, legend);
 }
 
 /* A block holds the rows of one variant that differ only in numbers. */
@@ -249,7 +271,8 @@ static int by_block_and_order(const void *a, const void *b)
 	return by_block(x, y) ?: (x > y) - (x < y);
 }
 
-static void print_every_row(FILE *out, const struct comparison *comparison, struct names *reasons)
+static void print_every_row(FILE *out, const struct comparison *comparison,
+			    struct legend *legend)
 {
 	const struct change **all = mem_alloc(comparison->nr, sizeof(*all));
 	size_t first, end;
@@ -260,7 +283,7 @@ static void print_every_row(FILE *out, const struct comparison *comparison, stru
 	for (first = 0; first < comparison->nr; first = end) {
 		for (end = first; end < comparison->nr && !by_block(all[first], all[end]); end++)
 			;
-		print_rows(out, comparison, (struct changes){ &all[first], end - first }, reasons);
+		print_rows(out, comparison, (struct changes){ &all[first], end - first }, legend);
 	}
 }
 
@@ -303,7 +326,8 @@ static const char *headline(FILE *out, const struct comparison *comparison, stru
 static void print_answer(FILE *out, const struct comparison *comparison, struct changes all)
 {
 	const size_t *nr = comparison->verdicts;
-	double mean = comparison->mean;
+	double mean = comparison_is_of_one_task(comparison) || !is_patch(comparison) ?
+		      comparison->mean : 0;
 
 	paragraph(out, "%s%s.", headline(out, comparison, all),
 		  mean && comparison->nr > 1 ?
@@ -317,44 +341,76 @@ static void print_answer(FILE *out, const struct comparison *comparison, struct 
 		paragraph(out, "Not a pass: %s.", field->text);
 }
 
-static void print_method(FILE *out, const struct comparison *comparison)
+static void print_legend(FILE *out, const struct comparison *comparison, struct legend *legend)
 {
 	size_t placements = 0, shared = 0;
+	char *keys = NULL, *extent = NULL;
 	double most = 0;
 
 	for_each_in(change, comparison->changes, comparison->nr) {
 		placements = max_t(size_t, placements, change->nr_placements);
-		/* On a shared core, its load moves a row too. */
-		most = fmax(most, change->shared ? 0 : change->placement);
+		most = fmax(most, change->placement);
 		shared += change->shared;
+		for_each_field(caveat, &change->result->caveats)
+			names_add(&legend->sentences, caveat->text);
 	}
-	if (placements > 1 && shared == comparison->nr)
-		paragraph(out, "Means of %zu code placements.", placements);
-	else if (placements > 1)
-		paragraph(out,
-			  "Means of %zu code placements, which alone move a row by up to %.0f%%.",
-			  placements, 100 * most);
+	if (legend->has_margin)
+		mem_join(&keys, "; ", "+/-: 95%% interval, in points");
+	if (legend->has_placement)
+		mem_join(&keys, "; ", "moves: by code placement alone");
+	if (keys)
+		paragraph(out, "%s.", keys);
+	for_each_in(reason, legend->reasons.at, legend->reasons.nr)
+		paragraph(out, "?%zu Inconclusive: %s.", reason - legend->reasons.at + 1, *reason);
 	if (shared)
-		paragraph(out,
-			  "* Timed on a shared core, where sizes can differ: %zu of %zu.",
+		paragraph(out, "* Other work shared the core, so the change is less exact: %zu of %zu.",
 			  shared, comparison->nr);
+	if (legend->has_stand_in)
+		paragraph(out, "^ User-Mode Linux runs other code here than x86-64 does.");
+	if (legend->nr_rows && legend->nr_rows < comparison->nr && is_patch(comparison))
+		mem_join(&extent, " ", "%zu more rows (-v).", comparison->nr - legend->nr_rows);
+	if (placements > 1)
+		mem_join(&extent, " ", "Means of %zu code placements%s.", placements,
+			 most >= 0.005 ? mem_printf(", moving up to %.0f%%", 100 * most) : "");
+	if (extent)
+		paragraph(out, "%s", extent);
+	for_each_in(sentence, legend->sentences.at, legend->sentences.nr)
+		paragraph(out, "%s", *sentence);
+}
+
+static void print_sizes(FILE *out, const struct comparison *comparison)
+{
+	static const char *const kinds[] = { "code", "data", "stack" };
+	const char *changed = label(comparison, "changed");
+	char *sizes = NULL;
+
+	for_each_in(kind, kinds, ARRAY_SIZE(kinds)) {
+		const char *before = label(comparison, mem_printf("%s_before", *kind));
+
+		if (*before)
+			mem_join(&sizes, ", ", "%s %s -> %s%s", sizes ? *kind : "Code", before,
+				 label(comparison, mem_printf("%s_after", *kind)),
+				 sizes ? "" : " bytes");
+	}
+	if (sizes && *changed && strlen(changed) < WIDTH / 2)
+		mem_join(&sizes, ", ", "in %s", changed);
+	if (sizes)
+		paragraph(out, "%s.", sizes);
 }
 
 static void print_patch(FILE *out, const struct comparison *comparison)
 {
 	const struct fields *machine = &comparison->after.at->machine;
-	const char *changed = label(comparison, "changed");
+	const char *base = label(comparison, "base"), *config = label(comparison, "config");
 
 	if (*label(comparison, "why"))
 		paragraph(out, "Two kernels were built: %s.", label(comparison, "why"));
-	if (*label(comparison, "code_before"))
-		paragraph(out, "Code size: %s -> %s bytes%s%s.", label(comparison, "code_before"),
-			  label(comparison, "code_after"),
-			  *changed && strlen(changed) < WIDTH / 2 ? ", in " : "",
-			  strlen(changed) < WIDTH / 2 ? changed : "");
-	paragraph(out, "Linux %s (%s), %s, %s.", fields_text(machine, "kernel"),
-		  fields_text(machine, "arch"), fields_text(machine, "module_compiler"),
-		  fields_text(machine, "cpu"));
+	print_sizes(out, comparison);
+	paragraph(out, "Linux %s (%s)%s%s, %s%s%s, %s.", fields_text(machine, "kernel"),
+		  fields_text(machine, "arch"), *base ? " on " : "", base, config,
+		  *config ? ", " : "",
+		  fields_text(&comparison->before.at->machine, "module_compiler"),
+		  fields_number(machine, "emulated") ? "emulated" : fields_text(machine, "cpu"));
 	/* Folded, it could not be pasted. */
 	if (*label(comparison, "command"))
 		fprintf(out, "$ %s\n", label(comparison, "command"));
@@ -366,7 +422,6 @@ static void print_conditions(FILE *out, const struct comparison *comparison)
 	bool averaged = comparison->nr && first->nr_placements > 1;
 	char *differences = NULL;
 
-	print_method(out, comparison);
 	for_each_field(field, &comparison->caveats)
 		paragraph(out, "%s", field->text);
 	if (comparison->only_after.nr)
@@ -387,18 +442,17 @@ static void print_conditions(FILE *out, const struct comparison *comparison)
 static void print(FILE *out, const struct comparison *comparison, bool verbose)
 {
 	struct changes all = ranked(comparison);
-	struct names reasons = {};
+	struct legend legend = {};
 
 	print_answer(out, comparison, all);
 	print_list(out, &comparison->failed, "FAILED", verbose ? SIZE_MAX : MOST_NAMED);
 	if (verbose)
-		print_every_row(out, comparison, &reasons);
+		print_every_row(out, comparison, &legend);
 	else
-		print_extremes(out, comparison, all, &reasons);
+		print_extremes(out, comparison, all, &legend);
 
 	fputc('\n', out);
-	for_each_in(reason, reasons.at, reasons.nr)
-		paragraph(out, "?%zu Inconclusive: %s.", reason - reasons.at + 1, *reason);
+	print_legend(out, comparison, &legend);
 	if (verbose) {
 		print_list(out, &comparison->lost, "Lost", SIZE_MAX);
 		print_list(out, &comparison->only_after, "Only after", SIZE_MAX);

@@ -406,6 +406,15 @@ size_t comparison_judged(const struct comparison *comparison)
 	return comparison->nr - comparison->verdicts[VERDICT_INCONCLUSIVE];
 }
 
+bool comparison_is_of_one_task(const struct comparison *comparison)
+{
+	for_each_in(change, comparison->changes, comparison->nr)
+		if (strcmp(change->result->suite, comparison->changes->result->suite) ||
+		    strcmp(change->result->task, comparison->changes->result->task))
+			return false;
+	return true;
+}
+
 int comparison_status(const struct comparison *comparison)
 {
 	if (comparison->verdicts[VERDICT_SLOWER] || comparison->failed.nr)

@@ -61,6 +61,8 @@ void compare_arms(struct report *report, struct comparison *comparison);
 bool report_has_arms(const struct report *report);
 
 size_t comparison_judged(const struct comparison *comparison);
+/* Whether all rows do one job, so that a mean of their changes says something. */
+bool comparison_is_of_one_task(const struct comparison *comparison);
 /* An exit status. */
 int comparison_status(const struct comparison *comparison);
 

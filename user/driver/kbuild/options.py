@@ -35,10 +35,6 @@ class Settings:
     def with_options(self, options: dict[str, str]) -> "Settings":
         return replace(self, options={**self.options, **options})
 
-    def describe(self) -> str:
-        return " ".join([*(["the given .config"] if self.whole else []),
-                         *(f"{name}={value}" for name, value in self.options.items())])
-
 
 def read_settings(configs: list[str], cc: str, start: Settings = Settings()) -> Settings:
     settings = replace(start, cc=cc or start.cc)

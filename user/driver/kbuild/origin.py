@@ -54,8 +54,6 @@ class Origin:
             self.kdir = str(Tree(Path(self.kdir)).path)
         if arch and self.kdir and Tree(Path(self.kdir)).arch.name != arch:
             self.own, self.kdir = Tree(Path(self.kdir)).source, ""
-        # What was turned on, and for whom.
-        self.turned_on: dict[str, str] = {}
 
     def choose_running(self) -> None:
         if self.settings:
@@ -154,6 +152,12 @@ class Origin:
             return tree
         self.settings = settings
         return tree
+
+    def describe(self) -> str:
+        """The configuration, for a reader of the verdict."""
+        whose = "own" if self.kdir or self.settings.whole else "kbench's"
+        return " ".join([f"{whose} config", *(f"+ {name}={value}"
+                                              for name, value in self.settings.options.items())])
 
     def kernel(self, tree: Tree) -> Kernel:
         is_guest = self.guest and not self.own and tree is self.base()
