@@ -36,7 +36,7 @@ def test_shellcheck():
 def test_python():
     need("flake8 mypy")
     sh(f"/usr/bin/python3 -m flake8 --max-line-length 100 {TOP}/selftests {TOP}/user").ok()
-    for folder in ("selftests/bench", "user/libexec/helper"):
+    for folder in ("selftests/bench", "user/driver"):
         sh(f"/usr/bin/python3 -m mypy --strict {TOP}/{folder}").ok()
 
 

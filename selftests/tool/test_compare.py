@@ -130,10 +130,62 @@ def test_a_patch_reads_as_a_commit_message():
     lines = done.out.splitlines()
     assert done.status == 1 and len(lines) <= 20 and max(map(len, lines)) <= 72
     assert lines[-1] == "$ kbench patch HEAD bitops"
-    for words in ("-88.0%", "+4.0%", "geometric mean", "6.12.122", "gcc 12.2.0", "Xeon",
+    for words in ("-88.0%", "+4.0%", "24 more rows", "6.12.122", "gcc 12.2.0", "Xeon",
                   "312 -> 280 bytes", "4 code placements", "up to 30%"):
         assert words in " ".join(done.out.split())
+    assert "mean " not in done.out
     assert sh("kbench report patch.json")[:2] == done[:2]
+
+
+def test_a_patch_has_a_mean_only_over_rows_that_do_one_job():
+    report = patch_file([0.5] * 28)
+    report["results"] = [each for each in report["results"] if each["variant"] == "test_bit"]
+    save("patch.json", report)
+    assert "geometric mean -50.0%" in sh("kbench compare patch.json").ok()
+
+
+def test_noise_at_some_placements_is_not_called_placement():
+    report = patch_file([1])
+    for result in report["results"]:
+        result["samples"] = [[1200 if place == 2 and turn > 1 else 100]
+                             for place, turn, _ in result["replicas"]]
+    save("patch.json", report)
+    assert comparison("patch.json")["results"][0]["placement"] == 0
+
+
+@pytest.mark.parametrize("chosen, status", [(True, 4), (False, 0)])
+@pytest.mark.parametrize("name", ["table", "json", "csv", "ktap", "lava", "kcidb", "html",
+                                  "benchstat"])
+def test_what_a_patch_left_out_is_in_every_format(name, chosen, status):
+    report = patch_file([1])
+    report["patch"] = {"chosen": chosen, "coverage": [
+        {"file": "lib/a.c", "function": "timed", "state": "measured"},
+        {"file": "lib/a.c", "function": "left_out", "state": "not run"}]}
+    save("patch.json", report)
+    done = sh(f"kbench compare --format {name} patch.json")
+    assert done.status == status and "left_out" in done.out
+
+
+def test_a_named_benchmark_that_ran_nothing_of_the_patch_is_no_pass():
+    report = patch_file([1])
+    report["patch"] = {"coverage": [{"file": "lib/a.h", "function": None, "state": "not run"}]}
+    save("patch.json", report)
+    assert sh("kbench compare patch.json").status == 4
+
+
+def test_a_verdict_and_its_run_have_other_ids_in_kcidb():
+    report = slowed(1.5)
+    report["run"]["labels"] = {"commit": "ab" * 20}
+    save("slow.json", report)
+    run, verdict = (json.loads(sh(f"kbench {words} slow.json --format kcidb").out)
+                    for words in ("report", f"compare {SAMPLE}"))
+    assert not {test["id"] for test in run["tests"]} & {test["id"] for test in verdict["tests"]}
+    assert run["checkouts"][0]["git_commit_hash"] == "ab" * 20
+
+
+def test_a_label_that_is_not_utf_8_keeps_the_run():
+    sh(f"{RUN} --label who=$'Andr\\xe9' -o $'r\\xe9.json'").ok()
+    assert sh("kbench report --format json r?.json").report()["run"]["labels"] == {"who": "Andr?"}
 
 
 def test_a_patch_in_the_machine_formats():

@@ -10,8 +10,8 @@
  * more. One that shows at half as many is an accident of those copies' addresses.
  */
 #define FEW_PLACEMENTS	8
-/* Noise is taken for placement in one row of a thousand, and so in few tables. */
-#define PLACEMENT_TAIL	0.001
+/* With fewer pairs, a busy machine may well have slowed them all. */
+#define PAIRS_FOR_A_LEVEL	3
 
 /* One replica of one arm. */
 struct half {
@@ -121,59 +121,33 @@ static struct estimate with_larger_error(struct estimate estimate, struct estima
 	return estimate;
 }
 
-/* The level of the code from before at each placement, from its even or from its odd pairs. */
-static size_t half_levels(const struct pairs *pairs, bool has_control, size_t parity,
-			  struct stratified **levels)
-{
-	const struct stratified *before = pairs->values[ROLE_BEFORE];
-	struct stratified *values = NULL;
-	size_t nr = 0, turn = 0, i;
-
-	for (i = 0; i < pairs->nr; i++) {
-		turn = i && before[i].stratum == before[i - 1].stratum ? turn + 1 : 0;
-		/* The control's code is the same, so it tells the level once more. */
-		if (turn % 2 == parity)
-			*mem_push(values, nr) = (struct stratified){
-				before[i].stratum, before[i].value +
-				(has_control ? pairs->values[ROLE_CONTROL][i].value / 2 : 0),
-			};
-	}
-	nr = stats_medians(values, nr, levels);
-	mem_free(values);
-	return nr;
-}
-
 /*
- * How far placement alone moves a row, as a share. A busy machine spreads the placements too,
- * but not twice in the same way. So this counts only what two halves of the pairs agree on: it
- * is 0 unless their correlation, the split-half reliability (Spearman, 1910), is significant.
+ * How far placement alone moves a row, as a share. Other work on the machine only ever adds time,
+ * so each placement's level is its quickest replica of the code from before, which the control
+ * has too. A few placements that were never left alone are not counted.
  */
 static double placement_effect(const struct pairs *pairs, bool has_control)
 {
-	double least = INFINITY, most = -INFINITY, sums[2] = {}, squares[2] = {}, product = 0, r;
-	struct stratified *halves[2];
-	size_t nr = half_levels(pairs, has_control, 1, &halves[1]), i, half;
+	const struct stratified *before = pairs->values[ROLE_BEFORE];
+	double *levels = NULL, effect;
+	size_t nr = 0, first, end;
 
-	/* Without two pairs at each placement there is no telling. */
-	if (half_levels(pairs, has_control, 0, &halves[0]) != nr || nr < 3)
-		nr = 0;
-	for (i = 0; i < nr; i++) {
-		/* Noise only ever adds time. */
-		least = fmin(least, fmin(halves[0][i].value, halves[1][i].value));
-		most = fmax(most, fmin(halves[0][i].value, halves[1][i].value));
-		product += halves[0][i].value * halves[1][i].value;
-		for (half = 0; half < 2; half++) {
-			sums[half] += halves[half][i].value;
-			squares[half] += pow(halves[half][i].value, 2);
-		}
+	for (first = 0; first < pairs->nr; first = end) {
+		double level = INFINITY;
+
+		for (end = first; end < pairs->nr && before[end].stratum == before[first].stratum;
+		     end++)
+			level = fmin(level, before[end].value + (has_control ?
+				     fmin(pairs->values[ROLE_CONTROL][end].value, 0) : 0));
+		if (end - first >= PAIRS_FOR_A_LEVEL)
+			*mem_push(levels, nr) = level;
 	}
-	mem_free(halves[0]);
-	mem_free(halves[1]);
-	r = (nr * product - sums[0] * sums[1]) /
-	    sqrt((nr * squares[0] - pow(sums[0], 2)) * (nr * squares[1] - pow(sums[1], 2)));
-	if (!nr || !(r * sqrt(nr - 2) > stats_t(PLACEMENT_TAIL, nr - 2) * sqrt(fmax(1 - r * r, 0))))
+	if (!nr)
 		return 0;
-	return expm1((most - least) * fmin(r, 1));
+	stats_sort(levels, nr);
+	effect = expm1(levels[nr - 1 - nr / FEW_PLACEMENTS] - levels[0]);
+	mem_free(levels);
+	return effect;
 }
 
 static void set_figures(struct change *change, const struct pairs *pairs, bool has_control)
