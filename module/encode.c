@@ -127,6 +127,9 @@ int kb_put_reply(struct sk_buff *skb, const struct kb_suite *suite, const struct
 		  nla_put_u32(skb, KBENCH_A_RUN_OPS, reply->ops);
 	u32 i;
 
+	if (!err && reply->nr_trace)
+		err = nla_put(skb, KBENCH_A_RUN_TRACE, reply->nr_trace * sizeof(*reply->trace),
+			      reply->trace) ?: put_flag(skb, KBENCH_A_RUN_RESUMED, reply->resumed);
 	if (!err && reply->answers.nr)
 		err = put_answers(skb, &reply->answers);
 	for (i = 0; !err && i < suite->nr_params; i++)
@@ -192,6 +195,8 @@ int kb_put_variant(struct sk_buff *skb, const struct kb_suite *suite,
 			put_text(skb, KBENCH_A_VARIANT_CAVEAT, variant->caveat) ||
 			put_flag(skb, KBENCH_A_VARIANT_NEEDS_IRQS,
 				 suite->needs_irqs || variant->needs_irqs) ||
+			put_flag(skb, KBENCH_A_VARIANT_HAS_STATE,
+				 suite->has_state || variant->has_state) ||
 			put_flag(skb, KBENCH_A_VARIANT_RESETS, variant->reset) ||
 			nla_put_u32(skb, KBENCH_A_VARIANT_PURPOSE, variant->purpose) ||
 			put_text(skb, KBENCH_A_VARIANT_SOURCE, variant->source) ||

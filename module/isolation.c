@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The engine's clock, and its dealings with interrupts and the scheduler. */
 #include <linux/irqflags.h>
+#include <linux/kernel_stat.h>
 #include <linux/sched/signal.h>
 #include <linux/timekeeping.h>
 #ifdef CONFIG_ARM
@@ -12,6 +13,31 @@ u64 kb_side_ns(void)
 {
 	return ktime_get_raw_ns();
 }
+
+#if defined(CONFIG_UML) && defined(__x86_64__)
+/* Each CPU is a thread of the host, which tells the kernel nothing of its other work. */
+u64 kb_side_run_ns(void)
+{
+	/* The host's clock_gettime(), whose number is fixed in its ABI. */
+	long call = 228;
+	struct __kernel_timespec now = {};
+
+	asm volatile("syscall" : "+a" (call) : "D" (CLOCK_THREAD_CPUTIME_ID), "S" (&now)
+		     : "rcx", "r11", "memory");
+	return call ? kb_side_ns() : now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+#else
+/* Steal time is added up at each tick, and a tick is due at once after a long absence. */
+u64 kb_side_run_ns(void)
+{
+	u64 lost = kcpustat_cpu(raw_smp_processor_id()).cpustat[CPUTIME_STEAL];
+
+#ifdef CONFIG_SCHED_INFO
+	lost += READ_ONCE(current->sched_info.run_delay);
+#endif
+	return kb_side_ns() - lost;
+}
+#endif
 
 bool kb_side_has_counter(void)
 {

@@ -42,9 +42,12 @@ static const struct nla_policy run_policy[KBENCH_A_RUN_MAX + 1] = {
 	[KBENCH_A_RUN_EXPLAIN] = { .type = NLA_FLAG },
 	[KBENCH_A_RUN_PROBE_ONLY] = { .type = NLA_FLAG },
 	[KBENCH_A_RUN_CHECK_OPS] = { .type = NLA_U32 },
+	[KBENCH_A_RUN_SAMPLE_OPS] = { .type = NLA_U32 },
+	[KBENCH_A_RUN_TRACE_STEPS] = NLA_POLICY_MAX(NLA_U32, KBENCH_MAX_TRACE),
+	[KBENCH_A_RUN_TRACE_CONTROL] = { .type = NLA_FLAG },
 };
 
-/* Holds the largest reply, with every sample or with every count. */
+/* Holds the largest reply, with every sample, every count or a whole trace. */
 #define REPLY_BYTES	6000
 #define THREAD_BYTES \
 	(NLA_HDRLEN + 2 * nla_total_size(sizeof(u32)) + nla_total_size_64bit(sizeof(u64)))
@@ -163,6 +166,9 @@ static int parse_run(struct genl_info *info, struct run_request *req)
 		.replica = get_u32(info, KBENCH_A_RUN_REPLICA),
 		.nr_samples = get_u32(info, KBENCH_A_RUN_SAMPLES),
 		.sample_ns = get_u32(info, KBENCH_A_RUN_SAMPLE_NS),
+		.sample_ops = get_u32(info, KBENCH_A_RUN_SAMPLE_OPS),
+		.trace_steps = get_u32(info, KBENCH_A_RUN_TRACE_STEPS),
+		.trace_control = nla_get_flag(info->attrs[KBENCH_A_RUN_TRACE_CONTROL]),
 		.min_rate = get_u32(info, KBENCH_A_RUN_MIN_RATE),
 		.wait_ns = get_u32(info, KBENCH_A_RUN_WAIT_NS),
 		.check = nla_get_flag(info->attrs[KBENCH_A_RUN_CHECK]),

@@ -15,6 +15,7 @@ u32 kb_clock_cost(u32 step);
 u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply);
 struct kb_probe kb_probe(u32 loops, bool with_nops);
 bool kb_probe_reaches(const struct kb_probe *probe, const struct kb_clock *clock, u32 rate);
+bool kb_core_reaches(const struct kb_clock *clock, bool with_nops, u32 rate);
 
 void kb_input_init(struct kb_input *in, const struct kb_suite *suite, const struct kb_cell *cell,
 		   const struct kb_order *order);
@@ -37,6 +38,12 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 		    struct kb_reply *reply);
 int kb_take_counts(struct kb_session *session, const struct kb_order *order,
 		   struct kb_reply *reply);
+
+bool kb_lost_much(const struct kb_clock *clock, u64 ticks, u64 since);
+int kb_take_trace(struct kb_session *session, const struct kb_order *order, struct kb_reply *reply);
+int kb_take_in_steps(struct kb_session *session, const struct kb_order *order, u32 ops, u32 each,
+		     struct kb_sample *sample);
+int kb_fix_sample(struct kb_session *session, const struct kb_order *order, u32 ops);
 
 int kb_refuse_by_estimate(struct kb_session *session, const struct kb_variant *variant,
 			  const struct kb_order *order);

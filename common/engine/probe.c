@@ -96,14 +96,20 @@ static __kb_timed u64 time_window(bool counter, u32 loops)
 	return kb_ticks_since(counter, start);
 }
 
-/* Return the loops that suit @clock, and say what they amount to. */
-u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
+static u32 loops_for(const struct kb_clock *clock)
 {
 	/* A step that is only the cost of a reading comes off again, so half will do. */
 	u64 ns = div64_u64(kb_clock_floor(clock) / 2 * 1000000, clock->khz);
 	u32 loops = clamp_t(u64, div64_u64(ns, LOOP_NS), LEAST_LOOPS, 128 * LEAST_LOOPS);
 
-	loops -= loops % LOOPS_A_WINDOW;
+	return loops - loops % LOOPS_A_WINDOW;
+}
+
+/* Return the loops that suit @clock, and say what they amount to. */
+u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply)
+{
+	u32 loops = loops_for(clock);
+
 	reply->probe_clocks = loops * CLOCKS_A_LOOP;
 	reply->probe_slots = loops * SLOTS_A_LOOP;
 	reply->probe_calls = loops * CALLS_A_LOOP;
@@ -129,6 +135,16 @@ bool kb_probe_reaches(const struct kb_probe *probe, const struct kb_clock *clock
 		return !rate;
 	return (u64)(probe->latency - clock->cost) * SLOTS_A_LOOP * KB_RATE_UNIT >=
 	       (u64)(probe->throughput - clock->cost) * CLOCKS_A_LOOP * rate;
+}
+
+bool kb_core_reaches(const struct kb_clock *clock, bool with_nops, u32 rate)
+{
+	struct kb_probe probe;
+
+	/* The first, short one brings the probes' code back into the caches. */
+	kb_probe(loops_for(clock) / 8, with_nops);
+	probe = kb_probe(loops_for(clock), with_nops);
+	return kb_probe_reaches(&probe, clock, rate);
 }
 
 void kb_probe_alone(const struct kb_clock *clock, bool with_nops, struct kb_reply *reply)

@@ -145,10 +145,12 @@ static void take_open(struct kb_session *session, struct kb_sample *sample)
 {
 	bool watch = session->ticks > kb_ns_to_ticks(&session->clock, LONG_NS);
 	unsigned long switches = watch ? kb_side_switches() : 0;
+	u64 since = watch ? kb_side_run_ns() : 0;
 
 	sample->ticks =
 		kb_time_ops(&session->in, session->variant, session->ops, &session->clock, false);
-	sample->preempted = watch && kb_side_switches() != switches;
+	sample->preempted = watch && (kb_side_switches() != switches ||
+				      kb_lost_much(&session->clock, sample->ticks, since));
 }
 
 static u64 time_empty_loop(struct kb_session *session)
@@ -202,7 +204,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 		    session->ticks && session->ticks < mask_limit;
 	u32 loops = kb_probe_size(clock, reply);
 	struct kb_probe probe = kb_probe(loops, order->probe_nops);
-	u64 start = kb_ticks(counter);
+	u64 start = kb_ticks(counter), next_ticks = session->ticks;
 	int err;
 
 	do {
@@ -212,12 +214,14 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 		if (err)
 			return err;
 		sample->before = probe;
-		if (mask)
+		if (session->in_steps)
+			err = kb_take_in_steps(session, order, reply->ops, session->ops, sample);
+		else if (mask)
 			take_masked(session, sample, reply);
 		else
 			take_open(session, sample);
-		if (session->in.err)
-			return session->in.err;
+		if (err || session->in.err)
+			return err ?: session->in.err;
 		/* A large copy leaves stores queued and our code evicted, as if by a sibling. */
 		kb_probe(loops / 8, order->probe_nops);
 		probe = kb_probe(loops, order->probe_nops);
@@ -225,12 +229,14 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 		/* The trials misled us, so stop trusting them. */
 		if (sample->ticks > 2 * mask_limit)
 			mask = false;
+		if (session->in_steps)
+			next_ticks = sample->ticks;
 		reply->nr_samples++;
 	} while (!has_enough(clock, order, reply) &&
-		 kb_ticks_since(counter, start) + session->ticks <
+		 kb_ticks_since(counter, start) + next_ticks <
 		 kb_ns_to_ticks(clock, KB_REQUEST_NS));
 	reply->wait_ticks = kb_ns_to_ticks(clock, order->wait_ns) - patience;
-	reply->empty_ticks = time_empty_loop(session);
+	reply->empty_ticks = session->in_steps ? 0 : time_empty_loop(session);
 	/* The cost of a reading follows the clock rate and the sibling, so take it afresh. */
 	reply->clock.cost = kb_clock_cost(clock->step);
 	return 0;

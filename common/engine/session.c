@@ -59,6 +59,7 @@ static int check(struct kb_session *session, const struct kb_variant *variant,
 	struct kb_input *in = &session->in;
 	int err = kb_refuse_by_trial(session, variant);
 
+	session->tracing = false;
 	in->counted = 0;
 	in->counted_ops = 0;
 	in->check_ops = order->check_ops;
@@ -81,19 +82,14 @@ static bool wants_threads(const struct kb_input *in)
 	return in->nr_threads > 1;
 }
 
-static int measure(struct kb_session *session, const struct kb_variant *variant,
+/* Find how many operations make a sample, and run enough of them to settle. */
+static int warm_up(struct kb_session *session, const struct kb_variant *variant,
 		   const struct kb_order *order, struct kb_reply *reply)
 {
 	struct kb_input *in = &session->in;
-	u64 start = kb_ticks(kb_side_has_counter());
 	unsigned long sleeps;
 	int err;
 
-	if (wants_threads(in) && (!session->contend || variant->reset))
-		return kbench_fail(in, -EOPNOTSUPP, "threads need the kernel side, and no reset");
-	err = kb_input_enter(in, variant);
-	if (err)
-		return err;
 	if (in->stir && in->op_ns < UNPREDICTED_NS)
 		in->stir(in, variant);
 
@@ -104,15 +100,47 @@ static int measure(struct kb_session *session, const struct kb_variant *variant,
 			      (!variant->reset && kb_side_sleeps() != sleeps);
 	if (!err && order->check)
 		err = kb_refuse_if_constant(session);
-	reply->warm_ticks = kb_ticks_since(kb_side_has_counter(), start);
 	reply->ops = session->ops;
-	if (!err && wants_threads(in))
-		err = session->contend(session, order, reply);
-	else if (!err && order->nr_events)
-		err = kb_take_counts(session, order, reply);
-	else if (!err)
-		err = kb_take_samples(session, order, reply);
-	return kb_input_leave(in, variant, err);
+	session->in_steps = false;
+	if (err || !order->sample_ops || order->trace_steps || wants_threads(in))
+		return err;
+	reply->ops = max_t(u32, order->sample_ops / in->lap, 1) * in->lap;
+	return kb_fix_sample(session, order, reply->ops);
+}
+
+static int take(struct kb_session *session, const struct kb_order *order, struct kb_reply *reply)
+{
+	if (order->trace_steps)
+		return kb_take_trace(session, order, reply);
+	if (wants_threads(&session->in))
+		return session->contend(session, order, reply);
+	if (!order->nr_events)
+		return kb_take_samples(session, order, reply);
+	/* The warm-up has just shown that so many operations take under a second. */
+	session->ops = reply->ops;
+	return kb_take_counts(session, order, reply);
+}
+
+static int measure(struct kb_session *session, const struct kb_variant *variant,
+		   const struct kb_order *order, struct kb_reply *reply)
+{
+	struct kb_input *in = &session->in;
+	u64 start = kb_ticks(kb_side_has_counter());
+	int err;
+
+	if (wants_threads(in) && (!session->contend || variant->reset))
+		return kbench_fail(in, -EOPNOTSUPP, "threads need the kernel side, and no reset");
+	err = kb_input_enter(in, variant);
+	if (err)
+		return err;
+	/* A warm-up between two parts of a trace could swallow the burst that it looks for. */
+	reply->resumed = order->trace_steps && session->tracing && session->variant == variant;
+	session->tracing = order->trace_steps;
+	reply->ops = session->ops;
+	if (!reply->resumed)
+		err = warm_up(session, variant, order, reply);
+	reply->warm_ticks = kb_ticks_since(kb_side_has_counter(), start);
+	return kb_input_leave(in, variant, err ?: take(session, order, reply));
 }
 
 static const char *reason_for(const struct kb_input *in, int err)
@@ -145,7 +173,7 @@ int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
 	int err;
 
 	memset(reply, 0, sizeof(*reply));
-	if (order->probe_only || order->nr_samples || order->check) {
+	if (order->probe_only || kb_order_measures(order) || order->check) {
 		err = session->clock.khz ? 0 : kb_clock_calibrate(&session->clock);
 		if (err)
 			return err;
@@ -161,9 +189,9 @@ int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
 		return err;
 	if (variant->fits && !variant->fits(&cell))
 		return explain(reply, -ENOEXEC, variant->name, " does not apply to these values");
-	if (!order->nr_samples && !order->check)
+	if (!kb_order_measures(order) && !order->check)
 		return 0;
-	if (order->corner && order->nr_samples)
+	if (order->corner && kb_order_measures(order))
 		return explain(reply, -EINVAL, "", "a corner is only checked, never timed");
 	missing = variant->missing ? variant->missing() : NULL;
 	if (missing)
@@ -179,7 +207,7 @@ int kb_engine_run(struct kb_session *session, const struct kb_suite *suite,
 		err = check(session, variant, order, reply);
 		reply->check_ticks = kb_ticks_since(counter, start + reply->setup_ticks);
 	}
-	if (!err && order->nr_samples)
+	if (!err && kb_order_measures(order))
 		err = measure(session, variant, order, reply);
 
 	reply->bytes = in->bytes;

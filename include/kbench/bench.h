@@ -128,9 +128,11 @@ __KB_ENTRY(struct kb_variant, kb_variants, id) = {				\
 static __always_inline void kb_body_##id(struct kb_bench *kb)
 
 /* One operation. It may sleep. */
-#define KBENCH(id)		__KBENCH(id, .needs_irqs = true)
+#define KBENCH(id)		__KBENCH(id, .needs_irqs = true, .has_state = true)
 /* One that never sleeps or uses the FPU, so interrupts may be off while it is timed. */
-#define KBENCH_ATOMIC(id)	__KBENCH(id)
+#define KBENCH_ATOMIC(id)	__KBENCH(id, .has_state = true)
+/* An atomic one that puts no work off for later calls, so it need not be watched for that. */
+#define KBENCH_PURE(id)		__KBENCH(id)
 
 /* Untimed, before every operation of every body: for one that uses up its input. */
 #define KBENCH_RESET()	__KB_RESET(kb_reset)

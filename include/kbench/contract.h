@@ -197,6 +197,8 @@ struct kb_input {
  * @includes: optional; what one operation is, if it is more than a call of @name
  * @unlike_x86: optional; how its code in this kernel differs from what x86-64 runs.
  *	Give it with KB_IF_UML(). Its results in the kernel are marked.
+ * @has_state: an operation may put work off for a later one, as an allocator does. The tool
+ *	then watches a million operations for such bursts, and sizes its samples to hold them.
  */
 struct kb_variant {
 	const char *name;
@@ -216,6 +218,7 @@ struct kb_variant {
 	const char *source;
 	const char *includes;
 	const char *unlike_x86;
+	bool has_state;
 };
 
 /* User-Mode Linux stands in for x86-64, but has its own version of some routines. */
@@ -269,6 +272,7 @@ struct kb_arm {
  *	is said to.
  * @caveat: optional; a sentence that a reader of its times should know
  * @arm: set only by the module that "kbench patch" builds
+ * @has_state: as in a variant, for all of them
  */
 struct kb_suite {
 	const char *name;
@@ -293,6 +297,7 @@ struct kb_suite {
 	void (*empty)(struct kb_input *in, unsigned long ops);
 	const char *caveat;
 	const struct kb_arm *arm;
+	bool has_state;
 };
 
 /**

@@ -30,6 +30,10 @@ struct kb_event {
  * @replica: a new number gets fresh buffers
  * @nr_samples: the most to take; with 0 and no @check the cell is only resolved
  * @sample_ns: the least length of a sample; a coarse clock raises it
+ * @sample_ops: if not 0, a sample is this many operations; a long one is timed in steps
+ *	of @sample_ns
+ * @trace_steps: take no samples, but time up to this many such steps, one after another
+ * @trace_control: and time an idle loop of the same length after each
  * @min_rate: wait for the probes to reach this rate before a sample
  * @wait_ns: but no longer than this in all
  * @check: hold the variant against the reference first
@@ -47,6 +51,9 @@ struct kb_order {
 	u32 replica;
 	u32 nr_samples;
 	u32 sample_ns;
+	u32 sample_ops;
+	u32 trace_steps;
+	bool trace_control;
 	u32 min_rate;
 	u32 wait_ns;
 	bool check;
@@ -154,7 +161,10 @@ struct kb_thread {
  * @counts: or their counts, in the order of the events
  * @why: the reason for an error
  * @nr_threads: 0 unless the cell asks for threads
- * @threads: each of them
+ * @resumed: no operation has run on the input since the last trace, which this one continues
+ * @nr_trace: entries in the trace
+ * @threads: each thread
+ * @trace: the ticks of each step of @ops operations, and of any control after it
  */
 struct kb_reply {
 	u64 param[KBENCH_MAX_PARAMS];
@@ -181,7 +191,12 @@ struct kb_reply {
 	struct kb_count counts[KBENCH_MAX_EVENTS];
 	char why[KB_WHY_BYTES];
 	u32 nr_threads;
-	struct kb_thread threads[KBENCH_MAX_THREADS];
+	bool resumed;
+	u32 nr_trace;
+	union {
+		struct kb_thread threads[KBENCH_MAX_THREADS];
+		u32 trace[KBENCH_MAX_TRACE];
+	};
 };
 
 /**
@@ -200,6 +215,8 @@ struct kb_reply {
  * @needs_irqs: that variant says so, or was seen to sleep
  * @ops: operations in a sample of that variant
  * @ticks: how long they take
+ * @in_steps: a sample is longer than that, and is timed so many at a time
+ * @tracing: the last request took a trace of it
  */
 struct kb_session {
 	struct kb_clock clock;
@@ -215,6 +232,8 @@ struct kb_session {
 	bool needs_irqs;
 	u32 ops;
 	u64 ticks;
+	bool in_steps;
+	bool tracing;
 };
 
 /**
@@ -264,6 +283,12 @@ void kb_probe_alone(const struct kb_clock *clock, bool with_nops, struct kb_repl
 /* Add probes to samples that were taken without, for the clock rate alone. */
 void kb_probe_beside(const struct kb_clock *clock, bool with_nops, struct kb_reply *reply);
 
+/* Whether @order runs the variant for its time or its counts. */
+static inline bool kb_order_measures(const struct kb_order *order)
+{
+	return order->nr_samples || order->trace_steps;
+}
+
 static inline u64 kb_ns_to_ticks(const struct kb_clock *clock, u64 ns)
 {
 	return div64_u64(ns * clock->khz, 1000000);
@@ -281,9 +306,11 @@ static __always_inline u64 kb_ticks_since(bool counter, u64 start)
 
 /* Whether the CPU's own counter can be trusted; otherwise a tick is a ns. */
 bool kb_side_has_counter(void);
+/* A clock that stops while the host or another task has the CPU, as far as that can be known. */
+u64 kb_side_run_ns(void);
 /* How often this task has been switched out. */
 unsigned long kb_side_switches(void);
-/* How often it has slept, where that decides whether interrupts may be masked. */
+/* How often it has slept. Only the kernel side has variants that do. */
 unsigned long kb_side_sleeps(void);
 /* Whether interrupts may be masked at all. */
 bool kb_side_can_mask(void);

@@ -18,6 +18,7 @@ definitions:
   - {type: const, name: max-wait-ns, value: 20000000}
   - {type: const, name: max-rate, value: 32000}
   - {type: const, name: max-threads, value: 256}
+  - {type: const, name: max-trace, value: 1024}
   -
     type: enum
     name: kind
@@ -85,6 +86,7 @@ attribute-sets:
       - {name: source, type: string, doc: Where its code is.}
       - {name: includes, type: string, doc: What one operation is.}
       - {name: unlike-x86, type: string, doc: How its code differs from that of x86-64.}
+      - {name: has-state, type: flag, doc: It may put work off for a later operation.}
   -
     name: suite
     attributes:
@@ -210,6 +212,18 @@ attribute-sets:
         nested-attributes: answers
         doc: How far the check of a KBENCH body got.
       - {name: check-ops, type: u32, doc: Ask such a body only so many inputs.}
+      - name: sample-ops
+        type: u32
+        doc: Make each sample this many operations, timed in steps of sample-ns.
+      - name: trace-steps
+        type: u32
+        checks: {max: 1024}
+        doc: Take no samples, but time up to so many such steps in a row.
+      - {name: trace-control, type: flag, doc: Time an idle loop after each step.}
+      - name: trace
+        type: binary
+        doc: The ticks of each step and of any idle loop after it, as u32.
+      - {name: resumed, type: flag, doc: The trace continues the last one.}
 
 operations:
   list:
@@ -240,11 +254,11 @@ operations:
           attributes: [suite, variant, param, pairs, seed, replica, samples,
                        sample-ns, min-rate, wait-ns, check, mask-irqs,
                        probe-nops, event, corner, copy, explain, probe-only,
-                       check-ops]
+                       check-ops, sample-ops, trace-steps, trace-control]
         reply:
           attributes: [param, event, checksum, bytes, footprint, clock-khz,
                        clock-step, clock-cost, probe-clocks, probe-slots,
                        masked-ticks, ops, sample, probe-calls, error, reason,
                        work, empty-ticks, counted, counted-ops, thread,
                        setup-ticks, check-ticks, warm-ticks, wait-ticks,
-                       answers]
+                       answers, trace, resumed]

@@ -229,6 +229,7 @@ const struct kb_suite kb_suite_alloc = {
 	.help = "Allocators, alone or under contention",
 	.caveat = "A time is of one allocation and its free. The block is not touched.",
 	.needs_irqs = true,
+	.has_state = true,
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
 	.corners = "bytes=8,97,20000 batch=33",

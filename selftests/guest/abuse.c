@@ -38,7 +38,8 @@ static void audit(const void *attrs, size_t size)
 
 		if (attr->nla_type & NLA_F_NESTED)
 			audit(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr));
-		else if (attr->nla_type != KBENCH_A_RUN_CHECKSUM)
+		else if (attr->nla_type != KBENCH_A_RUN_CHECKSUM &&
+			 attr->nla_type != KBENCH_A_RUN_TRACE)
 			REQUIRE(value >> 48 != 0xffff || value >= KB_NAMED(8));
 		for (size_t at = attr->nla_len; at < MNL_ALIGN(attr->nla_len); at++)
 			REQUIRE(!bytes[at]);
@@ -100,6 +101,10 @@ static void put_request(const struct suite *suite)
 		.check = BELOW(2), .mask_irqs = BELOW(2), .probe_nops = BELOW(2),
 		.corner = !BELOW(500), .probe_only = !BELOW(20),
 		.copy = BELOW(50) ? 0 : PICK(1, 64, U32_MAX),
+		.check_ops = BELOW(20) ? 0 : PICK(1, U32_MAX),
+		.sample_ops = BELOW(20) ? 0 : BELOW(100) ? PICK(1, 7, 3000) : U32_MAX,
+		.trace_steps = BELOW(20) ? 0 : PICK(1, 3, KBENCH_MAX_TRACE, KBENCH_MAX_TRACE + 1),
+		.trace_control = BELOW(2),
 		.nr_events = BELOW(8) ? 0 : BELOW(KBENCH_MAX_EVENTS + 1),
 	};
 	u32 *bounded[] = { &order.nr_samples, &order.sample_ns, &order.min_rate, &order.wait_ns };

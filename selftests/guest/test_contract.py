@@ -12,13 +12,14 @@ JSON = f"--side kernel {QUICK} --format json"
 SLAB = "sleep 1; grep '^Slab:' /proc/meminfo"
 MIX = "(echo size,count; seq 100 299 | sed 's/$/,1/'; echo 203,500)"
 STEPS = {
-    "load": "for name in careless kmalloc lookup sorting traps; do insmod /$name.ko; done",
+    "load": "for name in careless deferred kmalloc lookup sorting traps; do insmod /$name.ko; done",
     "kmalloc": f"kbench kmalloc {JSON}",
     "before": SLAB,
     "lookup": f"kbench lookup {JSON}",
     "after": SLAB,
     "sorting": f"kbench sorting {JSON}",
     "traps": f"kbench traps {JSON}",
+    "deferred": f"kbench deferred --period 16K -f declared_pure,in_a_static {JSON}",
     "threads": f"kbench kmalloc --threads 1,2 {JSON}",
     "any_tail": f"kbench find_bit --bits 200 --mask 0-3,96-99 -f any_tail,word_walk {JSON}",
     "large_tail": f"kbench find_bit --bits 64 -f large_tail,word_walk {JSON}",
@@ -85,6 +86,13 @@ def test_each_trap_of_a_first_benchmark_is_named(run):
     assert "checksum" not in results["too_slow_for_all"]
     assert "partly_checked" in results["too_slow_for_all"]["caveats"]
     assert results["removed"]["empty_ns"] > 0
+
+
+def test_a_body_is_watched_for_bursts_unless_it_is_declared_pure(run):
+    results = by_variant(run["deferred"].results())
+    assert not {"watched", "caveats"} & set(results["declared_pure"])
+    assert results["in_a_static"]["sample_ops"] >= 16000
+    assert {"bursts", "other_contexts"} <= set(results["in_a_static"]["caveats"])
 
 
 def test_more_threads_than_cpus_are_skipped_with_the_reason(run):

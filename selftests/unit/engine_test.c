@@ -14,6 +14,14 @@ u64 kb_side_ns(void)
 	return (u64)now / 1000 * 1000;
 }
 
+/* The time for which the host had the CPU. */
+static double stolen;
+
+u64 kb_side_run_ns(void)
+{
+	return now - stolen;
+}
+
 bool kb_side_has_counter(void)
 {
 	return false;

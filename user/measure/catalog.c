@@ -104,6 +104,7 @@ static void describe(const struct kb_suite *from, struct suite *suite)
 			.missing = variant->missing ? variant->missing() : NULL,
 			.on_request = variant->on_request, .caveat = variant->caveat,
 			.needs_irqs = from->needs_irqs || variant->needs_irqs,
+			.has_state = from->has_state || variant->has_state,
 			.resets = variant->reset, .purpose = variant->purpose,
 			.source = variant->source, .includes = variant->includes,
 			.unlike_x86 = variant->unlike_x86,

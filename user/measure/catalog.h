@@ -19,7 +19,7 @@ struct variant {
 	const char *missing;
 	bool on_request;
 	const char *caveat;
-	bool needs_irqs, resets;
+	bool needs_irqs, resets, has_state;
 	enum kbench_purpose purpose;
 	const char *source, *includes;
 	/* It holds for the kernel side only. */

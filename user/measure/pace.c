@@ -111,16 +111,31 @@ void pace_add_visit(struct pace *pace, struct track *track, u64 ns, bool quiet)
 			 pace->unbroken_waste_ns >= unbroken * pace->policy->budget_ns;
 }
 
-/* A slow cell sits rounds out until the quick ones have had as much time. */
-bool pace_is_due(const struct pace *pace, const struct track *first)
+static double cost_so_far(const struct track *track)
 {
-	double cost = 0, allowed = (double)ALLOWANCE_NS * first->series.nr_arms * pace->round;
+	return (double)pace_visit_ns(track) * track->nr_visits;
+}
 
-	if (!pace->round || owes_fixed_count(pace))
-		return true;
+static bool is_due(const struct pace *pace, double cost, size_t nr_arms)
+{
+	return !pace->round || owes_fixed_count(pace) ||
+	       cost <= fmax((double)ALLOWANCE_NS * nr_arms * pace->round, pace->spent_ns / 16.0);
+}
+
+/*
+ * A slow cell sits rounds out until the quick ones have had as much time. Rivals stay in the
+ * same rounds, but for one with bursts, whose samples may be a thousand times as long.
+ */
+void pace_choose_due(const struct pace *pace, struct track *first)
+{
+	u32 nr_arms = first->series.nr_arms;
+	double cost = 0;
+
 	for_each_in(track, first, first->nr_rivals)
-		cost += (double)pace_visit_ns(track) * track->nr_visits;
-	return cost <= fmax(allowed * first->nr_rivals, pace->spent_ns / 16.0);
+		cost += track->has_bursts ? 0 : cost_so_far(track);
+	for_each_in(track, first, first->nr_rivals)
+		track->due = track->has_bursts ? is_due(pace, cost_so_far(track), nr_arms) :
+						 is_due(pace, cost, nr_arms * first->nr_rivals);
 }
 
 static size_t wanted_replicas(const struct pace *pace, const struct series *series)

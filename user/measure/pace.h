@@ -26,8 +26,8 @@ u32 pace_wait_ns(const struct pace *pace, const struct track *track);
 bool pace_hopes_for_quiet(const struct pace *pace, const struct series *series);
 /* Take account of a visit that took @ns. */
 void pace_add_visit(struct pace *pace, struct track *track, u64 ns, bool quiet);
-/* Whether the cell of which @first is the first track takes part in this round. */
-bool pace_is_due(const struct pace *pace, const struct track *first);
+/* Mark the tracks that take part in this round, in the cell that begins with @first. */
+void pace_choose_due(const struct pace *pace, struct track *first);
 bool pace_is_finished(const struct pace *pace, const struct track *track);
 
 #endif /* KBENCH_PACE_H */

@@ -10,6 +10,7 @@ static const char *const names[NR_PHASES] = {
 	[PHASE_WARM_UP] = "warmup",
 	[PHASE_SET_UP] = "setup",
 	[PHASE_CHECKS] = "checks",
+	[PHASE_WATCH] = "watch",
 	[PHASE_PREDICTOR] = "predictor",
 	[PHASE_PROCESSES] = "processes",
 	[PHASE_MESSAGES] = "messages",

@@ -13,6 +13,8 @@ enum phase {
 	PHASE_WARM_UP,
 	PHASE_SET_UP,
 	PHASE_CHECKS,
+	/* Looking for work that is put off. */
+	PHASE_WATCH,
 	/* Clearing the branch predictor between rounds. */
 	PHASE_PREDICTOR,
 	PHASE_PROCESSES,

@@ -61,7 +61,9 @@ struct result {
 	double work, empty_ns;
 	/* How often an operation does what its suite counts, such as comparisons. */
 	double count;
-	/* Why it is too unsteady to call quiet: "two modes", which lie at @modes, or "wide". */
+	/* The operations in a row that were watched for bursts; and in a sample, if it has any. */
+	double watched, sample_ops;
+	/* Why it is noisy on a quiet core: "two modes" at @modes, "wide" or "bursts". */
 	const char *doubt;
 	double modes[2];
 	/* With threads: how many; the slowest one's speed over the fastest's; where they ran. */

@@ -5,8 +5,8 @@
 #include "measure/checks.h"
 #include "measure/doubt.h"
 #include "measure/pace.h"
+#include "measure/watch.h"
 
-#define SAMPLE_NS		10000
 #define SAMPLES_A_REPLICA	3
 /* Visits travel together while they should take less than this, with their waits. */
 #define BATCH_NS		12000000
@@ -62,7 +62,7 @@ static struct kb_order order_for(const struct schedule *schedule, const struct t
 		.seed = schedule->policy->seed,
 		.replica = schedule->pace.round,
 		.nr_samples = schedule->policy->quality == QUALITY_EMULATED ? 1 : SAMPLES_A_REPLICA,
-		.sample_ns = SAMPLE_NS,
+		.sample_ns = track->sample_ns ?: SAMPLE_NS,
 		.wait_ns = pace_wait_ns(&schedule->pace, track),
 		.check = !track->checked,
 		.mask_irqs = true,
@@ -232,6 +232,9 @@ static void order_visit(struct schedule *schedule, struct track *track)
 		first[arm].order.copy = first[place].order.copy;
 		first[place].order.copy = arm * series->nr_placements + placement;
 	}
+	for_each_in(exchange, first, series->nr_arms)
+		exchange->order.sample_ops =
+			track->sample_ops[exchange->order.copy / series->nr_placements];
 	batch->nr_exchanges += series->nr_arms;
 	batch->tracks[batch->nr_tracks++] = track;
 }
@@ -269,6 +272,7 @@ static void count(struct schedule *schedule, struct track *track)
 
 	for (arm = 0; arm < track->series.nr_arms && !err; arm++) {
 		order.copy = arm * track->series.nr_placements;
+		order.sample_ops = track->sample_ops[arm];
 		err = counting_take(schedule->counting, schedule->side, &job, order,
 				    &track->results[arm]);
 		if (err && !interrupted())
@@ -325,12 +329,13 @@ static void go_round(struct schedule *schedule,
 	size_t i;
 
 	for_each_track(first, &schedule->tracks) {
-		if (first != first->rivals || !pace_is_due(&schedule->pace, first))
+		if (first != first->rivals)
 			continue;
+		pace_choose_due(&schedule->pace, first);
 		for (i = 0; i < first->nr_rivals && !must_stop(schedule); i++) {
 			struct track *track = &first[(i + schedule->pace.round) % first->nr_rivals];
 
-			if (track->omitted || track->done)
+			if (track->omitted || track->done || !track->due)
 				continue;
 			if (!prepared)
 				prepare_round(schedule);
@@ -339,6 +344,18 @@ static void go_round(struct schedule *schedule,
 		}
 	}
 	send_batch(schedule);
+}
+
+static void watch_for_bursts(struct schedule *schedule)
+{
+	const struct policy *policy = schedule->policy;
+
+	/* An emulator's times mean nothing, but its counts must hold the bursts too. */
+	if (policy->quality == QUALITY_EMULATED && !schedule->counting->events->nr)
+		return;
+	watch_tracks(schedule->side, policy, &schedule->tracks,
+		     policy->budget_ns - min_t(u64, schedule->pace.spent_ns, policy->budget_ns));
+	schedule->summary->profile.ns[PHASE_WATCH] += read_clock(schedule);
 }
 
 /*
@@ -358,9 +375,11 @@ static void take_stock(struct schedule *schedule)
 	schedule->gate_moved = false;
 }
 
-static void finish_result(struct schedule *schedule, const struct series *series, u32 arm,
-			  struct result *result)
+static void finish_result(struct schedule *schedule, const struct track *track, u32 arm)
 {
+	const struct series *series = &track->series;
+	struct result *result = &track->results[arm];
+
 	result->quality = schedule->policy->quality;
 	if (result->quality == QUALITY_QUIET && !series->gate)
 		result->quality = QUALITY_UNGATED;
@@ -372,6 +391,10 @@ static void finish_result(struct schedule *schedule, const struct series *series
 	/* Arms are judged by their ratios, in which most of the spread between replicas cancels. */
 	if (series->nr_arms == 1)
 		doubt_mark(result);
+	if (track->doubt && result->quality != QUALITY_EMULATED) {
+		result->quality = QUALITY_NOISY;
+		result->doubt = track->doubt;
+	}
 	counting_finish(schedule->counting, result);
 }
 
@@ -390,10 +413,10 @@ static void finish_track(struct schedule *schedule, struct track *track, struct 
 	if (track->omitted && !track->silent)
 		*mem_push(report->omitted, report->nr_omitted) = *track->omitted;
 	for (arm = 0; arm < track->series.nr_arms && !track->omitted; arm++) {
-		finish_result(schedule, &track->series, arm, &track->results[arm]);
+		finish_result(schedule, track, arm);
 		*mem_push(report->results, report->nr_results) = track->results[arm];
 	}
-	series_free(&track->series);
+	series_clear(&track->series);
 	mem_free(track->results);
 }
 
@@ -419,6 +442,8 @@ void schedule_run(struct side *side, const struct plan *plan, const struct polic
 	schedule.pace.nr_tracks = schedule.tracks.nr;
 	while (schedule.nr_done < schedule.tracks.nr && !must_stop(&schedule)) {
 		go_round(&schedule, sample);
+		if (!schedule.pace.round)
+			watch_for_bursts(&schedule);
 		/* In a round of their own, so that they touch no timed sample. */
 		if (!schedule.pace.round && counting->events->nr)
 			go_round(&schedule, count);

@@ -8,6 +8,9 @@
 #include "measure/plan.h"
 #include "measure/profile.h"
 
+/* Short enough to fit between interrupts, and long beside the cost of reading the clock. */
+#define SAMPLE_NS	10000
+
 struct policy {
 	u64 seed;
 	u64 budget_ns;

@@ -270,10 +270,12 @@ double series_width(const struct series *series)
 	return width;
 }
 
-void series_free(struct series *series)
+void series_clear(struct series *series)
 {
 	for_each_in(visit, series->visits, series->nr)
 		mem_free(visit->points);
 	mem_free(series->visits);
-	*series = (struct series){};
+	series->visits = NULL;
+	series->nr = 0;
+	series->nr_quiet = 0;
 }

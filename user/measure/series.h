@@ -59,6 +59,7 @@ bool series_is_balanced(const struct series *series);
 void series_summarise(const struct series *series, u32 arm, struct result *result);
 /* Half of that interval, as a share of the time. Infinite if the result would be in doubt. */
 double series_width(const struct series *series);
-void series_free(struct series *series);
+/* Free its visits. It can then take new ones. */
+void series_clear(struct series *series);
 
 #endif /* KBENCH_SERIES_H */

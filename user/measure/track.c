@@ -99,6 +99,18 @@ struct job track_job(const struct track *track)
 	return (struct job){ cell->suite, track->item->variant, &cell->cell };
 }
 
+void track_restart(struct track *track)
+{
+	series_clear(&track->series);
+	track->nr_visits = 0;
+	track->early_ns = 0;
+	for_each_in(result, track->results, track->series.nr_arms) {
+		result->operations = 0;
+		result->nr_thread_replies = 0;
+		result->thread_ns = NULL;
+	}
+}
+
 void track_omit(struct track *track, u32 arm, enum omission omission, const char *reason)
 {
 	track->omitted = &track->results[arm];

@@ -6,7 +6,7 @@
 #include "measure/plan.h"
 #include "measure/series.h"
 
-enum arm { ARM_BEFORE, ARM_AFTER, ARM_CONTROL };
+enum arm { ARM_BEFORE, ARM_AFTER, ARM_CONTROL, NR_ARMS };
 
 struct track {
 	const struct plan_item *item;
@@ -22,9 +22,17 @@ struct track {
 	/* Of its answer; 0 if it gives none. */
 	u64 checksum;
 	bool checked, done;
+	/* It takes part in this round. */
+	bool due;
 	/* The result that says why it gets no figure. It is @silent if another track says so. */
 	struct result *omitted;
 	bool silent;
+
+	/* If it was watched: the calls in each arm's sample; with threads, its time. */
+	u32 sample_ops[NR_ARMS], sample_ns;
+	bool has_bursts;
+	/* Why its figures are not to be called quiet however steady they are, or NULL. */
+	const char *doubt;
 
 	u32 nr_visits;
 	/* The time of its first LEAST_REPLICAS visits, which do not wait. */
@@ -42,6 +50,8 @@ struct tracks {
 struct tracks tracks_start(const struct side *side, const struct plan_item *items, size_t nr,
 			   const struct gate *gate);
 struct job track_job(const struct track *track);
+/* Forget its visits so far. */
+void track_restart(struct track *track);
 
 void track_omit(struct track *track, u32 arm, enum omission omission, const char *reason);
 /* Leave out the variant's other results too, without a word. */

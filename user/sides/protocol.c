@@ -61,6 +61,9 @@ void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct 
 		put_flag(nlh, KBENCH_A_RUN_EXPLAIN, true);
 		put_flag(nlh, KBENCH_A_RUN_PROBE_ONLY, order->probe_only);
 		put_u32(nlh, KBENCH_A_RUN_CHECK_OPS, order->check_ops);
+		put_u32(nlh, KBENCH_A_RUN_SAMPLE_OPS, order->sample_ops);
+		put_u32(nlh, KBENCH_A_RUN_TRACE_STEPS, order->trace_steps);
+		put_flag(nlh, KBENCH_A_RUN_TRACE_CONTROL, order->trace_control);
 	}
 	for (i = 0; i < order->nr_events; i++) {
 		nest = mnl_attr_nest_start(nlh, KBENCH_A_RUN_EVENT);
@@ -167,6 +170,7 @@ static void read_variant(const struct nlattr *nest, struct suite *suite, bool *o
 		.caveat = text(&variant, KBENCH_A_VARIANT_CAVEAT),
 		.needs_irqs = variant.at[KBENCH_A_VARIANT_NEEDS_IRQS],
 		.resets = variant.at[KBENCH_A_VARIANT_RESETS],
+		.has_state = variant.at[KBENCH_A_VARIANT_HAS_STATE],
 		.purpose = number(&variant, KBENCH_A_VARIANT_PURPOSE),
 		.source = text(&variant, KBENCH_A_VARIANT_SOURCE),
 		.includes = text(&variant, KBENCH_A_VARIANT_INCLUDES),
@@ -291,6 +295,17 @@ static struct kb_answers read_answers(const struct nlattr *nest, bool *ok)
 	};
 }
 
+static void read_trace(const struct nlattr *attr, struct kb_reply *reply, bool *ok)
+{
+	size_t bytes = mnl_attr_get_payload_len(attr);
+
+	*ok &= bytes <= sizeof(reply->trace) && !(bytes % sizeof(*reply->trace));
+	if (!*ok)
+		return;
+	memcpy(reply->trace, mnl_attr_get_payload(attr), bytes);
+	reply->nr_trace = bytes / sizeof(*reply->trace);
+}
+
 static int read_failure(const struct table *table, struct kb_reply *reply)
 {
 	u64 err = number(table, KBENCH_A_RUN_ERROR);
@@ -331,9 +346,12 @@ int protocol_read_run(const void *attrs, size_t size, void *data)
 		.probe_calls = number(&table, KBENCH_A_RUN_PROBE_CALLS),
 		.masked_ticks = number(&table, KBENCH_A_RUN_MASKED_TICKS),
 		.ops = number(&table, KBENCH_A_RUN_OPS),
+		.resumed = table.at[KBENCH_A_RUN_RESUMED],
 	};
 	if (table.at[KBENCH_A_RUN_ERROR])
 		return read_failure(&table, reply);
+	if (table.at[KBENCH_A_RUN_TRACE])
+		read_trace(table.at[KBENCH_A_RUN_TRACE], reply, &ok);
 	if (table.at[KBENCH_A_RUN_ANSWERS])
 		reply->answers = read_answers(table.at[KBENCH_A_RUN_ANSWERS], &ok);
 	genl_for_each(attr, attrs, size) {
@@ -347,5 +365,7 @@ int protocol_read_run(const void *attrs, size_t size, void *data)
 			 nr_events < KBENCH_MAX_EVENTS)
 			reply->nr_samples = read_count(attr, &reply->counts[nr_events++], &ok);
 	}
-	return ok && (!reply->nr_samples || (reply->ops && reply->clock.khz)) ? 0 : -EPROTO;
+	if (reply->nr_samples || reply->nr_trace)
+		ok &= reply->ops && reply->clock.khz;
+	return ok ? 0 : -EPROTO;
 }

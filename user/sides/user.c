@@ -233,7 +233,7 @@ static int run(struct side *side, const struct job *job, const struct kb_order *
 			 "only the newer module has that parameter");
 		return -EOPNOTSUPP;
 	}
-	if (!order->nr_samples && !order->check && !order->probe_only)
+	if (!kb_order_measures(order) && !order->check && !order->probe_only)
 		return resolve(user, job, batch.requests, reply);
 	err = run_in_worker(user, &batch);
 	*reply = responses->reply;

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Time many operations in short steps, and yield between them. This serves a variant that
+ * puts work off, which a short sample would nearly always miss.
+ */
+#include "internal.h"
+
+/* Shorter steps cannot hide a time slice, so the run clock is not read again for them. */
+#define SUSPECT_STEP	2
+/* A long sample is probed after this many steps, which adds about 5% to its length. */
+#define STEPS_A_PROBE	16
+/* It is disturbed if one probe in this many finds the core shared. */
+#define SHARED_PROBES	8
+/* Or if one part in this many of its time went to others, who also take its caches. */
+#define LOST_SHARE	32
+/* Filling the caches again takes up to one part in this many of the absence that emptied them. */
+#define REFILL_SHARE	8
+
+/* Return @ticks, less the time for which others had the CPU since the run clock read @since. */
+static u64 own_ticks(const struct kb_clock *clock, u64 ticks, u64 since)
+{
+	long long ns = kb_side_run_ns() - since;
+
+	return min_t(u64, ticks, kb_ns_to_ticks(clock, max_t(long long, ns, 0)));
+}
+
+bool kb_lost_much(const struct kb_clock *clock, u64 ticks, u64 since)
+{
+	return LOST_SHARE * (ticks - own_ticks(clock, ticks, since)) > ticks;
+}
+
+struct step {
+	u64 ticks;
+	u64 lost;
+	/* When it began, by the counter and by the run clock. */
+	u64 start, since;
+	/* The run clock may stop during a sleep, which is part of the operation. */
+	bool slept;
+};
+
+static struct step open_step(void)
+{
+	struct step step = { .start = kb_ticks(kb_side_has_counter()) };
+
+	step.since = kb_side_run_ns();
+	return step;
+}
+
+static bool is_suspect(const struct kb_session *session, const struct step *step)
+{
+	return !step->slept && step->ticks > SUSPECT_STEP * session->ticks;
+}
+
+static void take_off_lost(const struct kb_session *session, struct step *step)
+{
+	if (!is_suspect(session, step))
+		return;
+	step->lost = step->ticks - max_t(u64, own_ticks(&session->clock, step->ticks, step->since),
+					 session->ticks);
+	step->ticks -= step->lost;
+}
+
+static struct step time_step(struct kb_session *session, u32 ops)
+{
+	unsigned long sleeps = kb_side_sleeps();
+	struct step step = open_step();
+
+	step.ticks = kb_time_ops(&session->in, session->variant, ops, &session->clock, false);
+	step.slept = kb_side_sleeps() != sleeps;
+	take_off_lost(session, &step);
+	return step;
+}
+
+/* Whether @step is slow only because others have had the CPU since the @last one began. */
+static bool is_refill(const struct kb_session *session, const struct step *step,
+		      const struct step *last)
+{
+	u64 ticks;
+
+	if (!is_suspect(session, step) || last->slept)
+		return false;
+	ticks = kb_ticks_since(kb_side_has_counter(), last->start);
+	return REFILL_SHARE * step->ticks < ticks - own_ticks(&session->clock, ticks, last->since);
+}
+
+/*
+ * Do nothing for as long as a step takes. Interrupts and neighbours strike here as often
+ * as in a step, and the variant's own work never does.
+ */
+static u64 time_control(struct kb_session *session, bool as_if_asleep)
+{
+	bool counter = kb_side_has_counter();
+	struct step step = open_step();
+	u64 start = kb_ticks(counter);
+
+	do {
+		step.ticks = kb_ticks(counter) - start;
+	} while (step.ticks < session->ticks);
+	step.slept = as_if_asleep;
+	take_off_lost(session, &step);
+	return step.ticks;
+}
+
+int kb_take_trace(struct kb_session *session, const struct kb_order *order, struct kb_reply *reply)
+{
+	u32 stride = order->trace_control ? 2 : 1;
+	u32 room = min_t(u32, order->trace_steps * stride, KBENCH_MAX_TRACE);
+	u64 limit = kb_ns_to_ticks(&session->clock, KB_REQUEST_NS);
+	struct step last = open_step();
+	u64 start = last.start;
+	int err;
+
+	do {
+		struct step step = time_step(session, session->ops);
+
+		if (is_refill(session, &step, &last))
+			step.ticks = session->ticks;
+		last = step;
+		reply->trace[reply->nr_trace++] = min_t(u64, step.ticks, U32_MAX);
+		if (order->trace_control)
+			reply->trace[reply->nr_trace++] =
+				min_t(u64, time_control(session, step.slept), U32_MAX);
+		err = session->in.err ?: kbench_yield();
+	} while (!err && reply->nr_trace < room &&
+		 kb_ticks_since(kb_side_has_counter(), start) < limit);
+	return err;
+}
+
+/* Time @ops operations, @each at a time. The count is not trusted, so the time is bounded. */
+int kb_take_in_steps(struct kb_session *session, const struct kb_order *order, u32 ops, u32 each,
+		     struct kb_sample *sample)
+{
+	const struct kb_clock *clock = &session->clock;
+	u32 steps = 0, probes = 0, shared = 0;
+	u64 since = kb_side_run_ns(), sum = 0, lost = 0;
+	int err;
+
+	for (; ops; ops -= each) {
+		struct step step;
+
+		/* The sum leaves out resets, and the run clock may leave out sleep. */
+		if (sum > kb_ns_to_ticks(clock, KB_MAX_OP_NS) ||
+		    (long long)(kb_side_run_ns() - since) > KB_MAX_OP_NS)
+			return kbench_fail(&session->in, -E2BIG,
+					   "one sample would take over a second");
+		each = min_t(u32, each, ops);
+		step = time_step(session, each);
+		sum += step.ticks - min_t(u64, step.ticks, clock->cost);
+		lost += step.lost;
+		err = session->in.err ?: kbench_yield();
+		if (err)
+			return err;
+		if (order->min_rate && !(++steps % STEPS_A_PROBE)) {
+			probes++;
+			shared += !kb_core_reaches(clock, order->probe_nops, order->min_rate);
+		}
+	}
+	sample->ticks = sum + clock->cost;
+	/* One failed probe may only have been interrupted. */
+	sample->preempted = LOST_SHARE * lost > sum ||
+			    (shared > 1 && SHARED_PROBES * shared > probes);
+	return 0;
+}
+
+/*
+ * Make a sample @ops operations. One is run first, which shows whether they are few enough to
+ * be timed at once. In it the variant also does any work that another variant or arm put off.
+ */
+int kb_fix_sample(struct kb_session *session, const struct kb_order *order, u32 ops)
+{
+	struct kb_sample trial;
+	int err;
+
+	if (ops == session->ops)
+		return 0;
+	err = kb_take_in_steps(session, order, ops, session->ops, &trial);
+	if (err)
+		return err;
+	session->in_steps = trial.ticks > kb_ns_to_ticks(&session->clock, KB_MASK_NS / 2);
+	if (!session->in_steps) {
+		session->ops = ops;
+		session->ticks = trial.ticks;
+	}
+	return 0;
+}

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The engine's run clock. It is alone in its file, so that a test can link its own. */
+#include <time.h>
+#include <kbench/engine.h>
+
+u64 kb_side_run_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
