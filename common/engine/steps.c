@@ -13,8 +13,8 @@
 #define SHARED_PROBES	8
 /* Or if one part in this many of its time went to others, who also take its caches. */
 #define LOST_SHARE	32
-/* Filling the caches again takes up to one part in this many of the absence that emptied them. */
-#define REFILL_SHARE	8
+/* A longer pause between two readings of the clock, in its steps, was an interruption. */
+#define LONGEST_READING	8
 
 /* Return @ticks, less the time for which others had the CPU since the run clock read @since. */
 static u64 own_ticks(const struct kb_clock *clock, u64 ticks, u64 since)
@@ -46,14 +46,9 @@ static struct step open_step(void)
 	return step;
 }
 
-static bool is_suspect(const struct kb_session *session, const struct step *step)
-{
-	return !step->slept && step->ticks > SUSPECT_STEP * session->ticks;
-}
-
 static void take_off_lost(const struct kb_session *session, struct step *step)
 {
-	if (!is_suspect(session, step))
+	if (step->slept || step->ticks <= SUSPECT_STEP * session->ticks)
 		return;
 	step->lost = step->ticks - max_t(u64, own_ticks(&session->clock, step->ticks, step->since),
 					 session->ticks);
@@ -71,16 +66,13 @@ static struct step time_step(struct kb_session *session, u32 ops)
 	return step;
 }
 
-/* Whether @step is slow only because others have had the CPU since the @last one began. */
-static bool is_refill(const struct kb_session *session, const struct step *step,
-		      const struct step *last)
+/* Whether others had the CPU between the starts of @step and the @next, for a step's length. */
+static bool was_absent(const struct kb_session *session, const struct step *step,
+		       const struct step *next)
 {
-	u64 ticks;
+	u64 ran = kb_ns_to_ticks(&session->clock, max_t(long long, next->since - step->since, 0));
 
-	if (!is_suspect(session, step) || last->slept)
-		return false;
-	ticks = kb_ticks_since(kb_side_has_counter(), last->start);
-	return REFILL_SHARE * step->ticks < ticks - own_ticks(&session->clock, ticks, last->since);
+	return !step->slept && next->start - step->start > ran + session->ticks;
 }
 
 /*
@@ -91,11 +83,13 @@ static u64 time_control(struct kb_session *session, bool as_if_asleep)
 {
 	bool counter = kb_side_has_counter();
 	struct step step = open_step();
-	u64 start = kb_ticks(counter);
+	u64 start = kb_ticks(counter), idled = 0, last;
 
 	do {
+		last = step.ticks;
 		step.ticks = kb_ticks(counter) - start;
-	} while (step.ticks < session->ticks);
+		idled += min_t(u64, step.ticks - last, (u64)LONGEST_READING * session->clock.step);
+	} while (idled < session->ticks);
 	step.slept = as_if_asleep;
 	take_off_lost(session, &step);
 	return step.ticks;
@@ -113,10 +107,11 @@ int kb_take_trace(struct kb_session *session, const struct kb_order *order, stru
 	do {
 		struct step step = time_step(session, session->ops);
 
-		if (is_refill(session, &step, &last))
-			step.ticks = session->ticks;
+		if (reply->nr_trace && was_absent(session, &last, &step))
+			reply->trace[reply->nr_trace - stride] |= KB_TRACE_ABSENT;
 		last = step;
-		reply->trace[reply->nr_trace++] = min_t(u64, step.ticks, U32_MAX);
+		reply->trace[reply->nr_trace++] =
+			min_t(u64, step.ticks, U32_MAX) & ~KB_TRACE_ABSENT;
 		if (order->trace_control)
 			reply->trace[reply->nr_trace++] =
 				min_t(u64, time_control(session, step.slept), U32_MAX);

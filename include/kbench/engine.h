@@ -11,6 +11,8 @@
 #define KB_MASK_NS		150000
 /* The module refuses an operation that would take longer. */
 #define KB_MAX_OP_NS		1000000000
+/* The lowest bit of a step in a trace: others had the CPU during it, or just after. */
+#define KB_TRACE_ABSENT		1U
 /* Rates are in instructions a clock, times this. */
 #define KB_RATE_UNIT		1000
 

@@ -222,7 +222,9 @@ attribute-sets:
       - {name: trace-control, type: flag, doc: Time an idle loop after each step.}
       - name: trace
         type: binary
-        doc: The ticks of each step and of any idle loop after it, as u32.
+        doc: |
+          The ticks of each step and of any idle loop after it, as u32. A step's
+          lowest bit says that others had the CPU during it or just after.
       - {name: resumed, type: flag, doc: The trace continues the last one.}
 
 operations:

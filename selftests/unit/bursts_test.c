@@ -13,6 +13,8 @@ struct interruption {
 	double every_ns, length_ns;
 	/* The run clock stops for it. */
 	bool known;
+	/* It keeps time exactly, as a timer does. */
+	bool regular;
 	double due_ns;
 };
 
@@ -27,7 +29,8 @@ static void spend(double ns)
 		while (each->every_ns && each->due_ns < now) {
 			now += each->length_ns;
 			stolen += each->known * each->length_ns;
-			each->due_ns += each->length_ns + each->every_ns * (0.5 + uniform(&state));
+			each->due_ns += each->length_ns + each->every_ns *
+					(each->regular ? 1 : 0.5 + uniform(&state));
 		}
 	}
 }
@@ -199,6 +202,7 @@ TEST(interruptions_are_not_taken_for_bursts_even_if_the_run_clock_misses_them)
 {
 	static const struct interruption kinds[] = {
 		{ 200e3, 40e3 }, { 1e6, 100e3 }, { 3e6, 3e6 }, { 30e6, 5e6 }, { 3e6, 6e6, true },
+		{ 1e6, 60e3, .regular = true }, { 4e6, 300e3, .regular = true },
 	};
 
 	for_each_in(kind, kinds, ARRAY_SIZE(kinds)) {

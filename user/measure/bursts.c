@@ -12,6 +12,14 @@
 
 /* A busy sibling can double a step's time, so only one this many times the median is a spike. */
 #define SPIKE		2.5
+/* A spike lasts until the steps are back under this many times the median. */
+#define CALM		1.5
+/*
+ * Whatever interrupts a variant also takes its caches. A spike that begins within this many steps
+ * is that aftermath, unless one of its steps is longer than cache misses can make it.
+ */
+#define AFTERMATH_STEPS	2
+#define AFTERMATH_NS	250e3
 /* Bursts that add less than this share are left out. Timer ticks alone add up to 1%. */
 #define LEAST_SHARE	0.03
 /* A class reaches down to its typical size divided by this. */
@@ -34,10 +42,10 @@
 /* A quartile needs so many values. */
 #define FEWEST_BLOCKS	4
 
-/* Neighbouring slow steps are one spike. */
+/* A stretch of slow steps: where it begins, their excess over the median, and the longest. */
 struct spike {
 	size_t at;
-	double excess;
+	double excess, peak;
 };
 
 struct spikes {
@@ -59,17 +67,62 @@ static double median_of(const double *values, size_t nr)
 static struct spikes find_spikes(const double *steps, size_t nr)
 {
 	struct spikes spikes = { .base = nr ? median_of(steps, nr) : 0 };
+	struct spike *spike = NULL;
 	size_t i;
 
 	for (i = 0; i < nr; i++) {
+		if (steps[i] <= CALM * spikes.base)
+			spike = NULL;
 		if (steps[i] <= SPIKE * spikes.base)
 			continue;
-		if (!i || steps[i - 1] <= SPIKE * spikes.base)
-			mem_push(spikes.at, spikes.nr)->at = i;
-		spikes.at[spikes.nr - 1].excess += steps[i] - spikes.base;
+		if (!spike) {
+			spike = mem_push(spikes.at, spikes.nr);
+			spike->at = i;
+		}
+		spike->excess += steps[i] - spikes.base;
+		spike->peak = fmax(spike->peak, steps[i]);
 		spikes.excess += steps[i] - spikes.base;
 	}
 	return spikes;
+}
+
+static bool follows_absence(const struct trace *trace, const struct spike *spike)
+{
+	size_t back;
+
+	for (back = 0; back <= min_t(size_t, AFTERMATH_STEPS, spike->at); back++)
+		if (trace->absences[spike->at - back])
+			return true;
+	return false;
+}
+
+/*
+ * Drop the spikes that follow a known absence. One that follows a spike of the control is added
+ * to that, which then has the size that the same interruption has when it strikes a step.
+ * Returns the excess that was taken from @own.
+ */
+static double remove_aftermaths(const struct trace *trace, struct spikes *own,
+				struct spikes *control)
+{
+	size_t first = trace->nr - trace->nr_controls, next = 0, kept = 0;
+	double removed = 0;
+
+	for_each_in(spike, own->at, own->nr) {
+		bool mild = spike->peak - own->base < AFTERMATH_NS;
+
+		while (next < control->nr &&
+		       first + control->at[next].at + AFTERMATH_STEPS < spike->at)
+			next++;
+		if (mild && next < control->nr && first + control->at[next].at < spike->at) {
+			control->at[next].excess += spike->excess;
+		} else if (!mild || !follows_absence(trace, spike)) {
+			own->at[kept++] = *spike;
+			continue;
+		}
+		removed += spike->excess;
+	}
+	own->nr = kept;
+	return removed;
 }
 
 /* The least size in the top class of those under @ceiling, or 0 if they add up to under @enough. */
@@ -146,11 +199,15 @@ static struct class describe(const struct trace *trace, const struct spikes *own
 	return class;
 }
 
-/* The second test is the usual normal approximation for two Poisson counts. */
 static bool is_own(const struct class *class)
 {
 	if (class->period && class->own + 1 >= PERIODIC_SPIKES && class->own > 4 * class->control)
 		return true;
+	/* The control halves the pace, so a timer's period in steps would not have lasted. */
+	if (class->period > BLOCK && class->own >= 2 * PERIODIC_SPIKES &&
+	    2 * class->own >= class->nr)
+		return true;
+	/* The normal approximation for the difference of two Poisson counts. */
 	return class->own >= 1.5 * class->control && class->own &&
 	       class->own - class->control >= SIGMAS * sqrt(class->own + class->control);
 }
@@ -159,7 +216,7 @@ static bool is_noise(const struct class *class, size_t horizon, bool last)
 {
 	if (last)
 		return class->control || class->longest_gap >= horizon;
-	return class->control > 1.5 && class->own < 1.5 * class->control;
+	return class->period <= BLOCK && class->control > 1.5 && class->own < 1.5 * class->control;
 }
 
 /* A pause of the host, or work that is done only while a structure grows. */
@@ -218,6 +275,7 @@ struct bursts bursts_find(const struct trace *trace, size_t horizon, bool last)
 
 	for_each_in(step, trace->steps, trace->nr)
 		bursts.mean += *step / trace->nr;
+	bursts.mean -= remove_aftermaths(trace, &own, &control) / trace->nr;
 	if (control.nr)
 		bursts.noise = control.excess / control.base / trace->nr_controls;
 

@@ -9,8 +9,10 @@
 #include <kbench/platform.h>
 
 struct trace {
-	/* The time of each step. All have the same number of operations. */
+	/* The ns of each step. All have the same number of operations. */
 	double *steps;
+	/* Whether something else is known to have run during each, or just after. */
+	bool *absences;
 	size_t nr;
 	/* The time of the idle loop that followed each of the last @nr_controls steps. */
 	double *controls;

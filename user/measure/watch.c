@@ -12,6 +12,10 @@
  * would be a single call of over 25 ms.
  */
 #define MOST_NS		250e6
+/* An input that is restored before every call can hold no debt, and its calls are slow to make. */
+#define MOST_NS_WITH_RESETS	25e6
+/* However large the table is, the bursts of allocators and per-CPU batches must show. */
+#define LEAST_NS	5e6
 /* Shares of the time that is left: for all variants, and for one that shows spikes. */
 #define SHARE_FOR_ALL	0.1
 #define SHARE_FOR_ONE	0.25
@@ -39,6 +43,8 @@ struct watch {
 	u32 step_ops;
 	/* The least that a step has cost in any request, with its resets and messages. */
 	double pace_ns;
+	/* The calls in its horizon; 0 if it was not watched. */
+	double watched;
 	struct bursts bursts;
 };
 
@@ -70,6 +76,10 @@ static bool extend(struct watch *watch, size_t nr)
 	}
 	watch->step_ops = reply.ops;
 	for (i = 0; i + stride <= reply.nr_trace; i += stride) {
+		size_t nr_flags = trace->nr;
+
+		/* Before a request's first step, the tool itself has run. */
+		*mem_push(trace->absences, nr_flags) = !i || reply.trace[i] & KB_TRACE_ABSENT;
 		*mem_push(trace->steps, trace->nr) = reply.trace[i] * 1e6 / reply.clock.khz;
 		if (stride == 2)
 			*mem_push(trace->controls, trace->nr_controls) =
@@ -126,10 +136,11 @@ static void look_again(struct watch *watch, size_t horizon, double deadline_ns)
 	}
 }
 
-static void watch_arm(struct watch *watch, const struct policy *policy, double allowed_ns,
-		      double end_ns)
+/* Returns the time of the first look, which is all that a variant without spikes costs. */
+static double watch_arm(struct watch *watch, const struct policy *policy, double allowed_ns,
+			double end_ns)
 {
-	struct result *result = &watch->track->results[watch->arm];
+	u64 least_ops = policy->budget_is_firm ? 0 : min_t(u64, policy->fixed_ops, HORIZON_OPS);
 	double start = watch->side->now_ns(), now;
 	size_t horizon;
 
@@ -139,15 +150,18 @@ static void watch_arm(struct watch *watch, const struct policy *policy, double a
 		/* No visit has this number, so the input is a new one. */
 		.replica = U32_MAX,
 	};
-	horizon = look(watch, allowed_ns,
-		       policy->budget_is_firm ? 0 : min_t(u64, policy->fixed_ops, HORIZON_OPS));
-	if (!horizon)
-		return;
-	watch->bursts = bursts_find(&watch->trace, horizon, false);
+	horizon = look(watch, allowed_ns, least_ops);
 	now = watch->side->now_ns();
-	look_again(watch, horizon,
-		   now + fmax(SECOND_LOOKS * (now - start), SHARE_FOR_ONE * (end_ns - now)));
-	result->watched = (double)min_t(size_t, horizon, watch->trace.nr) * watch->step_ops;
+	if (horizon) {
+		watch->bursts = bursts_find(&watch->trace, horizon, false);
+		look_again(watch, horizon, now + fmax(SECOND_LOOKS * (now - start),
+						      SHARE_FOR_ONE * (end_ns - now)));
+		watch->watched = (double)min_t(size_t, horizon, watch->trace.nr) * watch->step_ops;
+	}
+	mem_free(watch->trace.steps);
+	mem_free(watch->trace.absences);
+	mem_free(watch->trace.controls);
+	return now - start;
 }
 
 static void add_caveat(struct track *track, const char *name, const char *sentence)
@@ -241,21 +255,46 @@ static void conclude(struct track *track, const struct watch *watches, size_t nr
 	track_restart(track);
 }
 
-static bool needs_watching(const struct track *track)
+static const struct variant *variant_of(const struct track *track)
 {
-	return !track->omitted && suite_find(track->suite, track->item->variant->name)->has_state;
+	return suite_find(track->suite, track->item->variant->name);
 }
 
 /* The control is the same code as the first arm, so it is not watched. */
 static size_t arms_to_watch(const struct track *track)
 {
+	if (track->omitted || !track->series.nr || !variant_of(track)->has_state)
+		return 0;
 	return min_t(size_t, track->series.nr_arms, ARM_CONTROL);
 }
 
-/* What one step takes, as far as the first visit shows. */
-static double first_step_ns(const struct track *track)
+/* Each arm may take @allowed_ns. Returns what they took, less any second looks. */
+static double watch_track(struct watch watch, const struct policy *policy, double allowed_ns,
+			  double end_ns)
 {
-	return track->series.nr ? fmax(track->series.visits->points->ns, 1) : INFINITY;
+	struct track *track = watch.track;
+	double call_ns = track->series.visits->points->ns, watched = INFINITY, spent_ns = 0;
+	struct watch watches[ARM_CONTROL];
+	size_t nr = arms_to_watch(track);
+
+	for_each_in(each, watches, nr) {
+		*each = watch;
+		each->arm = each - watches;
+		if (!track->omitted && !interrupted() && is_before(each, end_ns) &&
+		    FEWEST_STEPS * call_ns <= allowed_ns)
+			spent_ns += watch_arm(each, policy, allowed_ns, end_ns);
+		watched = fmin(watched, each->watched);
+	}
+	for_each_in(result, track->results, track->series.nr_arms)
+		result->watched = watched;
+	add_caveat(track, "other_contexts",
+		   "Work left to RCU callbacks, workqueues or task work is not counted.");
+	if (watched < HORIZON_OPS)
+		add_caveat(track, "short_watch",
+			   "Work that is put off for up to a million calls may have been missed.");
+	if (watched && !track->omitted && !interrupted())
+		conclude(track, watches, nr);
+	return spent_ns;
 }
 
 void watch_tracks(struct side *side, const struct policy *policy, struct tracks *tracks,
@@ -265,38 +304,17 @@ void watch_tracks(struct side *side, const struct policy *policy, struct tracks 
 	size_t nr_left = 0;
 
 	for_each_track(track, tracks)
-		nr_left += needs_watching(track) ? arms_to_watch(track) : 0;
+		nr_left += arms_to_watch(track);
 	for_each_track(track, tracks) {
-		struct watch watches[ARM_CONTROL] = {};
-		size_t nr = arms_to_watch(track), i;
-		double allowed_ns, watched = INFINITY;
+		struct watch watch = { .side = side, .tracks = tracks, .track = track };
+		size_t nr = arms_to_watch(track);
+		double allowed_ns;
 
-		if (!needs_watching(track))
+		if (!nr)
 			continue;
-		allowed_ns = fmin(pool_ns / max_t(size_t, nr_left, 1), MOST_NS);
-		nr_left -= min_t(size_t, nr, nr_left);
-		for (i = 0; i < nr; i++) {
-			struct watch *watch = &watches[i];
-
-			*watch = (struct watch){
-				.side = side, .tracks = tracks, .track = track, .arm = i,
-			};
-			if (!track->omitted && !interrupted() && side->now_ns() < end_ns &&
-			    FEWEST_STEPS * first_step_ns(track) <= allowed_ns)
-				watch_arm(watch, policy, allowed_ns, end_ns);
-			watched = fmin(watched, track->results[i].watched);
-			if (track->results[i].watched)
-				pool_ns -= fmin(track->results[i].watched / watch->step_ops *
-						watch->pace_ns, allowed_ns);
-			mem_free(watch->trace.steps);
-			mem_free(watch->trace.controls);
-		}
-		add_caveat(track, "other_contexts",
-			   "Work left to RCU callbacks, workqueues or task work is not counted.");
-		if (watched < HORIZON_OPS)
-			add_caveat(track, "short_watch",
-				   "It is too slow to be watched for bursts over a million calls.");
-		if (watched && !track->omitted && !interrupted())
-			conclude(track, watches, nr);
+		allowed_ns = clamp_t(double, pool_ns / nr_left, LEAST_NS,
+				     variant_of(track)->resets ? MOST_NS_WITH_RESETS : MOST_NS);
+		nr_left -= nr;
+		pool_ns -= watch_track(watch, policy, allowed_ns, end_ns);
 	}
 }
