@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Pools of bitmaps with an exact weight, and checks of scans over them. */
 #include <kbench/bitmap.h>
+#include <kbench/fence.h>
 
 /* More branches than a predictor holds, in 512 KiB that mostly stay in L2. */
 #define AUTO_POOL_BITS	(1UL << 22)
@@ -283,7 +284,7 @@ static int check_pool(struct kb_input *in, const struct kb_variant *variant,
 	};
 	int err;
 
-	ops = min_t(u64, ops, in->cell.param[KB_POOL]);
+	ops = min_t(unsigned long, ops, (pool->end - pool->first) / pool->stride);
 	for (i = 0; i < ops; i++) {
 		scan.map = pool->first + i * pool->stride;
 		reference(&scan);
@@ -334,27 +335,54 @@ static void fill_corner(struct kb_bitmaps *pool, const struct corner *corner, u6
 		map[bits / BITS_PER_LONG] |= beyond;
 }
 
-int kb_bitmap_check(struct kb_input *in, const struct kb_variant *variant,
-		    void (*reference)(struct kb_scan *scan), u64 *checksum)
+/* With a @fence, the pool is for the moment one bitmap that touches an unmapped page. */
+static int check_corners(struct kb_input *in, const struct kb_variant *variant,
+			 void (*reference)(struct kb_scan *scan), struct kb_fence *fence,
+			 u64 *checksum)
 {
-	struct kb_bitmaps *pool = in->data;
+	struct kb_bitmaps *pool = in->data, home;
+	size_t bytes = BITS_TO_LONGS(pool->bits) * sizeof(long);
 	const struct corner *corner;
 	u64 state = in->seed, hash = 0;
 	int err = 0;
 
-	/* A variant that chooses its cells may rely on their weight or pattern. */
-	if (!in->corner || variant->fits)
-		return check_pool(in, variant, reference, checksum);
-
 	*checksum = 0;
 	for (corner = corners; corner < corners + ARRAY_SIZE(corners) && !err; corner++) {
 		fill_corner(pool, corner, &state);
+		home = *pool;
+		if (fence) {
+			pool->first = kbench_fence_place(fence, 0, home.first, bytes);
+			pool->end = pool->first + pool->stride;
+			pool->other = kbench_fence_place(fence, 1, home.other, bytes);
+		}
 		err = check_pool(in, variant, reference, &hash);
+		*pool = home;
 		if (err == -EBADMSG)
 			kbench_fail(in, err, "it differs from the reference on %lu bits with %s",
 				    pool->bits, corner->name);
 		*checksum = kb_hash(*checksum, hash);
 	}
 	return err;
+}
+
+static int try_fenced(struct kb_fence *fence)
+{
+	void (**reference)(struct kb_scan *scan) = fence->context;
+	u64 ignored;
+
+	return check_corners(fence->in, fence->variant, *reference, fence, &ignored);
+}
+
+int kb_bitmap_check(struct kb_input *in, const struct kb_variant *variant,
+		    void (*reference)(struct kb_scan *scan), u64 *checksum)
+{
+	const struct kb_bitmaps *pool = in->data;
+
+	/* A variant that chooses its cells may rely on their weight or pattern. */
+	if (!in->corner || variant->fits)
+		return check_pool(in, variant, reference, checksum);
+	return check_corners(in, variant, reference, NULL, checksum) ?:
+	       kbench_check_fenced(in, variant, pool->stride * sizeof(long), try_fenced,
+				   &reference);
 }
 EXPORT_SYMBOL_GPL(kb_bitmap_check);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The buffers of a copy, and the check of what was written to them. */
+#include <kbench/fence.h>
 #include "copy_cell.h"
 
 #define CHUNK_BYTES	(256UL << 10)
@@ -194,24 +195,30 @@ static void write_guards(u8 *buffer, size_t size, u8 byte)
 	memset(buffer + size, byte, KB_GUARD_BYTES);
 }
 
+/* Spoil the destination, and give in *@want what it must hold after the operation. */
+static int prepare(const struct kb_input *in, const struct kb_variant *variant,
+		   struct pattern *want)
+{
+	const struct kb_copies *c = in->data;
+
+	*want = c->src ? VARYING(in->seed) :
+			 CONSTANT(kb_has_task(variant, "clear") ? 0 : KB_FILL_BYTE);
+	/* The source goes last, since it may overlap the destination or a guard. */
+	return write_pattern(c->dst, c->size, (struct pattern){ want->mask, ~want->invert }) ?:
+	       write_pattern(c->src, c->src ? c->size : 0, *want);
+}
+
 static int check_one(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
 {
 	const struct kb_copies *c = in->data;
-	struct pattern want = VARYING(in->seed), wrong;
+	struct pattern want;
 	u64 guards;
 	int err;
 
-	if (!c->src)
-		want = CONSTANT(kb_has_task(variant, "clear") ? 0 : KB_FILL_BYTE);
-	wrong = (struct pattern){ want.mask, ~want.invert };
-
-	/* The source goes last, since it may overlap the destination or a guard. */
 	if (c->src)
 		write_guards(c->src, c->size, 0x3c);
 	write_guards(c->dst, c->size, 0xa7);
-	err = write_pattern(c->dst, c->size, wrong);
-	if (!err && c->src)
-		err = write_pattern(c->src, c->size, want);
+	err = prepare(in, variant, &want);
 	guards = hash_guards(c);
 
 	err = err ?: kbench_run(in, variant, 1) ?: expect_pattern(c->dst, c->size, want);
@@ -252,10 +259,56 @@ static int check_moved(struct kb_input *in, const struct kb_variant *variant, si
 	return err;
 }
 
-/* Each size just below the cell's, aligned and at random offsets. */
+/* How many sizes a corner checks, from its own down. */
+static size_t nr_corner_sizes(const struct kb_input *in)
+{
+	return in->cell.param[KB_SIZE] <= SMALL_BYTES ? in->cell.param[KB_SIZE] + 1 : NEARBY_SIZES;
+}
+
+/* Buffers that overlap lie together, so that the outer end of each touches the unmapped page. */
+static void place_buffers(struct kb_fence *fence, struct kb_copies *c, const struct kb_copies *home)
+{
+	long shift = kb_overlap_shift(&fence->in->cell);
+
+	if (!shift) {
+		c->dst = kbench_fence_place(fence, 0, home->dst, c->size);
+		c->src = home->src ? kbench_fence_place(fence, 1, home->src, c->size) : NULL;
+	} else if (shift > 0) {
+		c->src = kbench_fence_place(fence, 0, home->src, c->size + shift);
+		c->dst = c->src + shift;
+	} else {
+		c->dst = kbench_fence_place(fence, 0, home->dst, c->size - shift);
+		c->src = c->dst - shift;
+	}
+}
+
+static int try_fenced(struct kb_fence *fence)
+{
+	const struct kb_variant *variant = fence->variant;
+	struct kb_input *in = fence->in;
+	struct kb_copies *c = in->data, home = *c;
+	struct kb_cell cell = in->cell;
+	struct pattern want;
+	int err = 0;
+
+	for (; c->size && home.size - c->size < nr_corner_sizes(in) && !err; c->size--) {
+		place_buffers(fence, c, &home);
+		cell.param[KB_SIZE] = c->size;
+		cell.param[KB_DST_OFFSET] = (unsigned long)c->dst % KB_ALIAS_BYTES;
+		if (c->src)
+			cell.param[KB_SRC_OFFSET] = (unsigned long)c->src % KB_ALIAS_BYTES;
+		if (!variant->fits || variant->fits(&cell))
+			err = prepare(in, variant, &want) ?: kbench_run(in, variant, 1) ?:
+			      expect_pattern(c->dst, c->size, want);
+	}
+	*c = home;
+	return err;
+}
+
+/* Each size just below the cell's: aligned, at random offsets, and against an unmapped page. */
 static int check_corner(struct kb_input *in, const struct kb_variant *variant)
 {
-	size_t top = in->cell.param[KB_SIZE], nr = top <= SMALL_BYTES ? top + 1 : NEARBY_SIZES, i;
+	size_t top = in->cell.param[KB_SIZE], nr = nr_corner_sizes(in), i;
 	u64 state = in->seed;
 	int err = 0;
 
@@ -266,7 +319,10 @@ static int check_corner(struct kb_input *in, const struct kb_variant *variant)
 		      check_moved(in, variant, top - i, dst_by,
 				  kb_random_below(&state, MOST_MOVED));
 	}
-	return err;
+	/* A variant that moves a buffer to userspace takes its guard bytes along. */
+	if (err || variant->enter)
+		return err;
+	return kbench_check_fenced(in, variant, top + KB_ALIAS_BYTES, try_fenced, NULL);
 }
 
 /* Every size of a mix while they are few or small, and then those that are common. */

@@ -102,3 +102,32 @@ int kb_spans_try(struct kb_input *in, const struct kb_variant *variant,
 	return err ?: kbench_yield();
 }
 EXPORT_SYMBOL_GPL(kb_spans_try);
+
+int kb_spans_try_fenced(struct kb_fence *fence, struct kb_span *span, size_t bytes,
+			size_t other_bytes, const u8 **moved)
+{
+	struct kb_span home = *span;
+	int err;
+
+	if (bytes)
+		span->bytes = kbench_fence_place(fence, 0, home.bytes, bytes);
+	if (other_bytes)
+		span->other = kbench_fence_place(fence, 1, home.other, other_bytes);
+	*moved = span->bytes;
+	err = kb_spans_try(fence->in, fence->variant, span);
+	memmove(home.bytes, span->bytes, bytes);
+	memmove(home.other, span->other, other_bytes);
+	*span = home;
+	return err;
+}
+EXPORT_SYMBOL_GPL(kb_spans_try_fenced);
+
+size_t kb_spans_room(const struct kb_spans *spans)
+{
+	u32 longest = 0, i;
+
+	for (i = 0; i < spans->nr_lengths; i++)
+		longest = max_t(u32, longest, spans->span[i].length);
+	return longest * 4 / 3 + KB_SPAN_MARGIN;
+}
+EXPORT_SYMBOL_GPL(kb_spans_room);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sorting and searching. Every operation gets keys that it has not just seen. */
-#include <kbench/contract.h>
+#include <kbench/fence.h>
 
 #ifdef __KERNEL__
 #include <linux/bsearch.h>
@@ -19,7 +19,7 @@
 #define FEW_KEYS	8
 
 enum { COUNT, ORDER, ELEMENT };
-enum { RANDOM, SORTED, REVERSED, FEW };
+enum { RANDOM, SORTED, REVERSED, FEW, EQUAL };
 
 /* An element begins with its key, then has its place in the input if there is room. */
 struct element {
@@ -73,6 +73,8 @@ static u32 draw_key(struct kb_input *in, u32 place)
 		return arrays->count - 1 - place;
 	case FEW:
 		return kb_random_below(&arrays->state, FEW_KEYS);
+	case EQUAL:
+		return 1;
 	default:
 		return kb_random(&arrays->state);
 	}
@@ -331,6 +333,22 @@ static int check_empty(struct kb_input *in, const struct kb_variant *variant)
 	return err;
 }
 
+static int try_fenced(struct kb_fence *fence)
+{
+	struct arrays *arrays = fence->in->data;
+	u8 *home = arrays->elements;
+	u64 ignored = 0;
+	int err;
+
+	arrays->elements = kbench_fence_place(fence, 0, home, (size_t)arrays->count * arrays->size);
+	if (kb_has_task(fence->variant, "search"))
+		err = check_search(fence->in, fence->variant, &ignored);
+	else
+		err = check_sort(fence->in, fence->variant, &ignored);
+	arrays->elements = home;
+	return err;
+}
+
 static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
 {
 	struct arrays *arrays = in->data;
@@ -346,7 +364,9 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 		for (done = 0; done < BATCH_ELEMENTS / 4 && !err; done += arrays->count)
 			err = check_sort(in, variant, checksum);
 	if (!err && in->corner)
-		err = check_empty(in, variant);
+		err = check_empty(in, variant) ?:
+		      kbench_check_fenced(in, variant, (size_t)arrays->count * arrays->size,
+					  try_fenced, NULL);
 	arrays->counting = false;
 	arrays->state = state;
 	return err;
@@ -387,7 +407,8 @@ static const struct kb_param params[] = {
 	},
 	[ORDER] = {
 		.name = "order", .help = "The order of the keys; few is random, with repeats",
-		.kind = KBENCH_KIND_CHOICE, .max = FEW, .names = "random,sorted,reversed,few",
+		.kind = KBENCH_KIND_CHOICE, .max = EQUAL,
+		.names = "random,sorted,reversed,few,equal",
 		.sweep = "random,sorted,reversed",
 	},
 	[ELEMENT] = {
@@ -420,7 +441,8 @@ const struct kb_suite kb_suite_sort = {
 	.counts = "comparisons",
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
-	.corners = "count=1-9,16,17,100 order=random,few;count=9001 order=few;"
+	.extras = "count=256 order=few,equal -f=sort,list_sort",
+	.corners = "count=1-9,16,17,100 order=random,few,equal;count=9001 order=few;"
 		   "count=2,7,100 order=random element=4,7,12,16,24,32",
 	.costs = "count=256 order=random",
 	.variants = variants,

@@ -150,7 +150,32 @@ struct trial {
 	/* It is put at @at and a little later, where a routine that stops late would find it. */
 	u8 byte;
 	u32 at, limit;
+	/* If set, the operands touch an unmapped page. The byte is then planted at the end. */
+	struct kb_fence *fence;
 };
+
+/* Each operand gets just the bytes that the routine may touch. */
+static int run_fenced(struct kb_fence *fence, enum routine routine, struct kb_span *span)
+{
+	struct kb_spans *spans = fence->in->data;
+	size_t bytes = span->length + (routine < MEMCHR), other_bytes = 0;
+	const u8 *moved;
+	int err;
+
+	if (routine == STRNLEN || routine == STRSCPY)
+		bytes = min_t(size_t, bytes, span->limit);
+	if (routine == STRCMP || routine == MEMCMP)
+		other_bytes = bytes;
+	if (routine == STRSCPY) {
+		bytes += KB_ZEROPAD_BYTES;
+		other_bytes = span->limit;
+	}
+	err = kb_spans_try_fenced(fence, span, bytes, other_bytes, &moved);
+	if (spans->result && (routine == STRCHR || routine == MEMCHR || routine == MEMCHR_INV))
+		spans->result = (unsigned long)spans->result - (unsigned long)moved +
+				(unsigned long)span->bytes;
+	return err;
+}
 
 static int try(struct kb_input *in, const struct kb_variant *variant, struct kb_span *span,
 	       const struct trial *trial, u64 *checksum)
@@ -174,7 +199,8 @@ static int try(struct kb_input *in, const struct kb_variant *variant, struct kb_
 	while (!stops_at(routine, spans, span, stop))
 		stop++;
 	*checksum = kb_hash(*checksum, stop);
-	err = kb_spans_try(in, variant, span);
+	err = trial->fence ? run_fenced(trial->fence, routine, span) :
+			     kb_spans_try(in, variant, span);
 	if (!err && !is_right(routine, spans, span, stop))
 		err = kbench_fail(in, -EBADMSG,
 				  "it is wrong for %u bytes of %#x with %#x at %u and %u; needle %#x, limit %u, skew %u",
@@ -203,8 +229,27 @@ static struct trial draw_trial(const struct kb_input *in, u32 length, u32 index,
 
 	return (struct trial){
 		setting, planted[index / NR_PLACES], places[index % NR_PLACES],
-		limits[index % NR_PLACES],
+		limits[index % NR_PLACES], NULL,
 	};
+}
+
+/* Whole strings, with a limit that leaves out the terminator, just holds it, or is ample. */
+static int try_fenced(struct kb_fence *fence)
+{
+	static const u32 spare[] = { 0, 1, KB_SPAN_MARGIN - 1 };
+	struct kb_spans *spans = fence->in->data;
+	u64 ignored = 0;
+	int err = 0;
+	u32 i;
+
+	for (i = 0; i < spans->nr_lengths * ARRAY_SIZE(spare) && !err; i++) {
+		struct kb_span *span = &spans->span[i / ARRAY_SIZE(spare)];
+		u32 limit = span->length + spare[i % ARRAY_SIZE(spare)];
+		struct trial trial = { settings, 0, span->length, limit, fence };
+
+		err = try(fence->in, fence->variant, span, &trial, &ignored);
+	}
+	return err;
 }
 
 static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
@@ -222,6 +267,9 @@ static int check(struct kb_input *in, const struct kb_variant *variant, u64 *che
 			err = try(in, variant, span, &trial, checksum);
 		}
 	}
+	/* The page decides the offset there, so corners of other offsets would add nothing. */
+	if (!err && in->corner && !in->cell.param[KB_SPAN_OFFSET])
+		err = kbench_check_fenced(in, variant, kb_spans_room(spans), try_fenced, NULL);
 	return err;
 }
 
@@ -234,7 +282,9 @@ const struct kb_suite kb_suite_string = {
 	.unit = "byte",
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
-	.extras = "length=16,256 offset=1",
+	/* Callers compare Ethernet and IPv6 addresses, and look for pages of zeroes. */
+	.extras = "length=16,256 offset=1;length=6,16 lengths=fixed -f=memcmp;"
+		  "length=4K lengths=fixed -f=memchr_inv",
 	.corners = KB_SPAN_CORNERS " offset=0,3,63;length=70001 offset=5",
 	.costs = "length=16",
 	.variants = variants,

@@ -3,7 +3,7 @@
 #ifndef KBENCH_SPANS_H
 #define KBENCH_SPANS_H
 
-#include <kbench/contract.h>
+#include <kbench/fence.h>
 
 #define KB_MAX_SPANS		256
 /* Too many turns for a branch predictor to learn which length comes next. */
@@ -97,5 +97,13 @@ int kb_spans_setup(struct kb_input *in);
 /* For a check: run @variant once on @span, and leave its answer in the pool's @result. */
 int kb_spans_try(struct kb_input *in, const struct kb_variant *variant,
 		 const struct kb_span *span);
+/*
+ * The same, on copies of the first @bytes and @other_bytes of its operands, which are
+ * then copied back. An operand of 0 bytes stays. *@moved is where the first one was.
+ */
+int kb_spans_try_fenced(struct kb_fence *fence, struct kb_span *span, size_t bytes,
+			size_t other_bytes, const u8 **moved);
+/* Enough for either operand of any span, with its margin. */
+size_t kb_spans_room(const struct kb_spans *spans);
 
 #endif /* KBENCH_SPANS_H */

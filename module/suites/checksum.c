@@ -322,18 +322,31 @@ static int blame(struct kb_input *in, const struct kb_span *span)
 	return kbench_fail(in, -EBADMSG, "it is wrong for %u bytes", span->length);
 }
 
+/* With a @fence, each operand gets just the bytes that the routine may touch. */
+static int run_once(struct kb_input *in, const struct kb_variant *variant, struct kb_span *span,
+		    u32 routine, struct kb_fence *fence)
+{
+	size_t spare = routine == CSUM || routine == SIPHASH ? KB_ZEROPAD_BYTES : 0;
+	const u8 *moved;
+
+	if (!fence)
+		return kb_spans_try(in, variant, span);
+	return kb_spans_try_fenced(fence, span, span->length + spare,
+				   routine >= ENCODE ? span->limit : 0, &moved);
+}
+
 /* What the routine must write is spoilt first. Either way the text must then match the bytes. */
-static int check_base64(struct kb_input *in, const struct kb_variant *variant,
-			const struct kb_span *span, bool decodes, u64 *checksum)
+static int check_base64(struct kb_input *in, const struct kb_variant *variant, struct kb_span *span,
+			u32 routine, struct kb_fence *fence, u64 *checksum)
 {
 	const struct kb_spans *spans = in->data;
-	u32 length = decodes ? span->length : span->limit, at;
-	u8 *output = decodes ? span->bytes : span->other;
+	u32 length = routine == DECODE ? span->length : span->limit, at;
+	u8 *output = routine == DECODE ? span->bytes : span->other;
 	int err = encode_all(in);
 
 	for (at = 0; at < length; at++)
 		output[at] = ~output[at];
-	err = err ?: kb_spans_try(in, variant, span);
+	err = err ?: run_once(in, variant, span, routine, fence);
 	if (err)
 		return err;
 	for (at = 0; at < span->limit; at++) {
@@ -344,20 +357,21 @@ static int check_base64(struct kb_input *in, const struct kb_variant *variant,
 	return spans->result == length && !output[length] ? 0 : blame(in, span);
 }
 
-static int check_hash(struct kb_input *in, const struct kb_variant *variant,
-		      const struct kb_span *span, u32 routine, u64 *checksum)
+static int check_hash(struct kb_input *in, const struct kb_variant *variant, struct kb_span *span,
+		      u32 routine, struct kb_fence *fence, u64 *checksum)
 {
 	/* Most callers pass one of the last two, so a routine may have a short cut for them. */
 	static const u32 seeds[] = { SEED, 0, U32_MAX };
 	struct kb_spans *spans = in->data;
-	u32 nr = in->corner && span < spans->span + spans->nr_lengths ? ARRAY_SIZE(seeds) : 1, i;
+	bool all_seeds = in->corner && !fence && span < spans->span + spans->nr_lengths;
 	int err = 0;
+	u32 i;
 
-	for (i = 0; i < nr && !err; i++) {
+	for (i = 0; i < (all_seeds ? ARRAY_SIZE(seeds) : 1) && !err; i++) {
 		u64 result;
 
 		spans->seed = seeds[i];
-		err = kb_spans_try(in, variant, span);
+		err = run_once(in, variant, span, routine, fence);
 		result = routine == CSUM ? (u32)spans->result % 0xffff : spans->result;
 		if (!err && result != references[routine](span->bytes, span->length, seeds[i]))
 			err = kbench_fail(in, -EBADMSG, "it is wrong for %u bytes from seed %#x",
@@ -368,22 +382,39 @@ static int check_hash(struct kb_input *in, const struct kb_variant *variant,
 	return err;
 }
 
-static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
+static int check_spans(struct kb_input *in, const struct kb_variant *variant,
+		       struct kb_fence *fence, u64 *checksum)
 {
-	const struct kb_spans *spans = in->data;
-	const struct kb_span *span;
-	u32 routine = CRC32;
+	struct kb_spans *spans = in->data;
+	u32 routine = CRC32, i;
 	int err = 0;
 
 	/* By task, so that a second module can add a rival. */
 	while (routine < DECODE && !kb_has_task(variant, variants[routine].task))
 		routine++;
-	for (span = spans->span; span < spans->span + spans->nr && !err; span++) {
+	for (i = 0; i < (fence ? spans->nr_lengths : spans->nr) && !err; i++) {
 		if (routine >= ENCODE)
-			err = check_base64(in, variant, span, routine == DECODE, checksum);
+			err = check_base64(in, variant, &spans->span[i], routine, fence, checksum);
 		else
-			err = check_hash(in, variant, span, routine, checksum);
+			err = check_hash(in, variant, &spans->span[i], routine, fence, checksum);
 	}
+	return err;
+}
+
+static int try_fenced(struct kb_fence *fence)
+{
+	u64 ignored = 0;
+
+	return check_spans(fence->in, fence->variant, fence, &ignored);
+}
+
+static int check(struct kb_input *in, const struct kb_variant *variant, u64 *checksum)
+{
+	int err = check_spans(in, variant, NULL, checksum);
+
+	/* The page decides the offset there, so corners of other offsets would add nothing. */
+	if (!err && in->corner && !in->cell.param[KB_SPAN_OFFSET])
+		err = kbench_check_fenced(in, variant, kb_spans_room(in->data), try_fenced, NULL);
 	return err;
 }
 
@@ -396,7 +427,10 @@ const struct kb_suite kb_suite_checksum = {
 	.unit = "byte",
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
-	.extras = "length=1500 offset=1",
+	/* Callers bring UDP, TCP and IPv6 headers, IPv4 and IPv6 flows, and disk blocks. */
+	.extras = "length=1500 offset=1;length=8,20,40 lengths=fixed -f=csum_partial;"
+		  "length=12,36 lengths=fixed -f=jhash,siphash;"
+		  "length=512,4K lengths=fixed -f=crc32,crc32c,xxh64",
 	.corners = KB_SPAN_CORNERS " offset=0,1,6;length=20001 offset=5",
 	.costs = "length=1500 -f=crc32,crc32c,csum_partial;length=16 -f=jhash,siphash,xxh64",
 	.variants = variants,

@@ -225,10 +225,14 @@ static const struct kb_param params[] = {
 	},
 };
 
+#define CHAIN_CAVEAT	"A latency includes about two cycles that tie each operation to the last."
+#define GUESS_CAVEAT	"It can be the lower figure for a loop whose end is mispredicted:"
+#define WASTE_CAVEAT	"an operation that need not wait starts too early, and wastes the divider."
+
 const struct kb_suite kb_suite_math = {
 	.name = "math",
 	.help = "Integer arithmetic",
-	.caveat = "A latency includes about two cycles that tie each operation to the last.",
+	.caveat = CHAIN_CAVEAT " " GUESS_CAVEAT " " WASTE_CAVEAT,
 	.params = params,
 	.nr_params = ARRAY_SIZE(params),
 	.corners = "width=2,7,32,33,43,63,64 mode=throughput",

@@ -4,10 +4,11 @@
 import json
 import math
 import re
+from pathlib import Path
 
 import pytest
 
-from support import SELFTESTS, boot
+from support import SELFTESTS, boot, vm
 
 RUN = "--side kernel --gate off -i 1 --max-time 1500 --format json"
 # One small cell each. The corners are checked too.
@@ -38,6 +39,8 @@ STEPS = {
     "cacheline": "kbench cacheline",
     "costs": "kbench costs --gate off --max-time 3000 -o costs.json",
     "saved": "cat costs.json",
+    "default checksum": f"kbench checksum {RUN}",
+    "default sort": f"kbench sort {RUN}",
     "plant": "insmod /planted.ko",
     **{f"wrong {suite}": f"kbench {suite} {cell} {RUN}" for suite, cell in CELLS.items()},
 }
@@ -71,6 +74,22 @@ def test_the_input_that_shows_a_fault_is_given(run):
     assert "for 64 bytes" in reasons["siphash"]
     # A byte planted on the terminator makes a string one longer.
     assert re.search("for (128 bytes|127 bytes .* at 127)", reasons["strchr"])
+
+
+def test_default_cells_hold_what_callers_bring(run):
+    assert {20, 40} <= {each["params"]["length"] for each in run["default checksum"].results()
+                        if each["variant"] == "csum_partial" and "fixed" in each["params"].values()}
+    assert {each["variant"] for each in run["default sort"].results()
+            if each["params"]["order"] == "equal"} == {"sort", "list_sort"}
+
+
+@pytest.mark.parametrize("suite, variant", [("string", "wordwise_strlen"),
+                                            ("checksum", "early_csum")])
+def test_a_routine_that_strays_from_its_buffer_faults(suite, variant):
+    done = vm(f"--candidate {SELFTESTS}/planted --timeout 60 --console console.txt",
+              f"insmod /strays.ko && kbench {suite} -f {variant} --length 20 {RUN}")
+    assert done.status == 125 and '"results"' not in done.out
+    assert re.search(f"RIP: .*run_{variant}", Path("console.txt").read_text(errors="replace"))
 
 
 def test_a_hash_table_that_outgrows_its_hint_is_filled(run):

@@ -76,7 +76,7 @@ TEST(libc_sorts_and_searches_elements_of_any_size)
 {
 	for (int round = 0; round < 200; round++)
 		ASSERT_EQ(0, try(&kb_suite_sort, round % 2 ? "sort" : "bsearch",
-				 (struct kb_cell){ { 1 + BELOW(300), BELOW(4), 4 + BELOW(125) } }));
+				 (struct kb_cell){ { 1 + BELOW(300), BELOW(5), 4 + BELOW(125) } }));
 }
 
 TEST(the_sparse_scans_are_right_across_blocks_and_chunks)

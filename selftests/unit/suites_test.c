@@ -2,6 +2,7 @@
 /* The suites' inputs and checks, through the real engine. */
 #include "harness.h"
 #include <kbench/engine.h>
+#include <kbench/spans.h>
 #include <kbench/suite.h>
 
 static struct kb_order order = { .check = true };
@@ -162,6 +163,87 @@ TEST(a_wrong_count_order_byte_or_guard_is_caught)
 		EXPECT_EQ(fault == PAST_THE_END ? 0 : -EBADMSG,
 			  try(&kb_suite_memcpy, &move, copy(100, 0, 3, U, U)));
 	EXPECT_EQ(-EBADMSG, try(&kb_suite_memmove, &move, copy(100, 0, U, KB_OVERLAP_FORWARD, U)));
+}
+
+enum { READS_PAST, READS_BEFORE, WRONG_AT_THE_END, NR_STRAYS };
+
+/* The answer stays right, so only an unmapped page can tell. */
+static void stray(const void *buffer, size_t size)
+{
+	const u8 *byte = fault == READS_PAST ? (const u8 *)buffer + size : (const u8 *)buffer - 1;
+
+	if (fault < WRONG_AT_THE_END)
+		kb_keep(*byte + 1);
+}
+
+static __always_inline void straying_move(u8 *dst, const u8 *src, size_t size)
+{
+	stray(src ?: dst, size);
+	if (fault == WRONG_AT_THE_END && size == 7 && !((unsigned long)(dst + size) % KB_PAGE_SIZE))
+		size--;
+	if (src)
+		memmove(dst, src, size);
+	else
+		memset(dst, KB_FILL_BYTE, size);
+}
+
+KB_DEFINE_COPY(straying_copy, straying_move)
+
+static __always_inline void straying_loop(struct kb_scan *scan)
+{
+	unsigned long bit;
+
+	stray(scan->map, BITS_TO_LONGS(scan->bits) * sizeof(long));
+	for_each_set_bit(bit, scan->map, scan->bits)
+		kb_visit(scan, bit);
+}
+
+KB_DEFINE_SCAN(straying_scan, straying_loop)
+
+static size_t straying_length(const char *text)
+{
+	stray(text, strlen(text) + 1);
+	return strlen(text);
+}
+
+KB_DEFINE_SPAN_LOOP(straying_strlen, straying_length((char *)span->bytes))
+
+static void straying_sort(struct kb_input *in, unsigned long ops)
+{
+	/* The suite's data begins with its array. */
+	stray(*(void **)in->data, in->cell.param[0] * in->cell.param[2]);
+	kb_suite_sort.variants->run(in, ops);
+}
+
+TEST(an_access_past_either_end_is_a_wrong_answer)
+{
+	static const char *const reasons[] = { "past the end", "before the", "end of a page" };
+	struct kb_variant sort = *kb_suite_sort.variants;
+	const struct {
+		const struct kb_suite *suite;
+		struct kb_variant variant;
+		struct kb_cell cell;
+	} tries[] = {
+		{ &kb_suite_memcpy, { .run = straying_copy }, copy(100, 0, 0, U, U) },
+		{ &kb_suite_memset, { .run = straying_copy }, copy(100, U, 0, U, U) },
+		{ &kb_suite_find_bit, { .run = straying_scan }, bitmap(99, 1, KB_PATTERN_EVEN, 1) },
+		{ &kb_suite_string, { .run = straying_strlen, .task = "strlen" }, { { 16 } } },
+		{ &kb_suite_sort,
+		  { .run = straying_sort, .setup = sort.setup, .reset = sort.reset },
+		  { { 9, 0, 8 } } },
+	};
+
+	order.corner = true;
+	for (unsigned int i = 0; i < ARRAY_SIZE(tries); i++) {
+		for (fault = 0; fault <= NR_STRAYS; fault++) {
+			bool is_wrong = fault < (i < 2 ? NR_STRAYS : WRONG_AT_THE_END);
+
+			ASSERT_EQ(is_wrong ? -EBADMSG : 0,
+				  try(tries[i].suite, &tries[i].variant, tries[i].cell));
+			if (is_wrong)
+				EXPECT_NE(NULL, strstr(reply.why, reasons[fault]));
+		}
+	}
 }
 
 TEST(every_copy_is_right_and_has_the_offsets_that_it_reports)

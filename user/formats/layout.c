@@ -50,13 +50,13 @@ static struct picks thin(struct picks all, size_t most)
 	return kept;
 }
 
-/* The curves that have at least @least cells. */
+/* The curves that have at least @least results. */
 static struct picks pick_curves(const struct sheet *sheet, size_t least)
 {
 	struct picks picks = {};
 
 	for_each_curve(curve, sheet)
-		if (curve->nr >= least)
+		if (curve->nr_results >= least)
 			*mem_push(picks.at, picks.nr) = curve - sheet->curves;
 	return picks;
 }
@@ -230,7 +230,7 @@ static void print_counts(struct layout *layout, const struct names *rivals)
 			add_list_metric(layout, &grid, &rows, metric,
 					rivals && !strcmp(metric->title, "cycles"));
 	print_heading(layout, "counts per operation", only_side(layout->sheet),
-		      rivals ? main : &(struct curve){ "", last, 1 });
+		      rivals ? main : &(struct curve){ .cells = last, .nr = 1 });
 	grid_print(layout->out, &grid, TEXT_WIDTH);
 }
 
@@ -349,14 +349,14 @@ static struct rows pivot_rows(const struct sheet *sheet, const struct names *var
 }
 
 /*
- * The curves that would fill over half a row, as far as they fit in @room rows,
- * and at least the main one. Then both sides, if they still fit.
+ * The curves that are over half as full as the main one, as far as they fit in
+ * @room rows, and at least the main one. Then both sides, if they still fit.
  */
 static void print_pivot(struct layout *layout, const struct names *variants, size_t room)
 {
 	const struct sheet *sheet = layout->sheet;
 	size_t fit = room / variants->nr, main = sheet->main - sheet->curves, nr_sides;
-	struct picks curves = pick_curves(sheet, sheet->main->nr / 2 + 1);
+	struct picks curves = pick_curves(sheet, sheet->main->nr_results / 2 + 1);
 	struct rows rows;
 	struct grid grid;
 

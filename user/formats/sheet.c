@@ -359,12 +359,13 @@ static void find_curves(struct sheet *sheet)
 
 		if (!curve || strcmp(curve->label, label)) {
 			curve = mem_push(sheet->curves, sheet->nr_curves);
-			*curve = (struct curve){ label, cell, 0 };
+			*curve = (struct curve){ .label = label, .cells = cell };
 		}
 		curve->nr++;
+		curve->nr_results += cell->nr;
 	}
 	for_each_curve(each, sheet)
-		if (!sheet->main || each->nr > sheet->main->nr)
+		if (!sheet->main || each->nr_results > sheet->main->nr_results)
 			sheet->main = each;
 }
 

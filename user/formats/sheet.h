@@ -30,7 +30,7 @@ struct curve {
 	/* The other keys, as "bits=64 pattern=even". */
 	const char *label;
 	const struct cell *cells;
-	size_t nr;
+	size_t nr, nr_results;
 };
 
 /* A value of the axis. */
@@ -57,7 +57,7 @@ struct sheet {
 	size_t nr_stops;
 	struct curve *curves;
 	size_t nr_curves;
-	/* The longest curve. It stands for the rest where there is no room for all. */
+	/* The curve with the most results. It stands for the rest where there is no room for all. */
 	const struct curve *main;
 };
 

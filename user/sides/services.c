@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The rest of what the engine needs from a side, in the tool. */
+#include <setjmp.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <kbench/fence.h>
 #include "machine/events.h"
 #include "machine/machine.h"
 
@@ -80,12 +83,19 @@ static void *map_huge(size_t bytes, int *err)
 	return NULL;
 }
 
+/* With a page at either end that cannot be touched, as vmalloc() leaves between its areas. */
 static void *map_base(size_t bytes)
 {
-	void *area = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t whole = bytes + 2 * kb_page_size;
+	u8 *area = mmap(NULL, whole, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (area == MAP_FAILED)
 		return NULL;
+	if (mprotect(area + kb_page_size, bytes, PROT_READ | PROT_WRITE)) {
+		munmap(area, whole);
+		return NULL;
+	}
+	area += kb_page_size;
 	madvise(area, bytes, MADV_NOHUGEPAGE);
 #ifdef MADV_POPULATE_WRITE
 	/* Only for speed: one fault and not thousands. The suite still writes every page. */
@@ -118,8 +128,31 @@ void kb_side_free(void *memory, size_t bytes, enum kb_backing backing)
 {
 	if (backing == KB_HEAP)
 		free(memory);
+	else if (backing == KB_HUGE_PAGES)
+		munmap(memory, ALIGN(bytes, HUGE_BYTES));
 	else
-		munmap(memory, backing == KB_HUGE_PAGES ? ALIGN(bytes, HUGE_BYTES) : bytes);
+		munmap((u8 *)memory - kb_page_size, bytes + 2 * kb_page_size);
+}
+
+static sigjmp_buf before_fault;
+
+static void on_fault(int signal)
+{
+	siglongjmp(before_fault, 1);
+}
+
+int kb_side_catch_fault(int (*try)(struct kb_fence *fence), struct kb_fence *fence)
+{
+	struct sigaction old;
+	int err;
+
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = on_fault }, &old);
+	if (sigsetjmp(before_fault, 1))
+		err = -EFAULT;
+	else
+		err = try(fence);
+	sigaction(SIGSEGV, &old, NULL);
+	return err;
 }
 
 static int counters[KBENCH_MAX_EVENTS];
