@@ -269,7 +269,7 @@ def test_what_weakens_a_figure_is_said_and_only_then(more, about, run, wanted):
     assert wanted not in flat(table([result("a", 5)]))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(28))
 def test_any_sweep_fits_the_screen_and_loses_no_row(seed):
     pick = random.Random(seed)
     roles = {name: pick.choice(["none", "axis", "threads", "cpu"]) for name in "xyz"}
@@ -277,10 +277,13 @@ def test_any_sweep_fits_the_screen_and_loses_no_row(seed):
              for _ in range(pick.choice([1, 4, 200]))}
     results = [result(f"v{v}", 10 ** pick.uniform(-1, 9), {"side": side, "task": "ab"[v % 2]},
                       **dict(zip("xyz", cell)))
-               for cell in sorted(cells, key=str) for v in range(1 + seed % 4)
+               for cell in sorted(cells, key=str) for v in range(1 + seed % (4 if seed < 12 else 7))
                for side in ("kernel", "user") if pick.random() < 0.9]
-    assert len(table(results, suite(**roles)).splitlines()) <= 55
-    rows = table(results, suite(**roles), "-v").split("per operation")[1].split("\n\n")[0]
+    purposes = ["rival", "question", "suggestion", "yardstick"] if seed >= 12 else ["rival"]
+    about = suite({"variants": {f"v{v}": {"purpose": pick.choice(purposes)} for v in range(7)}},
+                  **roles)
+    assert len(table(results, about).splitlines()) <= 55
+    rows = table(results, about, "-v").split("per operation")[1].split("\n\n")[0]
     assert len(re.findall(r"\d [nµm]?s", rows)) == len(results)
     page = sh("kbench report --format html made.json").ok()
     assert not re.search(r"\b(nan|inf)\b", page)

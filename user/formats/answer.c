@@ -66,12 +66,13 @@ static void add_other_rival(struct names *answer, const struct sheet *sheet, con
 
 	for_each_cell(cell, sheet) {
 		const struct result *own = cell_find(cell, variant, side);
+		const struct result *rival = NULL;
 
-		if (!own)
-			continue;
-		/* An outsider always has rivals. */
-		first = first ?: *sheet_rivals(sheet, own->task, side).at;
-		add_ratio(&ratios, cell_find(cell, first, side), own);
+		if (own)
+			rival = contest_in(sheet, cell, own->task, side).first;
+		first = first ?: rival ? rival->variant : NULL;
+		if (first)
+			add_ratio(&ratios, cell_find(cell, first, side), own);
 	}
 	if (ratios.nr)
 		names_printf(answer, "%s takes %s.", variant,

@@ -57,7 +57,7 @@ struct sheet {
 	size_t nr_stops;
 	struct curve *curves;
 	size_t nr_curves;
-	/* The curve with the most results. It stands for the rest where there is no room for all. */
+	/* The curve with the most results. It stands for all where there is no room. */
 	const struct curve *main;
 };
 
