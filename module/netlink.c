@@ -11,6 +11,7 @@
 /* NLA_POLICY_MAX() holds 16 bits, and before 6.7 these cannot be const. */
 static struct netlink_range_validation sample_ns_range = { .max = KBENCH_MAX_SAMPLE_NS };
 static struct netlink_range_validation wait_ns_range = { .max = KBENCH_MAX_WAIT_NS };
+static struct netlink_range_validation cold_bytes_range = { .max = KBENCH_MAX_COLD_BYTES };
 
 static const struct nla_policy param_policy[KBENCH_A_PARAM_VALUE + 1] = {
 	[KBENCH_A_PARAM_NAME] = NAME_POLICY,
@@ -45,6 +46,7 @@ static const struct nla_policy run_policy[KBENCH_A_RUN_MAX + 1] = {
 	[KBENCH_A_RUN_SAMPLE_OPS] = { .type = NLA_U32 },
 	[KBENCH_A_RUN_TRACE_STEPS] = NLA_POLICY_MAX(NLA_U32, KBENCH_MAX_TRACE),
 	[KBENCH_A_RUN_TRACE_CONTROL] = { .type = NLA_FLAG },
+	[KBENCH_A_RUN_COLD_BYTES] = NLA_POLICY_FULL_RANGE(NLA_U32, &cold_bytes_range),
 };
 
 /* Holds the largest reply, with every sample, every count or a whole trace. */
@@ -169,6 +171,7 @@ static int parse_run(struct genl_info *info, struct run_request *req)
 		.sample_ops = get_u32(info, KBENCH_A_RUN_SAMPLE_OPS),
 		.trace_steps = get_u32(info, KBENCH_A_RUN_TRACE_STEPS),
 		.trace_control = nla_get_flag(info->attrs[KBENCH_A_RUN_TRACE_CONTROL]),
+		.cold_bytes = get_u32(info, KBENCH_A_RUN_COLD_BYTES),
 		.min_rate = get_u32(info, KBENCH_A_RUN_MIN_RATE),
 		.wait_ns = get_u32(info, KBENCH_A_RUN_WAIT_NS),
 		.check = nla_get_flag(info->attrs[KBENCH_A_RUN_CHECK]),

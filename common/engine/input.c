@@ -177,6 +177,7 @@ int kb_input_leave(struct kb_input *in, const struct kb_variant *variant, int er
 {
 	int left = variant->leave ? variant->leave(in) : 0;
 
+	in->crowd = NULL;
 	return outcome(in, err ?: left);
 }
 
@@ -184,6 +185,8 @@ int kb_input_leave(struct kb_input *in, const struct kb_variant *variant, int er
 unsigned long kb_input_reset(struct kb_input *in, const struct kb_variant *variant,
 			     unsigned long ops)
 {
+	if (in->crowd)
+		ops = min_t(unsigned long, ops, 1);
 	if (ops && variant->reset && !in->err) {
 		int err;
 
@@ -191,6 +194,8 @@ unsigned long kb_input_reset(struct kb_input *in, const struct kb_variant *varia
 		err = variant->reset(in, ops);
 		in->err = outcome(in, err);
 	}
+	if (ops && in->crowd)
+		kb_evict(in);
 	return in->err ? 0 : ops;
 }
 

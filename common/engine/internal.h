@@ -45,6 +45,10 @@ int kb_take_in_steps(struct kb_session *session, const struct kb_order *order, u
 		     struct kb_sample *sample);
 int kb_fix_sample(struct kb_session *session, const struct kb_order *order, u32 ops);
 
+int kb_cold_begin(struct kb_session *session, const struct kb_order *order, u32 *ops);
+void kb_evict(const struct kb_input *in);
+void kb_cold_free(struct kb_session *session);
+
 int kb_refuse_by_estimate(struct kb_session *session, const struct kb_variant *variant,
 			  const struct kb_order *order);
 int kb_refuse_by_trial(struct kb_session *session, const struct kb_variant *variant);

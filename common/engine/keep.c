@@ -35,6 +35,7 @@ void kb_session_drop(struct kb_session *session)
 {
 	drop_current(session);
 	discard(&session->parked, session->parked.suite);
+	kb_cold_free(session);
 	if (session->arm)
 		session->arm->release();
 	session->arm = NULL;

@@ -24,6 +24,10 @@ static noinline u64 time_call(struct kb_input *in, void (*run)(struct kb_input *
 	return kb_ticks_since(counter, start);
 }
 
+static void run_nothing(struct kb_input *in, unsigned long ops)
+{
+}
+
 /* The ticks include one reading of the clock, however many resets part them. */
 u64 kb_time_ops(struct kb_input *in, const struct kb_variant *variant, unsigned long ops,
 		const struct kb_clock *clock, bool mask)
@@ -32,6 +36,9 @@ u64 kb_time_ops(struct kb_input *in, const struct kb_variant *variant, unsigned 
 	u64 sum = 0, ticks;
 
 	for (; (part = kb_input_reset(in, variant, ops)); ops -= part) {
+		/* Only the operation is to be cold, and not the code that times it. */
+		if (in->crowd)
+			time_call(in, in->suite->empty ?: run_nothing, 1);
 		if (mask)
 			kb_side_mask();
 		ticks = time_call(in, variant->run, part);
@@ -205,6 +212,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 	u32 loops = kb_probe_size(clock, reply);
 	struct kb_probe probe = kb_probe(loops, order->probe_nops);
 	u64 start = kb_ticks(counter), next_ticks = session->ticks;
+	u32 each = session->in.crowd ? 1 : session->ops;
 	int err;
 
 	do {
@@ -215,7 +223,7 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 			return err;
 		sample->before = probe;
 		if (session->in_steps)
-			err = kb_take_in_steps(session, order, reply->ops, session->ops, sample);
+			err = kb_take_in_steps(session, order, reply->ops, each, sample);
 		else if (mask)
 			take_masked(session, sample, reply);
 		else

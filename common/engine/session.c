@@ -102,8 +102,12 @@ static int warm_up(struct kb_session *session, const struct kb_variant *variant,
 		err = kb_refuse_if_constant(session);
 	reply->ops = session->ops;
 	session->in_steps = false;
-	if (err || !order->sample_ops || order->trace_steps || wants_threads(in))
+	if (err || order->trace_steps || wants_threads(in))
 		return err;
+	if (order->cold_bytes)
+		return kb_cold_begin(session, order, &reply->ops);
+	if (!order->sample_ops)
+		return 0;
 	reply->ops = max_t(u32, order->sample_ops / in->lap, 1) * in->lap;
 	return kb_fix_sample(session, order, reply->ops);
 }
@@ -116,7 +120,14 @@ static int take(struct kb_session *session, const struct kb_order *order, struct
 		return session->contend(session, order, reply);
 	if (!order->nr_events)
 		return kb_take_samples(session, order, reply);
-	/* The warm-up has just shown that so many operations take under a second. */
+	/* Counting does not yield within a sample, so a trial must show that it is short. */
+	if (order->cold_bytes) {
+		struct kb_sample trial;
+		int err = kb_take_in_steps(session, order, reply->ops, 1, &trial);
+
+		if (err)
+			return err;
+	}
 	session->ops = reply->ops;
 	return kb_take_counts(session, order, reply);
 }
@@ -130,6 +141,8 @@ static int measure(struct kb_session *session, const struct kb_variant *variant,
 
 	if (wants_threads(in) && (!session->contend || variant->reset))
 		return kbench_fail(in, -EOPNOTSUPP, "threads need the kernel side, and no reset");
+	if (wants_threads(in) && order->cold_bytes)
+		return kbench_fail(in, -EOPNOTSUPP, "operations on several threads cannot be cold");
 	err = kb_input_enter(in, variant);
 	if (err)
 		return err;

@@ -166,6 +166,10 @@ static int kb_file_check(struct kb_input *in, const struct kb_variant *variant, 
 
 static __kb_timed void kb_file_empty(struct kb_input *in, unsigned long ops)
 {
+	struct kb_bench kb = __kb_begin(in);
+
+	/* This runs just before a cold operation, whose random numbers are to be at hand. */
+	kb_keep(kb.inputs[kb.next % KB_NR_INPUTS] + kb.inputs[(kb.next + 7) % KB_NR_INPUTS]);
 	do {
 		kb_opaque(ops);
 	} while (--ops);

@@ -168,6 +168,8 @@ struct kb_input {
 	char why[KB_WHY_BYTES];
 	u32 check_ops;
 	struct kb_answers answers;
+	const u8 *crowd;
+	u32 crowd_bytes;
 };
 
 /**

@@ -36,6 +36,7 @@ struct kb_event {
  *	of @sample_ns
  * @trace_steps: take no samples, but time up to this many such steps, one after another
  * @trace_control: and time an idle loop of the same length after each
+ * @cold_bytes: if not 0, read so much other data and run other code before each operation
  * @min_rate: wait for the probes to reach this rate before a sample
  * @wait_ns: but no longer than this in all
  * @check: hold the variant against the reference first
@@ -56,6 +57,7 @@ struct kb_order {
 	u32 sample_ops;
 	u32 trace_steps;
 	bool trace_control;
+	u32 cold_bytes;
 	u32 min_rate;
 	u32 wait_ns;
 	bool check;
@@ -219,6 +221,8 @@ struct kb_reply {
  * @ticks: how long they take
  * @in_steps: a sample is longer than that, and is timed so many at a time
  * @tracing: the last request took a trace of it
+ * @crowd: the data that pushes a cold operation's out of the caches, or NULL
+ * @crowd_bytes: its size
  */
 struct kb_session {
 	struct kb_clock clock;
@@ -236,6 +240,8 @@ struct kb_session {
 	u64 ticks;
 	bool in_steps;
 	bool tracing;
+	u8 *crowd;
+	u32 crowd_bytes;
 };
 
 /**

@@ -19,6 +19,7 @@ definitions:
   - {type: const, name: max-rate, value: 32000}
   - {type: const, name: max-threads, value: 256}
   - {type: const, name: max-trace, value: 1024}
+  - {type: const, name: max-cold-bytes, value: 67108864}
   -
     type: enum
     name: kind
@@ -226,6 +227,10 @@ attribute-sets:
           The ticks of each step and of any idle loop after it, as u32. A step's
           lowest bit says that others had the CPU during it or just after.
       - {name: resumed, type: flag, doc: The trace continues the last one.}
+      - name: cold-bytes
+        type: u32
+        checks: {max: 67108864}
+        doc: Read so much other data, and run other code, before each operation.
 
 operations:
   list:
@@ -256,7 +261,8 @@ operations:
           attributes: [suite, variant, param, pairs, seed, replica, samples,
                        sample-ns, min-rate, wait-ns, check, mask-irqs,
                        probe-nops, event, corner, copy, explain, probe-only,
-                       check-ops, sample-ops, trace-steps, trace-control]
+                       check-ops, sample-ops, trace-steps, trace-control,
+                       cold-bytes]
         reply:
           attributes: [param, event, checksum, bytes, footprint, clock-khz,
                        clock-step, clock-cost, probe-clocks, probe-slots,

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Whether work that is put off is counted, and what looking for it costs."""
+"""Whether work that is put off is counted, what looking for it costs, and how cold --cold is."""
 
 import json
 import statistics
@@ -11,6 +11,13 @@ from measure import KBENCH, TOP, Json, clocks, row, shell, spread
 DEFERRED = TOP / "selftests/contract/deferred.c"
 PERIODS = (64, 250, 1000, 4000, 16384, 100000, 1000000)
 NR_BOOTS = 5
+CHASE = """#include <kbench/bench.h>
+static void *lines[64][8] __aligned(64);
+static void **at;
+KBENCH_SETUP() { for (int i = 0; i < 64; i++) lines[i][0] = at = lines[(13 * i + 7) % 64]; }
+KBENCH_PURE(nothing) { kb_keep(0); }
+KBENCH_PURE(loads_64) { for (int i = 0; i < 64; i++) at = *at; kb_keep(at); }
+"""
 
 
 def tried(args: str) -> Json:
@@ -44,4 +51,14 @@ def watching() -> None:
                 f"{sum('sample_ops' in each for each in results)} of {NR_BOOTS}")
 
 
-SECTIONS = {"bursts": bursts, "watching": watching}
+def cold() -> None:
+    """A chain of loads through 4 KiB, each of which is a hit in L1 when it is warm."""
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "chase.c").write_text(CHASE)
+        for flag in ("", "--cold"):
+            for result in tried(f"{work}/chase.c {flag}")["results"]:
+                row(f"{result['variant']} {flag}",
+                    f"{clocks(result):.0f} clocks, {result['quality']}")
+
+
+SECTIONS = {"bursts": bursts, "watching": watching, "cold": cold}

@@ -105,6 +105,7 @@ static void put_request(const struct suite *suite)
 		.sample_ops = BELOW(20) ? 0 : BELOW(100) ? PICK(1, 7, 3000) : U32_MAX,
 		.trace_steps = BELOW(20) ? 0 : PICK(1, 3, KBENCH_MAX_TRACE, KBENCH_MAX_TRACE + 1),
 		.trace_control = BELOW(2),
+		.cold_bytes = BELOW(30) ? 0 : PICK(1, 4097, 70000, KBENCH_MAX_COLD_BYTES + 1),
 		.nr_events = BELOW(8) ? 0 : BELOW(KBENCH_MAX_EVENTS + 1),
 	};
 	u32 *bounded[] = { &order.nr_samples, &order.sample_ns, &order.min_rate, &order.wait_ns };

@@ -20,6 +20,8 @@ STEPS = {
     "sorting": f"kbench sorting {JSON}",
     "traps": f"kbench traps {JSON}",
     "deferred": f"kbench deferred --period 16K -f declared_pure,in_a_static {JSON}",
+    "cold": f"kbench sorting,alloc --length 16 --bytes 64 --batch 1,8 "
+            f"-f heap,kmalloc --cold {JSON}",
     "threads": f"kbench kmalloc --threads 1,2 {JSON}",
     "any_tail": f"kbench find_bit --bits 200 --mask 0-3,96-99 -f any_tail,word_walk {JSON}",
     "large_tail": f"kbench find_bit --bits 64 -f large_tail,word_walk {JSON}",
@@ -93,6 +95,13 @@ def test_a_body_is_watched_for_bursts_unless_it_is_declared_pure(run):
     assert not {"watched", "caveats"} & set(results["declared_pure"])
     assert results["in_a_static"]["sample_ops"] >= 16000
     assert {"bursts", "other_contexts"} <= set(results["in_a_static"]["caveats"])
+
+
+def test_cold_runs_a_body_with_a_reset_and_refuses_a_batch(run):
+    found = run["cold"].report()
+    assert [each["params"]["cache"] for each in found["results"]] == ["cold", "cold"]
+    assert [(each["params"]["batch"], each["status"]) for each in found["omitted"]] == [
+        (8, "skipped")]
 
 
 def test_more_threads_than_cpus_are_skipped_with_the_reason(run):

@@ -143,6 +143,12 @@ def test_several_suites_by_name_and_a_parameter_by_name():
         ("memset", 8), ("memset", 16), ("memcpy", 8), ("memcpy", 16)]
 
 
+def test_cold_is_a_parameter_that_warm_results_do_not_gain():
+    (warm,), (cold,) = (measure(f"memset -s 64 -f default {flag}") for flag in ("", "--cold"))
+    assert cold["params"] == {**warm["params"], "cache": "cold"} and "cache" not in warm["params"]
+    assert cold["checksum"] == warm["checksum"]
+
+
 def test_the_profile_accounts_for_the_whole_run():
     done = sh(f"kbench memset -s 8,64 --side user {QUICK} --profile --format json")
     run = done.report()["run"]

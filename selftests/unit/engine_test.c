@@ -221,6 +221,53 @@ TEST(a_reset_comes_before_every_run_and_is_not_timed)
 			 cost(320000) - 1) < 0.03);
 }
 
+static unsigned long cold_runs, cold_ops;
+
+static void note_if_cold(struct kb_input *in, unsigned long ops)
+{
+	cold_runs += !!in->crowd;
+	cold_ops += in->crowd ? ops : 0;
+	run(in, ops);
+}
+
+TEST(cold_operations_run_one_at_a_time_and_the_next_request_is_warm_again)
+{
+	struct kb_variant variant = { .run = note_if_cold };
+
+	order.cold_bytes = 4096;
+	ASSERT_EQ(0, request(&variant, 64));
+	EXPECT_EQ(reply.ops * reply.nr_samples, cold_runs);
+	EXPECT_EQ(cold_runs, cold_ops);
+	order.cold_bytes = 0;
+	cold_runs = 0;
+	ASSERT_EQ(0, request(&variant, 64));
+	EXPECT_EQ(0, cold_runs);
+}
+
+static void run_while_the_host_is_busy(struct kb_input *in, unsigned long ops)
+{
+	run(in, ops);
+	now += 3e6;
+	stolen += 3e6;
+}
+
+TEST(a_long_sample_that_lost_the_cpu_to_the_host_says_so)
+{
+	struct kb_variant variant = { .run = run_while_the_host_is_busy };
+
+	ASSERT_EQ(0, request(&copy, 1 << 25));
+	EXPECT_FALSE(reply.samples[0].preempted);
+	ASSERT_EQ(0, request(&variant, 1 << 25));
+	EXPECT_TRUE(reply.samples[0].preempted);
+}
+
+TEST(a_sample_of_any_count_ends_after_a_second)
+{
+	order.sample_ops = U32_MAX;
+	EXPECT_EQ(-E2BIG, request(&copy, 64));
+	EXPECT_LT(now, 1.1e9);
+}
+
 static int setup_large_ones_once(struct kb_input *in)
 {
 	in->reusable = in->cell.param[0] > 1000;

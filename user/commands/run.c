@@ -17,6 +17,12 @@
 #define COSTS_SECONDS		9
 /* For a machine that does not tell its own. */
 #define USUAL_L2_BYTES		(256 << 10)
+/*
+ * --cold reads this many times the size of L2. Pages fall on its sets at random, and it does not
+ * always evict the oldest line. Where the size is not known, that of a large L2 is taken.
+ */
+#define COLD_L2S		2
+#define LARGE_L2_BYTES		(2 << 20)
 #define MAX_LOOPS		(1ULL << 48)
 #define DEFAULT_EVENTS		"cycles,instructions,branch-misses"
 
@@ -41,6 +47,7 @@ static const struct option_spec specs[] = {
 	{ "function", 'f', "LIST", "The variants; all, default, or help to list them" },
 	{ "side", 0, "SIDE", "auto, kernel, user or both (auto)" },
 	{ "gate", 0, "on|off", "Sample only while the core is quiet (on)" },
+	{ "cold", 0, NULL, "Start each operation with nothing in the core's caches" },
 	{ "nr_loops", 'l', "N", "Time at least N operations a result, in all" },
 	{ "outer-iterations", 'i', "N", "Take at least N replicas (5)" },
 	{ "inner-iterations", 'j', "N", "Time at least N operations a replica" },
@@ -144,6 +151,8 @@ static void record_request(const struct wishes *wishes, struct fields *run)
 {
 	char *less = wishes->costs ? mem_copy("costs") : NULL;
 
+	if (wishes->cold)
+		mem_join(&less, " ", "cache=cold");
 	if (wishes->variants)
 		mem_join(&less, " ", "function=%s", wishes->variants);
 	for_each_field(field, &wishes->given)
@@ -164,6 +173,7 @@ static size_t make_plan(struct command *command, struct plan *plan, struct field
 		.sides = resolvers,
 		.nr_measuring = max_t(size_t, command->nr_sides, 1),
 		.costs = command->costs,
+		.cold = option_text(&command->options, "cold"),
 	};
 	size_t nr = 0;
 
@@ -298,6 +308,7 @@ static void set_policy(const struct command *command, size_t nr_suites, bool gat
 {
 	const struct experiment *experiment = &command->experiment;
 	bool emulated = experiment->machine.emulated;
+	u64 l2_bytes = experiment->machine.caches.l2;
 	/* An emulator needs the time just to reach every cell. */
 	double seconds = emulated ? SECONDS_A_SUITE * nr_suites : command->costs ? COSTS_SECONDS :
 			 SECONDS_A_SUITE + SECONDS_A_FURTHER_SUITE * (nr_suites - 1);
@@ -310,7 +321,10 @@ static void set_policy(const struct command *command, size_t nr_suites, bool gat
 			  experiment->output.baseline.nr ||
 			  !strcmp(experiment->output.format->name, "json");
 	policy->quality = emulated ? QUALITY_EMULATED : gate_off ? QUALITY_UNGATED : QUALITY_QUIET;
-	policy->l2_bytes = experiment->machine.caches.l2 ?: USUAL_L2_BYTES;
+	policy->l2_bytes = l2_bytes ?: USUAL_L2_BYTES;
+	if (option_text(&command->options, "cold"))
+		policy->cold_bytes =
+			min_t(u64, COLD_L2S * (l2_bytes ?: LARGE_L2_BYTES), KBENCH_MAX_COLD_BYTES);
 	policy->progress = show_progress;
 	if (policy->quality == QUALITY_QUIET && !option_text(&command->options, "cpu"))
 		policy->move_on = cpu_move_on;

@@ -189,6 +189,8 @@ static void describe_cell(const struct sweep *sweep, struct plan_cell *cell)
 		else if (!takes_pairs(param) && cell->cell.param[i] != KB_UNSET)
 			param_describe(param, cell->cell.param[i], &cell->params);
 	}
+	if (sweep->wishes->cold)
+		fields_add_text(&cell->params, "cache", "cold");
 }
 
 static int by_values(const void *a, const void *b)
@@ -353,6 +355,9 @@ int plan_add(struct plan *plan, const struct suite *suite, const struct wishes *
 		any_chosen |= is_chosen(&sweep, variant);
 	if (!any_chosen && !wishes->costs)
 		return 0;
+	if (wishes->cold && suite_param(suite, "cache"))
+		return fail(-EINVAL, "--cold adds the parameter cache, and %s has one of that name",
+			    suite->name);
 	for_each_in(param, suite->params, suite->nr_params)
 		is_default &= !fields_find(&wishes->given, param->name);
 	mem_new(sweep.planned, suite->nr_variants);

@@ -19,6 +19,8 @@ struct wishes {
 	size_t nr_measuring;
 	/* Only the few cells that sum each suite up. */
 	bool costs;
+	/* Every cell gets the parameter cache=cold. */
+	bool cold;
 };
 
 struct plan_cell {

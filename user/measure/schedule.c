@@ -63,6 +63,7 @@ static struct kb_order order_for(const struct schedule *schedule, const struct t
 		.replica = schedule->pace.round,
 		.nr_samples = schedule->policy->quality == QUALITY_EMULATED ? 1 : SAMPLES_A_REPLICA,
 		.sample_ns = track->sample_ns ?: SAMPLE_NS,
+		.cold_bytes = schedule->policy->cold_bytes,
 		.wait_ns = pace_wait_ns(&schedule->pace, track),
 		.check = !track->checked,
 		.mask_irqs = true,
@@ -89,7 +90,8 @@ static void absorb(struct schedule *schedule, struct track *track, struct exchan
 	result_absorb(&track->results[arm], reply, exchange->order.check);
 	if (exchange->order.check)
 		tracks_take_answer(&schedule->tracks, track, reply);
-	track->series.memory_bound = reply->footprint > schedule->policy->l2_bytes;
+	track->series.memory_bound =
+		reply->footprint > schedule->policy->l2_bytes || schedule->policy->cold_bytes;
 	series_add(&track->series, arm, reply);
 
 	/* Our own threads may be the sibling, and are no evidence of the neighbours. */

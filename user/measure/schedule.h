@@ -25,6 +25,8 @@ struct policy {
 	u64 fixed_ops;
 	/* Data beyond this is in a cache that does not follow the core's clock. */
 	u64 l2_bytes;
+	/* If not 0, so much other data is read before each operation. */
+	u32 cold_bytes;
 	/* All optional. The first is called when this core stays shared. */
 	void (*move_on)(void);
 	/* Before each round, or a few cells would keep one mode from round to round. */

@@ -218,7 +218,7 @@ static void set_spans(struct track *track, const struct watch *watches, size_t n
 	}
 }
 
-static void conclude(struct track *track, const struct watch *watches, size_t nr)
+static void conclude(struct track *track, const struct watch *watches, size_t nr, bool cold)
 {
 	bool found = false;
 	double noise = 0;
@@ -245,6 +245,10 @@ static void conclude(struct track *track, const struct watch *watches, size_t nr
 		if (noise > 2 * MOST_NOISE)
 			add_caveat(track, "interrupted",
 				   "It was interrupted so often that small bursts could hide.");
+		return;
+	}
+	if (cold) {
+		add_doubt(track, "It works in bursts, which cold samples are too short to hold.");
 		return;
 	}
 	add_caveat(track, "bursts", "It does work in bursts, and its time is the mean with them.");
@@ -293,7 +297,7 @@ static double watch_track(struct watch watch, const struct policy *policy, doubl
 		add_caveat(track, "short_watch",
 			   "Work that is put off for up to a million calls may have been missed.");
 	if (watched && !track->omitted && !interrupted())
-		conclude(track, watches, nr);
+		conclude(track, watches, nr, policy->cold_bytes);
 	return spent_ns;
 }
 

@@ -75,7 +75,10 @@ static int send_request(struct side *side, const struct job *job, const struct k
 		return err;
 
 	why = *genl->message ? genl->message : strerror(-err);
-	if (!*genl->message && err != -EPERM && (err == -ENOENT || !is_loaded())) {
+	if (err == -EINVAL && order->cold_bytes && !strcmp(why, "Unknown attribute type")) {
+		why = "this module is too old for --cold";
+		err = -EOPNOTSUPP;
+	} else if (!*genl->message && err != -EPERM && (err == -ENOENT || !is_loaded())) {
 		why = "the module was unloaded";
 		err = -ENOTCONN;
 	}

@@ -55,6 +55,8 @@ void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct 
 	put_flag(nlh, KBENCH_A_RUN_CHECK, order->check);
 	put_flag(nlh, KBENCH_A_RUN_MASK_IRQS, order->mask_irqs);
 	put_flag(nlh, KBENCH_A_RUN_PROBE_NOPS, order->probe_nops);
+	/* To any module, since one that lacks it must refuse and not measure warm. */
+	put_u32(nlh, KBENCH_A_RUN_COLD_BYTES, order->cold_bytes);
 	if (known && known->extended) {
 		put_flag(nlh, KBENCH_A_RUN_CORNER, order->corner);
 		put_u32(nlh, KBENCH_A_RUN_COPY, order->copy);
