@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Whether work that is put off is counted, what looking for it costs, and how cold --cold is."""
+"""How samples are taken: work that is put off, cold caches, and stopping early."""
 
 import json
 import statistics
@@ -61,4 +61,13 @@ def cold() -> None:
                     f"{clocks(result):.0f} clocks, {result['quality']}")
 
 
-SECTIONS = {"bursts": bursts, "watching": watching, "cold": cold}
+def stopping() -> None:
+    """Seeded, so it is the same on any CPU."""
+    program = TOP / "build/selftests/stopping_test"
+    shell(f"make -C {TOP}/selftests {program}")
+    for line in shell(f"KBENCH_EFFORT=100 {program}").stdout.splitlines():
+        if "tables differ" in line:
+            print(f"  {line[2:]}")
+
+
+SECTIONS = {"bursts": bursts, "watching": watching, "cold": cold, "stopping": stopping}

@@ -166,7 +166,7 @@ static inline void share(struct moment *at)
 	at->clocks *= 1.8;
 }
 
-static bool near(double value, double expected, double share)
+static inline bool near(double value, double expected, double share)
 {
 	return fabs(value / expected - 1) <= share;
 }

@@ -321,6 +321,7 @@ static void set_policy(const struct command *command, size_t nr_suites, bool gat
 			  experiment->output.baseline.nr ||
 			  !strcmp(experiment->output.format->name, "json");
 	policy->quality = emulated ? QUALITY_EMULATED : gate_off ? QUALITY_UNGATED : QUALITY_QUIET;
+	policy->threshold = experiment->output.comparison.threshold;
 	policy->l2_bytes = l2_bytes ?: USUAL_L2_BYTES;
 	if (option_text(&command->options, "cold"))
 		policy->cold_bytes =

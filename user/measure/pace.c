@@ -2,6 +2,7 @@
 #include <math.h>
 #include "base/memory.h"
 #include "measure/pace.h"
+#include "measure/stopping.h"
 
 /*
  * A predictor settles in a new mode at each visit and then stays in it, so many
@@ -21,8 +22,16 @@
 /* Arms are sampled for this long, or until each placement has so many pairs. */
 #define ARMS_NS			7000000000ULL
 #define PAIRS_A_PLACEMENT	12
+/* The first look at whether a row is settled. Fewer pairs cannot show what placement does. */
+#define PAIRS_FOR_A_LOOK	3
+/* Shared pairs settle a row only once the gate has had this long to find a quiet core. */
+#define SHARED_LOOK_NS		500000000
 /* If fewer pairs than one in this many are quiet, the shared ones will be first to cover all. */
 #define RAREST_QUIET_PAIR	3
+/* Once they have, quiet ones this rare are still sought, since a change has another size there. */
+#define RAREST_WORTH_SEEKING	16
+/* A row of which neither kind covers every placement gets this much longer. */
+#define ARMS_GRACE_NS		500000000
 
 /* Visits in which the threads of a cell may fail to run at once. */
 #define FAILED_OVERLAPS		60
@@ -88,7 +97,9 @@ u32 pace_wait_ns(const struct pace *pace, const struct track *track)
 bool pace_hopes_for_quiet(const struct pace *pace, const struct series *series)
 {
 	if (series->nr_arms > 1)
-		return series->nr_quiet * RAREST_QUIET_PAIR >= series->nr;
+		return series->nr_quiet * RAREST_QUIET_PAIR >= series->nr ||
+		       (series->nr_quiet * RAREST_WORTH_SEEKING >= series->nr &&
+			series_is_balanced(series) && !series_is_quiet(series));
 	return !pace->gave_up || !series->gate;
 }
 
@@ -151,15 +162,37 @@ static size_t wanted_replicas(const struct pace *pace, const struct series *seri
 	return clamp_t(size_t, SPARE_REPLICAS / pace->nr_tracks, WANTED_REPLICAS, MOST_REPLICAS);
 }
 
-static bool are_arms_finished(const struct pace *pace, const struct series *series)
+/* A look comes after each round of the placements, and again if the gate moves after a stop. */
+static bool is_time_to_look(const struct pace *pace, const struct track *track)
 {
+	const struct series *series = &track->series;
+
+	if (!pace->policy->threshold ||
+	    series->nr < max_t(size_t, PAIRS_FOR_A_LOOK * series->nr_placements, WANTED_REPLICAS) ||
+	    (series->nr % max_t(u32, series->nr_placements, LEAST_REPLICAS) && !track->done))
+		return false;
+	return series_is_quiet(series) || (pace->spent_ns >= SHARED_LOOK_NS &&
+					   !pace_hopes_for_quiet(pace, series) &&
+					   series_is_balanced(series));
+}
+
+static bool are_arms_finished(const struct pace *pace, const struct track *track)
+{
+	const struct series *series = &track->series;
 	size_t most = min_t(size_t, PAIRS_A_PLACEMENT * series->nr_placements, MOST_REPLICAS);
 
 	if (series->nr_quiet >= max_t(size_t, most, series->nr_placements))
 		return true;
+	if (is_time_to_look(pace, track) &&
+	    stopping_is_settled(series, pace->policy->threshold, pace->nr_tracks))
+		return true;
 	/* More shared pairs than this add little, and the quiet ones are not coming. */
 	if (series->nr - series->nr_quiet >= 2 * most)
 		return series_is_balanced(series);
+	/* The verdict then comes from the placements that have pairs, with a wider interval. */
+	if (pace->spent_ns >= ARMS_NS + ARMS_GRACE_NS &&
+	    series->nr >= max_t(size_t, 2 * series->nr_placements, WANTED_REPLICAS))
+		return true;
 	return (pace->spent_ns >= ARMS_NS || has_spent(pace, SPENT_TO_GIVE_UP)) &&
 	       series_is_balanced(series);
 }
@@ -174,7 +207,7 @@ bool pace_is_finished(const struct pace *pace, const struct track *track)
 	if (pace->policy->quality == QUALITY_EMULATED)
 		return series->nr >= LEAST_REPLICAS || track->early_ns > EMULATED_NS;
 	if (series->nr_arms > 1)
-		return are_arms_finished(pace, series);
+		return are_arms_finished(pace, track);
 	if (!series->gate && track->nr_visits - quiet >= FAILED_OVERLAPS)
 		return true;
 	if (series->gate && pace->gave_up)

@@ -86,6 +86,13 @@ bool result_is_empty(const struct result *result)
 	       result->ns <= 2 * EMPTY_SLACK * result->empty_ns;
 }
 
+void result_free_replicas(struct result *result)
+{
+	for_each_in(replica, result->replicas, result->nr_replicas)
+		mem_free(replica->ns);
+	mem_free(result->replicas);
+}
+
 void result_add_caveat(struct result *result, const char *name, const char *sentence)
 {
 	if (!fields_find(&result->caveats, name))

@@ -116,6 +116,7 @@ double result_rate(const struct result *result);
 double result_throughput(const struct result *result);
 /* Whether it costs no more than its suite's empty loop. */
 bool result_is_empty(const struct result *result);
+void result_free_replicas(struct result *result);
 /* Give @result the caveat @name, unless it has it already. */
 void result_add_caveat(struct result *result, const char *name, const char *sentence);
 /* Take what a reply tells beyond its samples. @checked: it answers a request for a check. */

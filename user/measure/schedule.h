@@ -25,6 +25,8 @@ struct policy {
 	u64 fixed_ops;
 	/* Data beyond this is in a cache that does not follow the core's clock. */
 	u64 l2_bytes;
+	/* The smallest change between arms that matters, as a share. With 0, none stops early. */
+	double threshold;
 	/* If not 0, so much other data is read before each operation. */
 	u32 cold_bytes;
 	/* All optional. The first is called when this core stays shared. */

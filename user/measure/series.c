@@ -264,9 +264,7 @@ double series_width(const struct series *series)
 
 	series_summarise(series, 0, &result);
 	width = doubt_is_wide(&result) ? INFINITY : result.ns_high / result.ns - 1;
-	for_each_in(replica, result.replicas, result.nr_replicas)
-		mem_free(replica->ns);
-	mem_free(result.replicas);
+	result_free_replicas(&result);
 	return width;
 }
 

@@ -25,7 +25,7 @@ const char *verdict_name(enum verdict verdict)
 }
 
 /* Bonferroni's correction: the table's risk is divided among its @chances tests. */
-static double margin(const struct estimate *part, size_t chances)
+double verdict_margin(const struct estimate *part, size_t chances)
 {
 	return stats_t(chances ? TABLE_TAIL / chances : TAIL_95, part->freedom) * part->error;
 }
@@ -37,12 +37,12 @@ double difference_shift(const struct difference *difference)
 
 double difference_margin(const struct difference *difference)
 {
-	return hypot(margin(&difference->own, 0), margin(&difference->common, 0));
+	return hypot(verdict_margin(&difference->own, 0), verdict_margin(&difference->common, 0));
 }
 
 static bool stands_out(const struct estimate *part, double shift, size_t chances)
 {
-	return part->centre * copysign(1, shift) > margin(part, chances);
+	return part->centre * copysign(1, shift) > verdict_margin(part, chances);
 }
 
 /* In a table with common parts, their tests get half of the risk and the rows' the other half. */

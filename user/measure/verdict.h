@@ -23,6 +23,8 @@ struct chances {
 };
 
 const char *verdict_name(enum verdict verdict);
+/* What @part must exceed to stand out among @chances such tests; with 0, its 95% margin. */
+double verdict_margin(const struct estimate *part, size_t chances);
 
 double difference_shift(const struct difference *difference);
 /* Half the width of its 95% interval. */
