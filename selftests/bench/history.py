@@ -4,13 +4,14 @@
 import functools
 import json
 import random
+import re
 import statistics
 import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Callable, Iterable
 
-from measure import KBENCH, Json, by_key, clocks, in_guest, key, peak_mib, row, shell, timed
+from measure import KBENCH, TOP, Json, by_key, clocks, in_guest, key, peak_mib, row, shell, timed
 
 NR_BOOTS = 60
 NR_TRIALS = 100
@@ -102,4 +103,12 @@ def cost() -> None:
                 f"{timed(command + ' || :')[0]:.1f} s, {peak_mib(command):.0f} MiB")
 
 
-SECTIONS = {"history": detection, "history-cost": cost}
+def simulated() -> None:
+    """The detector's unit tests, with five times the trials. More would pass their time limit."""
+    shell(f"make -C {TOP}/selftests programs")
+    output = shell(f"KBENCH_TRIALS=5 {TOP}/build/selftests/changepoints_test 2>&1").stdout
+    for name, figure in re.findall(r"changepoints_test\.c:\d+:\w+:(.*?): (.*)", output):
+        row(name, figure)
+
+
+SECTIONS = {"history": detection, "history-simulated": simulated, "history-cost": cost}

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""kbench history, on folders of made-up nights. unit/shifts_test.c has the detector."""
+"""kbench history, on folders of made-up nights. unit/changepoints_test.c has the detector."""
 
 import json
 import random
@@ -9,18 +9,19 @@ from pathlib import Path
 
 import pytest
 
-from support import QUICK, sample, save, sh
+from support import QUICK, SELFTESTS, sample, save, sh
 
 ROWS = 12
 
 
-def nights(nr, factor=lambda night, row: 1, edit=lambda night, report: None, name="night"):
+def nights(nr, factor=lambda night, row: 1, edit=lambda night, report: None, name="night",
+           rows=ROWS):
     """Files whose names sort wrongly, with noise of 0.3% a row and a night."""
     chance = random.Random(name)
     Path("runs").mkdir(exist_ok=True)
     for night in range(nr):
         report = sample()
-        del report["results"][ROWS:]
+        del report["results"][rows:]
         report["run"]["date"] = f"{datetime(2026, 1, 1) + timedelta(night):%FT%TZ}"
         for row, result in enumerate(report["results"]):
             scale = factor(night, row) * chance.gauss(1, 0.003)
@@ -37,6 +38,27 @@ def history(status, options=""):
     done = sh(f"kbench history runs --format json {options}")
     assert done.status == status, done.out + done.err
     return json.loads(done.out)
+
+
+def text(options=""):
+    return " ".join(sh(f"kbench history runs {options}").out.split())
+
+
+def states(report, key="unjudged"):
+    return [(each["state"], each["first"], each["last"]) for each in report[key]]
+
+
+def omit(when, status):
+    """An edit that takes the first result's figure away in the nights @when."""
+    def edit(night, report):
+        if night in when:
+            result = report["results"].pop(0)
+            report["omitted"] = [{**result, "status": status, "reason": "bit 7 was missed"}]
+    return edit
+
+
+def change_first(when, **keys):
+    return lambda night, report: night in when and report["results"][0].update(keys)
 
 
 def test_a_step_has_its_row_size_and_place():
@@ -75,7 +97,7 @@ def test_steps_below_the_threshold_add_up():
 def test_one_odd_night_is_no_change(odd):
     nights(20, lambda night, row: 1.5 if night == odd else 1)
     assert not history(0)["changes"]
-    assert ("newest run is slow" in " ".join(sh("kbench history runs").out.split())) == (odd == 19)
+    assert ("newest run is slow" in text()) == (odd == 19)
 
 
 def test_an_odd_night_hides_no_step():
@@ -103,8 +125,11 @@ def test_rows_that_moved_together_are_one_finding():
 def test_machines_and_kinds_of_core_are_kept_apart(part, key, value):
     nights(20, step(10, 1.5, range(ROWS)),
            lambda night, report: night >= 10 and report[part].update({key: value}))
-    report = history(0)
+    report = history(4)
     assert not report["changes"] and [each["runs"] for each in report["machines"]] == [10, 10]
+    assert sorted(each["state"] for each in report["machines"]) == ["ended", "judged"]
+    ended, = [each["name"] for each in report["machines"] if each["state"] == "ended"]
+    assert f"the machine {ended}, with 10 runs, ended" in text()
 
 
 def test_released_files_and_newer_ones_are_one_history():
@@ -171,3 +196,170 @@ def test_too_few_runs_or_too_noisy_ones_are_no_pass():
     history(4)
     nights(16, step(8, 2), spoil)
     assert not history(4)["changes"]
+
+
+@pytest.mark.parametrize("status", ["wrong", "failed"])
+@pytest.mark.parametrize("nr, when", [(24, range(12, 24)), (24, range(24)), (24, [23]),
+                                      (24, [19, 22]), (2, [1])])
+def test_a_wrong_or_failed_answer_in_the_newest_runs_fails(status, nr, when):
+    nights(nr, edit=omit(when, status))
+    report = history(1)
+    assert states(report, "failed") == [(status, f"night-{when[0]}.json", f"night-{nr - 1}.json")]
+    assert report["failed"][0]["params"] == sample()["results"][0]["params"]
+    assert text().startswith("1 result is wrong or failing")
+    assert "bit 7 was missed" in text() and "bit 7 was missed" in text("--format html")
+
+
+def test_a_wrong_answer_that_was_mended_passes_and_hides_no_step():
+    nights(24, edit=omit(range(10, 21), "wrong"))
+    assert not history(0)["failed"]
+    nights(24, step(12), omit(range(10, 14), "wrong"))
+    assert history(1)["changes"][0]["first_bad"] == "night-14.json"
+
+
+def test_a_checksum_must_not_change_unless_the_seed_does():
+    changed = change_first(range(12, 24), checksum="0123456789abcdef")
+    nights(24, edit=changed)
+    assert states(history(1), "failed") == [("wrong", "night-12.json", "night-23.json")]
+    nights(24, edit=lambda night, report: (changed(night, report),
+                                           report["run"].update(seed=night // 12)))
+    history(0)
+
+
+@pytest.mark.parametrize("noisy, slow, status", [
+    (range(6, 24), range(6, 24), 1), (range(21, 24), range(21, 24), 1),
+    (range(24), range(12, 24), 1), (range(12, 24, 2), range(12, 24), 1),
+    (range(8, 16), range(8, 24), 1), (range(8, 16), range(8, 16), 0),
+])
+def test_ten_times_slower_counts_once_however_noisy(noisy, slow, status):
+    chance = random.Random(1)
+    nights(24, lambda night, row: 1 if row else
+           (10 if night in slow else 1) * (chance.uniform(1, 1.6) if night in noisy else 1),
+           change_first(noisy, quality="noisy"))
+    change, = [each for each in history(status)["changes"] if each["change"] > 0]
+    assert 700 < change["change"] < 1500 and change["open"] == bool(status)
+
+
+def test_one_noisy_night_that_is_ten_times_slower_is_mentioned():
+    nights(24, step(23, 10), change_first([23], quality="noisy"))
+    history(0)
+    assert "The newest run is slow in 1 result" in text()
+
+
+def test_ten_times_slower_counts_across_two_gates():
+    nights(20, step(12, 10), lambda night, report: report["run"].update(
+        spike=3.82 if night >= 12 else 3.96))
+    history(1)
+
+
+@pytest.mark.parametrize("quality", ["noisy", "emulated"])
+def test_one_result_that_is_no_longer_quiet_is_named(quality):
+    nights(24, step(12, 2 if quality == "noisy" else 10), change_first(range(12, 24),
+                                                                       quality=quality))
+    assert states(history(4)) == [(quality, "night-0.json", "night-23.json")]
+    assert "Not judged: 1 result" in text() and "find_next_bit bits=64 set=1 " in text()
+
+
+def test_a_renamed_variant_is_named_as_it_was_and_as_it_is():
+    nights(24, step(12), change_first(range(12, 24), variant="renamed"))
+    assert states(history(4)) == [("ended", "night-0.json", "night-11.json")]
+    for output in text(), text("--format html"):
+        assert "1 result ended" in output and "1 result began" in output
+        assert "bitops kernel renamed" in output
+
+
+@pytest.mark.parametrize("status", ["skipped", "out of time"])
+def test_a_result_that_the_newest_run_lacks_has_ended(status):
+    nights(12, edit=omit([11], status))
+    assert states(history(4)) == [("ended", "night-0.json", "night-10.json")]
+    nights(12, edit=omit([10], status))
+    history(0)
+
+
+def test_a_new_result_is_no_pass_until_it_has_six_runs():
+    nights(20, edit=omit(range(15), "skipped"))
+    assert states(history(4)) == [("new", "night-15.json", "night-19.json")]
+    nights(20, edit=omit(range(14), "skipped"))
+    history(0)
+
+
+def test_suites_and_machines_that_take_turns_have_not_ended():
+    def take_turns(night, report):
+        report["run"]["labels"] = {"machine": f"m{night % 2}"}
+        report["results"] = report["results"][night // 2 % 2::2]
+    nights(28, edit=take_turns)
+    assert [each["judged"] for each in history(0)["machines"]] == [ROWS, ROWS]
+
+
+@pytest.mark.parametrize("nr, emulated, state", [(3, False, "new"), (12, True, "emulated")])
+def test_one_machine_that_is_not_judged_is_no_pass(nr, emulated, state):
+    nights(12)
+    nights(nr, name="other", edit=lambda night, report: report["machine"].update(
+        cpu="Another", emulated=emulated))
+    assert [each["state"] for each in history(4)["machines"]] == ["judged", state]
+    assert "Not judged: the machine Another" in text()
+
+
+def reruns(commits, edit=lambda night, report: None):
+    """A night for each of @commits. Those from 12 on are 10% slower."""
+    def label(night, report):
+        report["run"]["labels"] = {"commit": f"c{commits[night]}"}
+        edit(night, report)
+    nights(len(commits), lambda night, row: step(12, 1.1)(commits[night], row), label)
+
+
+def test_a_rerun_belongs_where_its_commit_does():
+    reruns([*range(24), *range(3, 9)])
+    report = history(1)
+    assert [(each["first_bad"], each["open"]) for each in report["changes"]] == [
+        ("night-12.json", True)]
+    assert report["findings"][0]["bisect"].startswith("git bisect start c12 c11")
+    assert "from 2026-01-01 to 2026-01-30" in text()
+
+
+def test_a_rerun_of_an_old_fault_is_no_new_one():
+    reruns([*range(12), 2, 2, 2], omit([2, 12, 13, 14], "wrong"))
+    history(0)
+
+
+def test_a_run_with_no_commit_stays_at_its_date():
+    reruns([0] * 12 + [12] * 12, lambda night, report: night % 4 == 1 and
+           report["run"].pop("labels"))
+    assert [each["first_bad"] for each in history(1)["changes"]] == ["night-12.json"]
+
+
+def test_a_small_lasting_step_is_open_and_a_large_one_recovered_in_1200_wandering_nights():
+    chance = random.Random(1)
+    wander = [0.0]
+    for _ in range(1200):
+        wander.append(0.98 * wander[-1] + chance.gauss(0, 0.001))
+
+    def factor(night, row):
+        return ((1 + wander[night] + chance.gauss(0, 0.004) + 0.2 * (chance.random() < 0.02)) *
+                step(995, 1.02)(night, row) * (1.2 if 1167 <= night < 1178 else 1))
+    nights(1200, factor, rows=1)
+    assert [(round(each["change"]), each["open"]) for each in history(1)["changes"]
+            if each["change"] > 0] == [(pytest.approx(2, abs=1), True),
+                                       (pytest.approx(20, abs=1), False)]
+
+
+def holds(new, old):
+    """Whether @new has all that @old has. Estimates may differ by a twentieth."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return type(new) is type(old) and new == (
+        pytest.approx(old, rel=0.05) if isinstance(old, float) else old)
+
+
+def test_version_1_of_the_json_only_gains_keys():
+    """The sample is what the release printed for these nights, less this machine's paths."""
+    def edit(night, report):
+        report["run"]["labels"] = {"commit": f"c{night}"}
+        report["machine"]["kernel_compiler"] = "gcc 13" if night >= 12 else "gcc 12"
+    nights(24, lambda night, row: step(12, 1.1)(night, row) * step(6, 0.8, [1])(night, row), edit)
+    Path("runs/torn.json").write_text("")
+    report = history(1)
+    report["findings"][0]["bisect"] = report["findings"][0]["bisect"].split(" && ")[0]
+    assert holds(report, json.loads((SELFTESTS / "data/history-v1.json").read_text()))

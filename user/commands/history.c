@@ -11,8 +11,10 @@
 #include "formats/history.h"
 #include "formats/html.h"
 #include "formats/load.h"
+#include "measure/findings.h"
+#include "measure/history_status.h"
 #include "measure/plan.h"
-#include "measure/shifts.h"
+#include "measure/segmentation.h"
 #include "parse/parse.h"
 
 /* In per cent. At compare's 2, half of the steps of just that size would be missed. */
@@ -68,10 +70,11 @@ static void add_baseline(char **command, const struct history_finding *finding,
 	size_t nr = 0, i;
 	char path[PATH_MAX];
 
-	for (i = row->nr_points; i-- && nr < LEVEL_RUNS;) {
+	for (i = row->nr_points; i-- && nr < MIN_SEGMENT;) {
 		const struct history_point *point = &row->points[i];
 
-		if (point->run > finding->surely_good || point->unusable || point->odd ||
+		if (point->run > finding->surely_good || point->outlier || point->reason ||
+		    (point->state != POINT_QUIET && row->searched) ||
 		    !realpath(finding->machine->runs[point->run].path, path))
 			continue;
 		add_word(command, path);
@@ -153,15 +156,16 @@ int command_history(int argc, char **argv)
 	};
 	struct options options = {
 		.usage = "history [OPTION]... DIR | FILE...",
-		.summary = "Find the steps and slow drifts in saved runs, in order of date.\n"
-			   "Save each with -o, and with --label commit=ID for a bisect command.",
+		.summary = "Find the steps and slow drifts in saved runs. Save each with -o,\n"
+			   "and with --label commit=ID to place reruns and get a bisect command.",
 		.examples = {
 			{ "history nightly", "When did it get slower?" },
 			{ "history --threshold 5 nightly", "Only changes of 5% or more" },
 			{ "history --format html nightly >history.html", "With charts" },
 		},
-		.footer = "Exit status: 1 while a result is slower than it was before a change;\n"
-			  "4 with too few quiet runs; 2 if no file can be read; otherwise 0.",
+		.footer = "Exit status: 1 while a result is wrong, or slower than it was;\n"
+			  "4 if a result or machine ended, is new, or has too few quiet runs;\n"
+			  "2 if no file can be read; otherwise 0.",
 		.takes_operands = true,
 	};
 	struct history history = {};
@@ -177,7 +181,8 @@ int command_history(int argc, char **argv)
 	if (!history.nr_machines)
 		return EXIT_USAGE;
 
-	history_judge(&history);
+	history_find_changes(&history);
+	history_check_newest(&history);
 	for_each_in(finding, history.findings, history.nr_findings)
 		plan_bisection(finding);
 	history.answer = history_answer(&history);

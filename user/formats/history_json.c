@@ -2,6 +2,8 @@
 /* A history as JSON. docs/history.md lists the keys. */
 #include "formats/history.h"
 #include "formats/json.h"
+#include "measure/history_status.h"
+#include "parse/parse.h"
 
 #define HISTORY_VERSION	1
 
@@ -41,6 +43,7 @@ static json_t *json_of_change(const struct history *history, const struct histor
 	json_set_real(object, "after", change->after);
 	set_place(object, finding);
 	json_object_set_new(object, "open", json_boolean(change->open));
+	json_object_set_new(object, "noisy", json_boolean(change->noisy));
 	json_object_set_new(object, "finding", json_integer(finding - history->findings));
 	return object;
 }
@@ -74,10 +77,48 @@ static json_t *json_of_finding(const struct history *history, const struct histo
 
 static json_t *json_of_machine(const struct history_machine *machine)
 {
-	return json_pack("{s:s,s:I,s:I,s:I}", "name", machine->name,
+	return json_pack("{s:s,s:I,s:I,s:I,s:s}", "name", machine->name,
 			 "runs", (json_int_t)machine->nr_runs,
 			 "results", (json_int_t)machine->nr_rows,
-			 "judged", (json_int_t)machine->nr_judged);
+			 "judged", (json_int_t)machine->nr_searched,
+			 "state", name_at(HISTORY_STATE_NAMES, machine->state));
+}
+
+static json_t *json_of_row(const struct history *history, const struct history_machine *machine,
+			   const struct history_row *row, const struct history_point *first)
+{
+	json_t *object = json_of_identity(&row->result);
+
+	json_object_set_new(object, "machine", json_integer(machine - history->machines));
+	set_path(object, "first", basename(machine->runs[first->run].path));
+	set_path(object, "last", basename(machine->runs[row->points[row->nr_points - 1].run].path));
+	return object;
+}
+
+/* The list "failed", or else "unjudged". */
+static void put_rows(FILE *out, const struct history *history, bool failed)
+{
+	const char *lead = "\n";
+
+	fprintf(out, ",\n\"%s\": [", failed ? "failed" : "unjudged");
+	for_each_in(machine, history->machines, history->nr_machines) {
+		for_each_in(row, machine->rows, machine->nr_rows) {
+			json_t *object;
+
+			if (failed ? !row->failure : row->state == HISTORY_JUDGED)
+				continue;
+			object = json_of_row(history, machine, row,
+					     failed ? row->failure : row->points);
+			json_set_text(object, "state",
+				      failed ? name_at(OMISSION_NAMES, row->failure->omission) :
+					       name_at(HISTORY_STATE_NAMES, row->state));
+			if (failed)
+				json_set_text(object, "reason", row->failure->reason);
+			json_put(out, lead, object);
+			lead = ",\n";
+		}
+	}
+	fputs("]", out);
 }
 
 static json_t *json_of_left_out(const struct field *file)
@@ -105,6 +146,8 @@ void print_history_json(FILE *out, const struct history *history)
 	fputs("]", out);
 	json_put_list(out, "findings", finding, history->findings, history->nr_findings,
 		      json_of_finding(history, finding));
+	put_rows(out, history, true);
+	put_rows(out, history, false);
 	json_put_list(out, "machines", machine, history->machines, history->nr_machines,
 		      json_of_machine(machine));
 	json_put_list(out, "left_out", file, history->left_out.at, history->left_out.nr,

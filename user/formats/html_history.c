@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The page of a history: what changed, then a line over the runs for each row. */
+#include "formats/history.h"
 #include "formats/html.h"
 #include "formats/svg.h"
 #include "formats/text.h"
@@ -10,11 +11,6 @@
 #define MOST_LISTED		20
 /* "2026-12-25" */
 #define DAY_LENGTH		10
-
-static const char *run_name(const struct history_machine *machine, size_t run)
-{
-	return basename(machine->runs[run].path);
-}
 
 static void add_bands(struct plot *plot, const struct history *history,
 		      const struct history_row *row)
@@ -37,7 +33,7 @@ static void put_chart(FILE *out, const struct history *history,
 	}, *runs = &traces[0], *level = &traces[1];
 	struct plot plot = {
 		.title = result_title(&row->result),
-		.x_title = "runs, by date",
+		.x_title = "runs, in order",
 		.y_title = "time",
 		.is_time = true,
 		.traces = traces,
@@ -47,21 +43,24 @@ static void put_chart(FILE *out, const struct history *history,
 	for_each_in(point, row->points, row->nr_points) {
 		const char *day = mem_printf("%.*s", DAY_LENGTH, machine->runs[point->run].date);
 
+		if (point->state == POINT_FAILED)
+			continue;
 		*mem_push(plot.ticks, plot.nr_ticks) = (struct place){ point->run, .label = day };
 		*mem_push(runs->points, runs->nr) = (struct point){
 			.x = point->run,
 			.y = point->value,
 			.label = mem_printf("%s in %s, %s: %s", row->result.variant,
-					    run_name(machine, point->run), day,
+					    history_run_name(machine, point->run), day,
 					    text_time(point->value)),
-			.is_hollow = point->odd || point->unusable,
+			.is_hollow = point->outlier || point->state != POINT_QUIET,
 		};
 		if (point->level)
 			*mem_push(level->points, level->nr) =
 				(struct point){ .x = point->run, .y = point->level };
 	}
 	add_bands(&plot, history, row);
-	svg_plot(out, &plot);
+	if (runs->nr)
+		svg_plot(out, &plot);
 }
 
 static void put_finding(FILE *out, const struct history *history,
@@ -71,8 +70,8 @@ static void put_finding(FILE *out, const struct history *history,
 
 	html_text(out, finding->slower ? "h3 class=\"slower\"" : "h3 class=\"faster\"",
 		  "%s: a %s between %s and %s%s%s%s", finding->slower ? "Slower" : "Faster",
-		  finding->drift ? "drift" : "step", run_name(machine, finding->last_good),
-		  run_name(machine, finding->end), history->nr_machines > 1 ? " on " : "",
+		  finding->drift ? "drift" : "step", history_run_name(machine, finding->last_good),
+		  history_run_name(machine, finding->end), history->nr_machines > 1 ? " on " : "",
 		  history->nr_machines > 1 ? machine->name : "",
 		  finding->slower && !finding->open ? ", since undone" : "");
 	fputs("<ul>\n", out);
@@ -90,13 +89,30 @@ static void put_finding(FILE *out, const struct history *history,
 		html_text(out, "pre", "%s", finding->bisect);
 }
 
+static void put_notices(FILE *out, const struct history *history)
+{
+	struct history_notice *notices;
+	size_t nr = history_notices(history, &notices);
+
+	for_each_in(notice, notices, nr) {
+		html_text(out, notice->failed ? "h3 class=\"slower\"" : "h3", "%s",
+			  notice->heading);
+		fputs("<ul>\n", out);
+		for_each_in(line, notice->lines, min_t(size_t, notice->nr_lines, MOST_LISTED))
+			html_text(out, "li", "%s", *line);
+		if (notice->nr_lines > MOST_LISTED)
+			html_text(out, "li", "and %zu more", notice->nr_lines - MOST_LISTED);
+		fputs("</ul>\n", out);
+	}
+}
+
 /* Each row is drawn once, while there is room. */
 static void offer_chart(FILE *out, const struct history *history, struct names *drawn,
 			const struct history_machine *machine, const struct history_row *row)
 {
 	size_t nr = drawn->nr;
 
-	if (nr < MOST_CHARTS && row->nr_points && names_add(drawn, mem_printf("%p", row)) == nr)
+	if (nr < MOST_CHARTS && names_add(drawn, mem_printf("%p", row)) == nr)
 		put_chart(out, history, machine, row);
 }
 
@@ -138,6 +154,7 @@ void print_history_html(FILE *out, const struct history *history)
 	html_text(out, "p", "%s", history->answer);
 	for_each_field(field, &history->left_out)
 		html_text(out, "p class=\"slower\"", "Left out %s: %s", field->name, field->text);
+	put_notices(out, history);
 	for_each_in(finding, history->findings, history->nr_findings)
 		put_finding(out, history, finding);
 	put_charts(out, history);

@@ -1,232 +1,263 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Judge each row of a history, and gather the rows that moved together. */
+/* Search each row of a history for changes, and gather the rows that changed together. */
 #include <math.h>
 #include <stdlib.h>
-#include "base/message.h"
+#include "measure/changepoints.h"
 #include "measure/compare.h"
-#include "measure/history.h"
-#include "measure/shifts.h"
-#include "measure/stats.h"
+#include "measure/findings.h"
 #include "parse/parse.h"
 
 /* The chance of any finding in a history with no change: half of the 1 in 100 that is promised. */
 #define HISTORY_RISK	0.005
+/* A shared core costs up to 2x, so noisy runs can only show more. compare has the same limit. */
+#define BEYOND_NOISE	2.5
 /* Facts of a run that explain nothing, or that differ in every run. */
 #define IDLE_FACTS	"date,seconds,user_seconds,kernel_seconds,cpu,command,suites,sides," \
 			"asked_for_less,partial,kernel_build,module_built_for,cache_size_source"
 
-/* A row's usable points, and the logarithms of their values. */
-struct track {
+/* Some of a row's points, and the logarithms of their values. */
+struct row_series {
 	struct history_point **points;
 	double *values;
 	size_t nr;
 };
 
-/* One row's change, with positions that are indices into the machine's runs. */
-struct move {
-	struct shift shift;
+/* One row's change. The positions in @place are indices into the machine's runs. */
+struct row_change {
+	struct changepoint place;
 	struct history_change change;
 };
 
-struct moves {
-	struct move *at;
+struct row_changes {
+	struct row_change *at;
 	size_t nr;
+};
+
+/* What the search of each of a machine's rows needs, and what they all found. */
+struct machine_search {
+	struct noise_survey survey;
+	/* The threshold is a logarithm. */
+	double risk, threshold;
+	struct row_changes found;
 };
 
 /* Times are scaled to one clock rate, so that turbo moves nothing. */
 static void set_values(struct history_row *row)
 {
 	bool scaled = !row->result.memory_bound && !row->result.about->waits;
-	double ghz = 0;
+	double ghz = 0, nr = 0;
 
 	for_each_in(point, row->points, row->nr_points) {
+		if (point->state == POINT_FAILED)
+			continue;
 		scaled &= point->ghz > 0;
-		ghz += point->ghz / row->nr_points;
+		ghz += point->ghz;
+		nr++;
 	}
 	for_each_in(point, row->points, row->nr_points)
-		point->value = scaled ? point->ns * (point->ghz / ghz) : point->ns;
+		point->value = scaled && nr ? point->ns * (point->ghz * nr / ghz) : point->ns;
 }
 
-static struct track make_track(const struct history_row *row)
+/* The points whose state is no worse than @worst. */
+static struct row_series make_series(const struct history_row *row, enum point_state worst)
 {
-	struct track track = {};
+	struct row_series series = {};
 
-	mem_new(track.points, row->nr_points);
-	mem_new(track.values, row->nr_points);
+	mem_new(series.points, row->nr_points);
+	mem_new(series.values, row->nr_points);
 	for_each_in(point, row->points, row->nr_points) {
-		if (point->unusable)
+		if (point->state > worst)
 			continue;
-		track.points[track.nr] = point;
-		track.values[track.nr++] = log(point->value);
+		series.points[series.nr] = point;
+		series.values[series.nr++] = log(point->value);
 	}
-	return track;
+	return series;
 }
 
-static void free_track(struct track *track)
+static void free_series(struct row_series *series)
 {
-	mem_free(track->points);
-	mem_free(track->values);
+	mem_free(series->points);
+	mem_free(series->values);
 }
 
 /* The mean logarithm of the clock rate over a few points from @first, in @direction. */
-static double log_ghz(const struct track *track, size_t first, int direction)
+static double log_ghz(const struct row_series *series, size_t first, int direction)
 {
 	double sum = 0;
 	size_t nr = 0, i;
 
-	for (i = first; i < track->nr && nr < LEAST_RUNS; i += direction, nr++)
-		sum += log(track->points[i]->ghz);
+	for (i = first; i < series->nr && nr < MIN_RUNS; i += direction, nr++)
+		sum += log(series->points[i]->ghz);
 	return sum / nr;
 }
 
 /* Part of the time of a row that waits for memory follows the clock, and may have moved with it. */
-static bool clock_explains(const struct history_row *row, const struct track *track,
-			   const struct shift *shift, double least)
+static bool clock_explains(const struct history_row *row, const struct row_series *series,
+			   const struct changepoint *found, double threshold)
 {
-	double faster = log_ghz(track, shift->end, 1) - log_ghz(track, shift->last_good, -1);
+	double faster = log_ghz(series, found->end, 1) - log_ghz(series, found->last_good, -1);
 
 	return row->result.memory_bound && isfinite(faster) &&
-	       (shift->size + faster) * copysign(1, shift->size) < least;
+	       (found->size + faster) * copysign(1, found->size) < threshold;
 }
 
-/* Whether no later level is back at the one before the @index-th shift, within their errors. */
-static bool is_open(const struct shifts *shifts, size_t index, double least)
+static struct row_change make_change(const struct history_row *row,
+				     const struct row_series *series, struct changepoint found)
 {
-	const struct shift *shift = &shifts->at[index];
-	double t = stats_t(TAIL_95, shifts->freedom);
+	size_t *positions[] = {
+		&found.last_good, &found.first_bad, &found.end, &found.surely_good,
+		&found.surely_bad,
+	};
 
-	for_each_in(later, shift + 1, shifts->nr - index - 1)
-		if (later->size < 0 && later->before + later->size - shift->before <
-		    fmax(least, t * hypot(shift->error, later->error)))
-			return false;
-	return shift->size > 0;
+	for_each_in(position, positions, ARRAY_SIZE(positions))
+		**position = series->points[**position]->run;
+	return (struct row_change){ found, {
+		.row = row,
+		.before = exp(found.before),
+		.after = exp(found.before + found.size),
+		.ratio = exp(found.size),
+		.low = exp(found.size - found.margin),
+		.high = exp(found.size + found.margin),
+		.open = found.open,
+	} };
 }
 
-/* Steps that are too small to matter may add up to a drift, and a drift may bend. */
-static void join_drifts(struct shifts *shifts, double least)
+static void search_quiet_runs(struct history_row *row, struct machine_search *search)
 {
-	bool small = false;
-	size_t nr = 0;
-
-	for_each_in(shift, shifts->at, shifts->nr) {
-		struct shift *last = &shifts->at[nr ? nr - 1 : 0];
-		bool bends = nr && last->drift && shift->drift &&
-			     shift->last_good < last->end + LEVEL_RUNS;
-
-		if ((bends || (small && fabs(shift->size) < least)) &&
-		    shift->size * last->size > 0) {
-			last->drift = true;
-			last->end = shift->end;
-			last->surely_bad = shift->surely_bad;
-			last->size = shift->before + shift->size - last->before;
-			last->error = hypot(last->error, shift->error);
-			continue;
-		}
-		small = fabs(shift->size) < least;
-		shifts->at[nr++] = *shift;
-	}
-	shifts->nr = nr;
-}
-
-static void judge_row(struct history_row *row, const struct strays *strays, double risk,
-		      double least, struct moves *moves)
-{
-	struct track track = make_track(row);
-	struct shifts shifts = shifts_find(track.values, track.nr, strays, risk);
-	size_t at = 0, i;
+	struct row_series series = make_series(row, POINT_QUIET);
+	struct changepoints found = changepoints_find(series.values, series.nr, &search->survey,
+						      search->risk, search->threshold);
+	size_t at = 0;
 
 	for_each_in(point, row->points, row->nr_points) {
-		point->level = exp(shifts.levels[min_t(size_t, at, track.nr - 1)]);
-		point->odd = !point->unusable && shifts.odd[at++];
+		point->level = exp(found.levels[min_t(size_t, at, series.nr - 1)]);
+		point->outlier = point->state == POINT_QUIET && found.outlier[at++];
 	}
-	join_drifts(&shifts, least);
-	for (i = 0; i < shifts.nr; i++) {
-		struct shift shift = shifts.at[i];
-		size_t *positions[] = {
-			&shift.last_good, &shift.first_bad, &shift.end, &shift.surely_good,
-			&shift.surely_bad,
-		};
-		double margin = stats_t(TAIL_95, shifts.freedom) * shift.error;
-
-		if (fabs(shift.size) < least || clock_explains(row, &track, &shift, least))
-			continue;
-		for_each_in(position, positions, ARRAY_SIZE(positions))
-			**position = track.points[**position]->run;
-		*mem_push(moves->at, moves->nr) = (struct move){ shift, {
-			.row = row,
-			.before = exp(shift.before),
-			.after = exp(shift.before + shift.size),
-			.ratio = exp(shift.size),
-			.low = exp(shift.size - margin),
-			.high = exp(shift.size + margin),
-			.open = is_open(&shifts, i, least),
-		} };
-	}
-	shifts_free(&shifts);
-	free_track(&track);
+	for_each_in(change, found.at, found.nr)
+		if (!clock_explains(row, &series, change, search->threshold))
+			*mem_push(search->found.at, search->found.nr) =
+				make_change(row, &series, *change);
+	changepoints_free(&found);
+	free_series(&series);
 }
 
-/* Decide which rows can be judged, and learn from them how far runs stray on this machine. */
-static void survey(struct history_machine *machine, struct strays *strays)
+/* Whether one of the changes from the @first on is @change, with at least half of its size. */
+static bool is_known(const struct row_changes *known, size_t first,
+		     const struct changepoint *change)
+{
+	for (; first < known->nr; first++) {
+		const struct changepoint *old = &known->at[first].place;
+
+		if (old->size / change->size > 0.5 && old->surely_good < change->surely_bad &&
+		    change->surely_good < old->surely_bad)
+			return true;
+	}
+	return false;
+}
+
+/* Whether any noisy point lies @distance from another point, so that a search may find it. */
+static bool noisy_runs_differ(const struct row_series *series, double distance)
+{
+	double least = INFINITY, most = -INFINITY;
+	bool noisy = false;
+	size_t i;
+
+	for (i = 0; i < series->nr; i++) {
+		least = fmin(least, series->values[i]);
+		most = fmax(most, series->values[i]);
+		noisy |= series->points[i]->state == POINT_NOISY;
+	}
+	return noisy && most - least >= distance;
+}
+
+/* Search again with the noisy runs, for gross changes. The row's others are those from @first. */
+static void search_noisy_runs(struct history_row *row, struct machine_search *search, size_t first)
+{
+	double threshold = fmax(search->threshold, log(BEYOND_NOISE));
+	struct row_series series = make_series(row, POINT_NOISY);
+	struct changepoints found = {};
+
+	if (series.nr >= MIN_RUNS && noisy_runs_differ(&series, threshold))
+		found = changepoints_find(series.values, series.nr, &search->survey, search->risk,
+					  threshold);
+	for_each_in(change, found.at, found.nr) {
+		struct row_change new = make_change(row, &series, *change);
+
+		new.change.noisy = true;
+		if (!is_known(&search->found, first, &new.place))
+			*mem_push(search->found.at, search->found.nr) = new;
+	}
+	changepoints_free(&found);
+	free_series(&series);
+}
+
+/* Decide which rows can be searched, and learn the machine's noise from them. */
+static void survey_rows(struct history_machine *machine, struct noise_survey *survey)
 {
 	for_each_in(row, machine->rows, machine->nr_rows) {
-		struct track track;
+		struct row_series series;
 
 		set_values(row);
-		track = make_track(row);
-		if (track.nr < LEAST_RUNS) {
-			row->unjudged = row->nr_points < LEAST_RUNS ? "too few runs" :
-								      "noisy or emulated";
-		} else {
-			strays_add(strays, track.values, track.nr);
-			machine->nr_judged++;
-		}
-		free_track(&track);
+		series = make_series(row, POINT_QUIET);
+		row->searched = series.nr >= MIN_RUNS;
+		if (row->searched)
+			noise_survey_add(survey, series.values, series.nr);
+		machine->nr_searched += row->searched;
+		free_series(&series);
 	}
 }
 
-/* A row that has lately been noisy every night says nothing of how things stand. */
-static void count_current(struct history_machine *machine, double least)
+/* Whether the newest run is slow in @row, which one run is too few to call a change. */
+static bool ends_slow(const struct history_machine *machine, const struct history_row *row,
+		      double threshold)
+{
+	const struct history_point *last = &row->points[row->nr_points - 1];
+
+	if (!row->searched || last->run != machine->nr_runs - 1)
+		return false;
+	if (last->state == POINT_NOISY)
+		return log(last->value / last->level) >= fmax(threshold, log(BEYOND_NOISE));
+	return last->outlier && log(last->value / last->level) >= threshold;
+}
+
+static void search_rows(struct history_machine *machine, struct machine_search *search)
 {
 	for_each_in(row, machine->rows, machine->nr_rows) {
-		const struct history_point *last = row->points + row->nr_points - 1;
-		bool fresh = false;
-		int i;
+		size_t first = search->found.nr, nr_quiet;
 
-		if (!row->nr_points || last->run != machine->nr_runs - 1)
-			continue;
-		for (i = 0; i < LEAST_RUNS && !row->unjudged; i++)
-			fresh |= !last[-i].unusable;
-		machine->nr_current++;
-		machine->nr_current_judged += fresh;
-		machine->nr_current_odd += last->odd && log(last->value / last->level) >= least;
+		if (row->searched)
+			search_quiet_runs(row, search);
+		nr_quiet = search->found.nr;
+		search_noisy_runs(row, search, first);
+		if (search->found.nr == nr_quiet)
+			machine->nr_slow_outliers += ends_slow(machine, row, search->threshold);
 	}
 }
 
 static int clearest_first(const void *a, const void *b)
 {
-	const struct move *x = a, *y = b;
-	double p = fabs(x->shift.size) / x->shift.error, q = fabs(y->shift.size) / y->shift.error;
+	const struct row_change *x = a, *y = b;
+	double p = fabs(x->place.size) / x->place.margin, q = fabs(y->place.size) / y->place.margin;
 
 	return (p < q) - (p > q) ?:
 	       (x->change.row > y->change.row) - (x->change.row < y->change.row);
 }
 
-static bool may_lie_at(const struct shift *shift, const struct shift *other)
+static bool may_lie_at(const struct changepoint *change, const struct changepoint *other)
 {
-	return shift->surely_good < other->end && shift->surely_bad >= other->end;
+	return change->surely_good < other->end && change->surely_bad >= other->end;
 }
 
 /* @leader is the clearer of the two. */
-static bool moved_together(const struct shift *leader, const struct shift *shift)
+static bool moved_together(const struct changepoint *leader, const struct changepoint *change)
 {
-	double shared = fmin(leader->end, shift->end) - fmax(leader->last_good, shift->last_good);
+	double shared = fmin(leader->end, change->end) - fmax(leader->last_good, change->last_good);
 
-	if (leader->size * shift->size < 0 || (leader->drift != shift->drift && !shift->either))
+	if (leader->size * change->size < 0 || (leader->drift != change->drift && !change->either))
 		return false;
 	if (!leader->drift)
-		return may_lie_at(shift, leader) || (!shift->drift && may_lie_at(leader, shift));
-	return 2 * shared > fmin(leader->end - leader->last_good, shift->end - shift->last_good);
+		return may_lie_at(change, leader) || (!change->drift && may_lie_at(leader, change));
+	return 2 * shared > fmin(leader->end - leader->last_good, change->end - change->last_good);
 }
 
 static int largest_first(const void *a, const void *b)
@@ -239,8 +270,8 @@ static int largest_first(const void *a, const void *b)
 
 static int earliest_first(const void *a, const void *b)
 {
-	const struct shift *x = &((const struct move *)a)->shift;
-	const struct shift *y = &((const struct move *)b)->shift;
+	const struct changepoint *x = &((const struct row_change *)a)->place;
+	const struct changepoint *y = &((const struct row_change *)b)->place;
 
 	return (x->end > y->end) - (x->end < y->end) ?:
 	       (x->last_good < y->last_good) - (x->last_good > y->last_good);
@@ -248,13 +279,13 @@ static int earliest_first(const void *a, const void *b)
 
 /* The place is that of the group's median row, if the clearest row allows it. */
 static struct history_finding make_finding(const struct history_machine *machine,
-					   struct moves *group)
+					   struct row_changes *group)
 {
-	struct shift leader = group->at->shift, place;
+	struct changepoint leader = group->at->place, place;
 	struct history_finding finding = { .machine = machine };
 
 	qsort(group->at, group->nr, sizeof(*group->at), earliest_first);
-	place = group->at[group->nr / 2].shift;
+	place = group->at[group->nr / 2].place;
 	if (group->nr < 3 || place.drift != leader.drift || !may_lie_at(&leader, &place))
 		place = leader;
 	finding.drift = leader.drift;
@@ -264,9 +295,9 @@ static struct history_finding make_finding(const struct history_machine *machine
 	finding.end = place.end;
 	finding.surely_good = min_t(size_t, leader.surely_good, place.last_good);
 	finding.surely_bad = leader.surely_bad;
-	for_each_in(move, group->at, group->nr) {
-		*mem_push(finding.changes, finding.nr_changes) = move->change;
-		finding.open |= move->change.open;
+	for_each_in(change, group->at, group->nr) {
+		*mem_push(finding.changes, finding.nr_changes) = change->change;
+		finding.open |= change->change.open;
 	}
 	qsort(finding.changes, finding.nr_changes, sizeof(*finding.changes), largest_first);
 	return finding;
@@ -279,7 +310,7 @@ static bool fact_differs(const struct history_run *a, const struct history_run *
 	return x && y && strcmp(x->text, y->text);
 }
 
-/* What changes most nights, as a nightly kernel's version does, coincides with everything. */
+/* A fact that changes most nights, such as a nightly kernel's version, explains nothing. */
 static bool changes_often(const struct history_machine *machine, const char *name)
 {
 	size_t nr = 0, i;
@@ -295,7 +326,7 @@ static bool crosses_gates(const struct history_finding *finding)
 	const struct history_run *runs = finding->machine->runs;
 	size_t nr = 0, i;
 
-	for (i = 0; i < LEVEL_RUNS && i <= finding->last_good &&
+	for (i = 0; i < MIN_SEGMENT && i <= finding->last_good &&
 		    finding->end + i < finding->machine->nr_runs; i++)
 		nr += !gates_agree(&(struct report){ .run = runs[finding->last_good - i].facts },
 				   &(struct report){ .run = runs[finding->end + i].facts },
@@ -311,7 +342,7 @@ static void find_coincidences(struct history_finding *finding)
 	for_each_field(old, &before->facts) {
 		char *name, *c;
 
-		/* What the gate learned is a measurement, and differs a little every time. */
+		/* A fraction is a measurement, which differs a little every time. */
 		if (name_index(IDLE_FACTS, old->name) >= 0 || old->number != floor(old->number) ||
 		    !fact_differs(before, after, old->name) ||
 		    changes_often(finding->machine, old->name))
@@ -323,23 +354,24 @@ static void find_coincidences(struct history_finding *finding)
 				mem_printf("%s: %s -> %s", name, old->text,
 					   fields_text(&after->facts, old->name)));
 	}
-	finding->doubtful = crosses_gates(finding);
+	finding->doubtful = crosses_gates(finding) &&
+			    fabs(log(finding->changes->ratio)) < log(BEYOND_NOISE);
 }
 
 static void gather(struct history *history, const struct history_machine *machine,
-		   struct moves *moves)
+		   struct row_changes *changes)
 {
-	struct moves *groups = NULL;
+	struct row_changes *groups = NULL;
 	size_t nr = 0, i;
 
-	if (moves->nr)
-		qsort(moves->at, moves->nr, sizeof(*moves->at), clearest_first);
-	for_each_in(move, moves->at, moves->nr) {
-		for (i = 0; i < nr && !moved_together(&groups[i].at->shift, &move->shift); i++)
+	if (changes->nr)
+		qsort(changes->at, changes->nr, sizeof(*changes->at), clearest_first);
+	for_each_in(change, changes->at, changes->nr) {
+		for (i = 0; i < nr && !moved_together(&groups[i].at->place, &change->place); i++)
 			;
 		if (i == nr)
 			mem_push(groups, nr);
-		*mem_push(groups[i].at, groups[i].nr) = *move;
+		*mem_push(groups[i].at, groups[i].nr) = *change;
 	}
 	for_each_in(group, groups, nr) {
 		struct history_finding finding = make_finding(machine, group);
@@ -359,44 +391,25 @@ static int worst_first(const void *a, const void *b)
 	       largest_first(x->changes, y->changes);
 }
 
-void history_judge(struct history *history)
+void history_find_changes(struct history *history)
 {
-	struct strays *strays = mem_alloc(history->nr_machines, sizeof(*strays));
-	double least = log1p(history->threshold);
-	size_t nr_judged = 0, i;
+	struct machine_search *searches = mem_alloc(history->nr_machines, sizeof(*searches));
+	size_t nr_searched = 0, i;
 
 	for (i = 0; i < history->nr_machines; i++) {
-		survey(&history->machines[i], &strays[i]);
-		nr_judged += history->machines[i].nr_judged;
+		survey_rows(&history->machines[i], &searches[i].survey);
+		nr_searched += history->machines[i].nr_searched;
 	}
 	for (i = 0; i < history->nr_machines; i++) {
-		struct history_machine *machine = &history->machines[i];
-		struct moves moves = {};
-
-		for_each_in(row, machine->rows, machine->nr_rows)
-			if (!row->unjudged)
-				judge_row(row, &strays[i], HISTORY_RISK / nr_judged, least, &moves);
-		count_current(machine, least);
-		gather(history, machine, &moves);
-		mem_free(moves.at);
+		/* Bonferroni's correction: the rows share the risk. */
+		searches[i].risk = HISTORY_RISK / (nr_searched ?: 1);
+		searches[i].threshold = log1p(history->threshold);
+		search_rows(&history->machines[i], &searches[i]);
+		gather(history, &history->machines[i], &searches[i].found);
+		mem_free(searches[i].found.at);
 	}
 	if (history->nr_findings)
 		qsort(history->findings, history->nr_findings, sizeof(*history->findings),
 		      worst_first);
-	mem_free(strays);
-}
-
-int history_status(const struct history *history)
-{
-	bool judged = false, doubtful = false;
-
-	for_each_in(finding, history->findings, history->nr_findings) {
-		if (finding->open && !finding->doubtful)
-			return EXIT_FAILED;
-		doubtful |= finding->open;
-	}
-	for_each_in(machine, history->machines, history->nr_machines)
-		judged |= machine->nr_current_judged &&
-			  2 * machine->nr_current_judged >= machine->nr_current;
-	return judged && !doubtful ? EXIT_OK : EXIT_SKIPPED;
+	mem_free(searches);
 }

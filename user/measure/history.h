@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Many runs in the order of their dates, and what changed along them. No I/O. */
+/* Many runs, sorted by machine and commit, with a row for each result. No I/O. */
 #ifndef KBENCH_HISTORY_H
 #define KBENCH_HISTORY_H
 
@@ -14,6 +14,16 @@ struct history_run {
 	struct fields facts;
 	/* Equal for copies of one file. */
 	u64 hash;
+	/* An index that runs share if they had the same seed, and so the same inputs. */
+	u32 seed;
+};
+
+enum point_state {
+	POINT_QUIET,
+	POINT_NOISY,
+	POINT_EMULATED,
+	/* It gave a wrong answer or failed, and has no time. */
+	POINT_FAILED,
 };
 
 /* One result in one run. */
@@ -24,21 +34,39 @@ struct history_point {
 	float ns, ghz;
 	/* The time as judged: at the row's usual clock rate, unless it waits for memory. */
 	float value;
-	/* What the steps and drifts make of @value at this run, or 0 if the row is not judged. */
+	/* The fitted level at this run, or 0 if the row has too few quiet runs. */
 	float level;
-	/* Noisy or emulated, and so left out. */
-	bool unusable;
-	/* Left out as an odd night. */
-	bool odd;
+	enum point_state state;
+	bool outlier;
+	/* A hash of its checksum, or 0 if it has none. */
+	u32 answer;
+	/* With POINT_FAILED: how, and why. */
+	enum omission omission;
+	const char *reason;
 };
+
+/* Whether a row or a machine is judged up to the newest runs, or why not. */
+enum history_state {
+	HISTORY_JUDGED,
+	HISTORY_ENDED,
+	HISTORY_NEW,
+	HISTORY_NOISY,
+	HISTORY_EMULATED,
+	NR_HISTORY_STATES
+};
+
+#define HISTORY_STATE_NAMES	"judged,ended,new,noisy,emulated"
 
 struct history_row {
 	/* Only its suite, side, variant, params and memory_bound are set, and @about's params. */
 	struct result result;
 	struct history_point *points;
 	size_t nr_points;
-	/* Why it is not judged, or NULL. */
-	const char *unjudged;
+	/* Whether it has enough quiet runs to be searched for changes. */
+	bool searched;
+	enum history_state state;
+	/* The point from which it has been failing, or NULL if its newest answers are right. */
+	const struct history_point *failure;
 };
 
 /* Runs that can be held against each other: one machine, and one kind of core. */
@@ -47,9 +75,15 @@ struct history_machine {
 	struct history_run *runs;
 	size_t nr_runs;
 	struct history_row *rows;
-	size_t nr_rows, nr_judged;
-	/* Of the rows in its newest run: all, those judged, and those that are odd there. */
-	size_t nr_current, nr_current_judged, nr_current_odd;
+	size_t nr_rows, nr_searched;
+	/* The runs with the earliest and the latest date, which reruns move from the ends. */
+	const struct history_run *oldest, *newest;
+	/* The longest wait between its last few runs, in seconds. */
+	double interval;
+	/* It is HISTORY_JUDGED if any of its rows is. */
+	enum history_state state;
+	/* The rows that are a slow outlier in its newest run. */
+	size_t nr_slow_outliers;
 	/* While runs are added: what tells it from other machines, and its rows by their keys. */
 	const char *key;
 	void *index;
@@ -63,6 +97,8 @@ struct history_change {
 	double ratio, low, high;
 	/* It made the row slower, and the row has not recovered. */
 	bool open;
+	/* Only noisy runs show it. */
+	bool noisy;
 };
 
 /* Rows that moved together, in one direction. */
@@ -104,10 +140,5 @@ struct history {
 int history_add(struct history *history, const struct report *report);
 /* Once, after the last run: put them in order, and leave out copies. */
 void history_sort(struct history *history);
-
-/* findings.c: after that, fill in the findings but for their @bisect. */
-void history_judge(struct history *history);
-/* An exit status. */
-int history_status(const struct history *history);
 
 #endif /* KBENCH_HISTORY_H */
