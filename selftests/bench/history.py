@@ -104,9 +104,9 @@ def cost() -> None:
 
 
 def simulated() -> None:
-    """The detector's unit tests, with five times the trials. More would pass their time limit."""
+    """The detector's unit tests, with ten times the trials."""
     shell(f"make -C {TOP}/selftests programs")
-    output = shell(f"KBENCH_TRIALS=5 {TOP}/build/selftests/changepoints_test 2>&1").stdout
+    output = shell(f"KBENCH_TRIALS=10 {TOP}/build/selftests/changepoints_test 2>&1").stdout
     for name, figure in re.findall(r"changepoints_test\.c:\d+:\w+:(.*?): (.*)", output):
         row(name, figure)
 

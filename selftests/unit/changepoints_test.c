@@ -8,6 +8,10 @@
 #include "measure/changepoints.h"
 #include "simulated_series.h"
 
+/* In seconds. The harness's 30 are too few for a sanitizer, or for the benchmark's trials. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	900
+
 #define MAX_ROWS	20
 #define MAX_RUNS	5000
 #define RISK		0.005
