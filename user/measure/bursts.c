@@ -39,6 +39,8 @@
 #define MOST_SCATTER	0.2
 /* Odd, so that the median of steps with two lengths is one of them, as that of a visit is. */
 #define BLOCK		31
+/* A step of fewer calls shows a burst as a spike, and may be as long as a sibling's visit. */
+#define FEWEST_CALLS	8
 /* A quartile needs so many values. */
 #define FEWEST_BLOCKS	4
 
@@ -291,7 +293,7 @@ struct bursts bursts_find(const struct trace *trace, size_t horizon, bool last)
 			bursts.finding = BURSTS_UNDECIDED;
 		ceiling = least;
 	}
-	if (!bursts.finding && is_uneven(trace, own.base)) {
+	if (!bursts.finding && trace->step_ops >= FEWEST_CALLS && is_uneven(trace, own.base)) {
 		bursts.finding = BURSTS_FOUND;
 		bursts.span = ENOUGH;
 		bursts.least_span = FEWEST_RANDOM;

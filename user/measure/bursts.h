@@ -9,7 +9,8 @@
 #include <kbench/platform.h>
 
 struct trace {
-	/* The ns of each step. All have the same number of operations. */
+	/* The calls in each step, and its ns. */
+	u32 step_ops;
 	double *steps;
 	/* Whether something else is known to have run during each, or just after. */
 	bool *absences;

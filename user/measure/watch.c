@@ -40,7 +40,6 @@ struct watch {
 	enum arm arm;
 	struct kb_order order;
 	struct trace trace;
-	u32 step_ops;
 	/* The least that a step has cost in any request, with its resets and messages. */
 	double pace_ns;
 	/* The calls in its horizon; 0 if it was not watched. */
@@ -74,7 +73,7 @@ static bool extend(struct watch *watch, size_t nr)
 		trace->nr_controls = 0;
 		watch->pace_ns = INFINITY;
 	}
-	watch->step_ops = reply.ops;
+	watch->trace.step_ops = reply.ops;
 	for (i = 0; i + stride <= reply.nr_trace; i += stride) {
 		size_t nr_flags = trace->nr;
 
@@ -110,9 +109,9 @@ static size_t look(struct watch *watch, double allowed_ns, u64 least_ops)
 	do {
 		if (!extend(watch, horizon - watch->trace.nr))
 			return 0;
-		horizon = ceil(fmax(fmin((double)HORIZON_OPS / watch->step_ops,
+		horizon = ceil(fmax(fmin((double)HORIZON_OPS / watch->trace.step_ops,
 					 allowed_ns / watch->pace_ns),
-				    (double)least_ops / watch->step_ops));
+				    (double)least_ops / watch->trace.step_ops));
 	} while (watch->trace.nr < horizon && (least_ops || is_before(watch, deadline_ns)));
 	return min_t(size_t, horizon, watch->trace.nr);
 }
@@ -156,7 +155,7 @@ static double watch_arm(struct watch *watch, const struct policy *policy, double
 		watch->bursts = bursts_find(&watch->trace, horizon, false);
 		look_again(watch, horizon, now + fmax(SECOND_LOOKS * (now - start),
 						      SHARE_FOR_ONE * (end_ns - now)));
-		watch->watched = (double)min_t(size_t, horizon, watch->trace.nr) * watch->step_ops;
+		watch->watched = fmin(horizon, watch->trace.nr) * watch->trace.step_ops;
 	}
 	mem_free(watch->trace.steps);
 	mem_free(watch->trace.absences);
@@ -197,7 +196,7 @@ static void set_spans(struct track *track, const struct watch *watches, size_t n
 	u32 arm;
 
 	for_each_in(watch, watches, nr) {
-		most_ops = fmax(most_ops, span_steps(watch) * watch->step_ops);
+		most_ops = fmax(most_ops, span_steps(watch) * watch->trace.step_ops);
 		most_ns = fmax(most_ns, span_steps(watch) * watch->bursts.mean);
 	}
 	if (track->series.threaded) {
@@ -209,11 +208,11 @@ static void set_spans(struct track *track, const struct watch *watches, size_t n
 	for (arm = 0; arm < track->series.nr_arms; arm++) {
 		const struct watch *watch = &watches[arm == ARM_AFTER];
 		double unit = span_steps(watch) ?: 1;
-		double steps = fmin(most_ops / watch->step_ops,
+		double steps = fmin(most_ops / watch->trace.step_ops,
 				    fmin(2 * most_ns, MOST_SAMPLE_NS / 2) / watch->bursts.mean);
 
 		track->sample_ops[arm] = fmin(round(fmax(round(steps / unit), 1) * unit *
-						    watch->step_ops), U32_MAX);
+						    watch->trace.step_ops), U32_MAX);
 		track->results[arm].sample_ops = track->sample_ops[arm];
 	}
 }
@@ -231,7 +230,7 @@ static void conclude(struct track *track, const struct watch *watches, size_t nr
 		    span_steps(watch) * bursts->mean > MOST_SAMPLE_NS) {
 			track_omit(track, watch->arm, OMITTED_NO_TIME,
 				   mem_printf("rare slow calls make it about %.3g ns a call, %s",
-					      bursts->mean / watch->step_ops,
+					      bursts->mean / watch->trace.step_ops,
 					      "but are too far apart to be timed"));
 			return;
 		}
@@ -241,7 +240,7 @@ static void conclude(struct track *track, const struct watch *watches, size_t nr
 	if (!found) {
 		/* Its steps were even, but another number of calls might split a short period. */
 		for (arm = 0; arm < track->series.nr_arms; arm++)
-			track->sample_ops[arm] = watches[arm == ARM_AFTER].step_ops;
+			track->sample_ops[arm] = watches[arm == ARM_AFTER].trace.step_ops;
 		if (noise > 2 * MOST_NOISE)
 			add_caveat(track, "interrupted",
 				   "It was interrupted so often that small bursts could hide.");

@@ -45,6 +45,17 @@ struct response {
 };
 
 static struct response responses[MAX_EXCHANGES];
+/* As they travel, each cut to response_bytes(). */
+static u8 packed[sizeof(responses)];
+
+/* Half of a reply is for threads or a trace. This side has no threads, and seldom a trace. */
+static size_t response_bytes(const struct batch *batch)
+{
+	for_each_in(request, batch->requests, batch->nr)
+		if (request->order.trace_steps)
+			return sizeof(struct response);
+	return offsetof(struct response, reply.trace);
+}
 
 /* A pipe moves part of a message when the process is stopped and continued. */
 static bool move(int fd, void *data, size_t size, bool sending)
@@ -77,7 +88,7 @@ int user_side_worker(void)
 	static struct batch batch;
 	struct kb_cell *first = &batch.requests->cell;
 	struct kb_session session = {};
-	size_t i;
+	size_t bytes, i;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
@@ -91,10 +102,12 @@ int user_side_worker(void)
 		kb_page_size = batch.page_size;
 		kb_cache_line = batch.cache_line;
 		nr_cpu_ids = batch.nr_cpus;
-		for (i = 0; i < batch.nr; i++)
-			responses[i].err =
-				run_here(&session, &batch.requests[i], &responses[i].reply);
-		if (!put(STDOUT_FILENO, responses, batch.nr * sizeof(*responses)))
+		bytes = response_bytes(&batch);
+		for (i = 0; i < batch.nr; i++) {
+			responses->err = run_here(&session, &batch.requests[i], &responses->reply);
+			memcpy(packed + i * bytes, responses, bytes);
+		}
+		if (!put(STDOUT_FILENO, packed, batch.nr * bytes))
 			break;
 	}
 	kb_session_drop(&session);
@@ -169,6 +182,7 @@ static int run_in_worker(struct user_side *user, struct batch *batch)
 	const struct kb_cell *first = &batch->requests->cell;
 	int err = renew_worker(user, batch->requests->order.replica), status;
 	struct kb_reply *reply = &responses->reply;
+	size_t bytes = response_bytes(batch), i;
 
 	if (err) {
 		snprintf(reply->why, sizeof(reply->why), "cannot start /proc/self/exe: %s",
@@ -184,8 +198,11 @@ static int run_in_worker(struct user_side *user, struct batch *batch)
 	batch->nr_cpus = nr_cpu_ids;
 	if (put(user->requests, batch, sizeof(*batch)) &&
 	    put(user->requests, first->pairs, first->nr_pairs * sizeof(struct kb_pair)) &&
-	    get(user->responses, responses, batch->nr * sizeof(*responses)))
+	    get(user->responses, packed, batch->nr * bytes)) {
+		for (i = 0; i < batch->nr; i++)
+			memcpy(&responses[i], packed + i * bytes, bytes);
 		return 0;
+	}
 
 	status = stop_worker(user);
 	snprintf(reply->why, sizeof(reply->why), "the measuring process died: %s",
