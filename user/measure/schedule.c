@@ -274,7 +274,7 @@ static void count(struct schedule *schedule, struct track *track)
 
 	for (arm = 0; arm < track->series.nr_arms && !err; arm++) {
 		order.copy = arm * track->series.nr_placements;
-		order.sample_ops = track->sample_ops[arm];
+		order.sample_ops = track->has_bursts ? track->sample_ops[arm] : 0;
 		err = counting_take(schedule->counting, schedule->side, &job, order,
 				    &track->results[arm]);
 		if (err && !interrupted())
@@ -351,9 +351,11 @@ static void go_round(struct schedule *schedule,
 static void watch_for_bursts(struct schedule *schedule)
 {
 	const struct policy *policy = schedule->policy;
+	const struct counting *counting = schedule->counting;
 
-	/* An emulator's times mean nothing, but its counts must hold the bursts too. */
-	if (policy->quality == QUALITY_EMULATED && !schedule->counting->events->nr)
+	/* An emulator's times mean nothing, but exact counts must hold the bursts too. */
+	if (policy->quality == QUALITY_EMULATED &&
+	    !(counting->events->nr && (counting->pmu.name || counting->pmu.icount)))
 		return;
 	watch_tracks(schedule->side, policy, &schedule->tracks,
 		     policy->budget_ns - min_t(u64, schedule->pace.spent_ns, policy->budget_ns));

@@ -16,6 +16,8 @@
 #define MOST_NS_WITH_RESETS	25e6
 /* However large the table is, the bursts of allocators and per-CPU batches must show. */
 #define LEAST_NS	5e6
+/* An emulator that counts instructions takes about this many seconds for one of its own. */
+#define EMULATOR_SLOWNESS	10
 /* Shares of the time that is left: for all variants, and for one that shows spikes. */
 #define SHARE_FOR_ALL	0.1
 #define SHARE_FOR_ONE	0.25
@@ -317,6 +319,8 @@ void watch_tracks(struct side *side, const struct policy *policy, struct tracks 
 			continue;
 		allowed_ns = clamp_t(double, pool_ns / nr_left, LEAST_NS,
 				     variant_of(track)->resets ? MOST_NS_WITH_RESETS : MOST_NS);
+		if (policy->quality == QUALITY_EMULATED)
+			allowed_ns /= EMULATOR_SLOWNESS;
 		nr_left -= nr;
 		pool_ns -= watch_track(watch, policy, allowed_ns, end_ns);
 	}
