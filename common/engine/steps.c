@@ -46,12 +46,16 @@ static struct step open_step(void)
 	return step;
 }
 
+/* The loss is over the whole step, with any untimed reset, so a usual step's time is kept. */
 static void take_off_lost(const struct kb_session *session, struct step *step)
 {
+	u64 whole;
+
 	if (step->slept || step->ticks <= SUSPECT_STEP * session->ticks)
 		return;
-	step->lost = step->ticks - max_t(u64, own_ticks(&session->clock, step->ticks, step->since),
-					 session->ticks);
+	whole = kb_ticks_since(kb_side_has_counter(), step->start);
+	step->lost = min_t(u64, whole - own_ticks(&session->clock, whole, step->since),
+			   step->ticks - session->ticks);
 	step->ticks -= step->lost;
 }
 
