@@ -17,6 +17,8 @@
 #define AIC_COST	2
 /* By simulation: more would raise false alarms in one wandering series among steady ones. */
 #define MAX_PENALTY	9
+/* Chi-squared's 99.9% point, which wander seldom reaches in any place of a stretch. */
+#define LIKELY_STEP	10.8
 /* Enough batches for a t test to lose next to nothing. */
 #define MAX_BATCHES	72
 
@@ -128,6 +130,14 @@ static bool wanders(const struct observations *series, struct window window)
 	return best + AIC_COST < steady;
 }
 
+static bool has_step(const struct observations *series, struct window window)
+{
+	struct ramp step = best_step(series, window);
+
+	return step.to && wander_fit(series, window, step, 0).chi2 > LIKELY_STEP;
+}
+
+/* A step looks like wander too, so a stretch that has one is not counted. */
 void wander_survey_add(struct wander_survey *survey, const struct observations *series)
 {
 	size_t nr = series->nr < MIN_RUNS ? 0 : (series->nr - 1) / MAX_BATCHES + 1, i;
@@ -135,10 +145,10 @@ void wander_survey_add(struct wander_survey *survey, const struct observations *
 	for (i = 0; i < nr; i++) {
 		struct window stretch = { i * series->nr / nr, (i + 1) * series->nr / nr - 1 };
 
-		if (wanders(series, stretch))
-			survey->nr_wandering++;
-		else
+		if (!wanders(series, stretch))
 			survey->nr_steady++;
+		else if (!has_step(series, stretch))
+			survey->nr_wandering++;
 	}
 }
 
