@@ -3,7 +3,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("support", "everywhere", "counts")
+pytest.register_assert_rewrite("support", "patched", "everywhere", "counts")
 
 
 @pytest.fixture(scope="session", autouse=True)

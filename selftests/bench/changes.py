@@ -22,9 +22,9 @@ def text(name: str, version: str = "") -> str:
     return (source(version) / name).read_text()
 
 
-def diff(name: str, new: str, backwards: bool = False) -> str:
+def diff(name: str, new: str, backwards: bool = False, version: str = "") -> str:
     """From the uml guest's file to a new text, or the other way."""
-    sides = [text(name).splitlines(True), new.splitlines(True)]
+    sides = [text(name, version).splitlines(True), new.splitlines(True)]
     assert sides[0] != sides[1]
     old, now = sides[::-1] if backwards else sides
     return "".join(difflib.unified_diff(old, now, f"a/{name}", f"b/{name}"))
@@ -36,10 +36,18 @@ def definition(code: str, function: str) -> str:
     return found[0]
 
 
-def plant(name: str, function: str, statement: str) -> str:
+def edit(name: str, old: str, new: str, version: str = "") -> str:
+    return diff(name, text(name, version).replace(old, new, 1), version=version)
+
+
+def new_file(name: str, contents: str) -> str:
+    return "".join(difflib.unified_diff([], contents.splitlines(True), "/dev/null", f"b/{name}"))
+
+
+def plant(name: str, function: str, statement: str, version: str = "") -> str:
     """A patch that makes a function start with this statement."""
-    old = definition(text(name), function)
-    return diff(name, text(name).replace(old, old.replace("\n{\n", f"\n{{\n\t{statement}\n", 1)))
+    old = definition(text(name, version), function)
+    return edit(name, old, old.replace("\n{\n", f"\n{{\n\t{statement}\n", 1), version)
 
 
 def spin(nr: int) -> str:

@@ -61,6 +61,18 @@ def test_a_misspelt_variant_is_not_passed_over():
         2, "-f test_bti: no such variant")
 
 
+def test_a_file_may_use_any_symbol_and_an_abbreviated_option():
+    sh(f"kbench try {SELFTESTS}/contract/descriptor.c {QUICK} --outp saved.json").ok()
+    assert json.loads(Path("saved.json").read_text())["results"][0]["variant"] == "descriptor"
+
+
+@pytest.mark.parametrize("option", ["-o", "--module", "--out"])
+def test_the_source_is_never_overwritten(option):
+    Path("v.c").write_text("mine")
+    sh(f"kbench try v.c {option} ./v.c").refused(2, "overwrite")
+    assert Path("v.c").read_text() == "mine"
+
+
 @pytest.mark.parametrize("arguments, words", [
     ("try", "one FILE.c"),
     ("try none.c", "none.c: no such file"),
@@ -75,6 +87,13 @@ def test_a_misspelt_variant_is_not_passed_over():
     ("patch one two", "two is neither"),
     ("patch --kdir .", "not configured"),
     ("patch --baseline old.json", "--baseline"),
+    ("patch --rate 'n: (.*)'", "follows --"),
+    ("patch -- nonesuch", "not a program"),
+    ("patch --rate 'n: .*' -- true", "one group"),
+    ("patch --rate '(' -- true", "--rate ("),
+    ("patch --arch vax", "the architectures are"),
+    ("patch --cc nonesuch", "nonesuch is not installed"),
+    ("try find_bit --config nonesuch", "neither CONFIG_NAME=VALUE nor a file"),
 ])
 def test_bad_usage_gets_one_line(arguments, words):
     sh(f"kbench {arguments}").refused(2, words)

@@ -86,13 +86,6 @@ def test_a_rare_wrong_answer(name, function, fault):
     assert done.status == 1 and "wrong answer" in done.out + done.err
 
 
-def test_code_with_state_takes_two_kernels():
-    done, rows = verdicts(changes.plant("lib/xarray.c", "xa_load", changes.spin(300)),
-                          "tree -f xa_load --entries 256")
-    assert "two kernels" in done.err and "global state" in done.err
-    assert (done.status, {row["verdict"] for row in rows}) == (1, {"slower"})
-
-
 def test_compare_names_the_rows_that_call_it_and_no_others():
     sh(f"{VM}/scratch tree slow 300").ok()
     done = sh(f"{VM}/compare {kernel('uml')} tree -- find_bit --bits 2048 --set 64..2048 "

@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""kbench patch on code with state, and what it says of the code that it did not measure."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from bench.changes import edit, plant, spin
+from patched import body, judge, run
+from support import QUICK, SELFTESTS, kernel, sh, vm
+
+DESCRIPTOR = SELFTESTS / "contract/descriptor.c"
+NOP = 'asm volatile("nop");'
+TOUCH = """char __user *page = (char __user *)vm_mmap(NULL, 0, PAGE_SIZE, PROT_READ | PROT_WRITE,
+                                                   MAP_PRIVATE | MAP_ANONYMOUS, 0);
+kb_keep(put_user(1, page)); vm_munmap((unsigned long)page, PAGE_SIZE);"""
+
+
+def slow_descriptors():
+    return plant("fs/file.c", "find_next_fd", spin(1000))
+
+
+def test_a_static_function_that_was_inlined_shares_the_kernels_state():
+    verdict = judge(slow_descriptors(), str(DESCRIPTOR)).is_slower()
+    assert (verdict.coverage, verdict.labels["changed"]) == ({"find_next_fd": "measured"}, "alloc_fd")
+
+
+def test_each_edit_gets_its_own_benchmark():
+    verdict = judge(plant("lib/xarray.c", "xa_load", spin(1000)) + plant("lib/math/gcd.c", "gcd", NOP),
+                    "--entries 16 --width 32").is_slower()
+    assert verdict.rows["xa_load"] == "slower" and "gcd" in verdict.rows
+    assert verdict.coverage == {"xa_load": "measured", "gcd": "measured"}
+
+
+def test_an_edit_that_did_not_run_is_no_pass_unless_the_user_chose():
+    patch = (plant("lib/math/int_sqrt.c", "int_sqrt", NOP)
+             + plant("kernel/reboot.c", "kernel_restart", NOP)
+             + plant("drivers/block/loop.c", "loop_set_size", "/* Only a comment. */"))
+    chosen, named = (judge(patch, f"--threshold 500 {words}") for words in ("", "math"))
+    assert (chosen.status, named.status) == (4, 0)
+    assert chosen.coverage == named.coverage == {
+        "int_sqrt": "measured", "kernel_restart": "not run", "drivers/block/loop.c": "same code"}
+    assert "kernel_restart" in named.comparison["caveats"]["coverage"]
+
+
+def test_a_named_benchmark_runs_though_it_misses_the_patch():
+    verdict = judge(slow_descriptors(), str(SELFTESTS / "contract/kmalloc.c") + " --threshold 500")
+    assert (verdict.status, verdict.rows, verdict.coverage) == (
+        4, {"kmalloc_64": "same"}, {"find_next_fd": "not run"})
+
+
+def test_an_inline_function_of_a_private_header():
+    verdict = judge(plant("mm/slab.h", "kmalloc_slab", spin(1000)),
+                    body("copy", 'kfree(kstrdup("text", GFP_KERNEL));', "#include <linux/slab.h>"))
+    assert verdict.is_slower().coverage == {"kmalloc_slab": "measured"}
+
+
+def test_code_that_only_a_trap_reaches():
+    judge(plant("mm/memory.c", "do_anonymous_page", spin(500000)),
+          body("touch", TOUCH, "#include <linux/mman.h>")).is_slower()
+
+
+def test_a_file_that_includes_the_patched_one():
+    call = "kb_answer(find_next_fd(files_fdtable(current->files), 0));"
+    sh("kbench try " + body("next", call, "#include <linux/fdtable.h>",
+                            "unsigned int find_next_fd(struct fdtable *, unsigned int);")
+       ).refused(2, '#include "fs/file.c"')
+    judge(slow_descriptors(), body("next", call, '#include "fs/file.c"')).is_slower()
+
+
+def test_a_file_whose_variables_the_patch_leaves_alone():
+    judge(plant("lib/vsprintf.c", "put_dec", spin(1000)),
+          body("print", 'char text[32]; kb_keep(sprintf(text, "%llu", kb_any()));')).is_slower()
+
+
+@pytest.mark.parametrize("text", ["/* One\n * more. */\n", "\n", "void unrelated(void);\n"
+                                  "void unrelated(void)\n{\n\tWARN_ON(jiffies);\n}\n"])
+def test_moved_lines_change_no_function(text):
+    verdict = judge(edit("mm/slub.c", '#include "internal.h"\n', f'#include "internal.h"\n{text}'))
+    assert verdict.status == 4 and verdict.labels["changed"] in ("", "unrelated")
+
+
+def test_code_data_and_stack_are_each_counted():
+    labels = judge(plant("lib/math/int_sqrt.c", "int_sqrt",
+                         "static const u8 table[1024] = { 1 }; volatile u8 room[768]; "
+                         "room[x % 768] = table[x % 1024];"), "--threshold 1000").labels
+    grown = {kind: int(labels[f"{kind}_after"]) - int(labels[f"{kind}_before"])
+             for kind in ("code", "data", "stack")}
+    assert grown["code"] > 0 and grown["data"] == 1024 and grown["stack"] > 600
+
+
+@pytest.mark.parametrize("old, new, words", [
+    ("#ifdef CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS\n\tif (count >=", "#if 1\n\tif (count >=",
+     "memcmp in lib/string.c only in User-Mode Linux"),
+    ("\t\t\tu1++;\n", "\t\t\tu1 += 2;\n", "memcmp in lib/string.c only on x86-64"),
+])
+def test_user_mode_linux_does_not_speak_for_other_code_on_x86_64(old, new, words):
+    done = run(edit("lib/string.c", old, new), "-f memcmp --length 64 --threshold 500")
+    said = " ".join((done.out + done.err).split())
+    assert done.status == 4 and words in said and "--guest x86 --metric instructions" in said
+
+
+def test_a_file_of_the_tools_is_not_the_kernels():
+    verdict = judge(plant("tools/lib/find_bit.c", "_find_next_bit", spin(1000)).replace(
+        " a/", " ").replace(" b/", " "))
+    assert (verdict.status, verdict.coverage) == (4, {"tools/lib/find_bit.c": "not built"})
+
+
+def test_a_read_past_the_end_of_a_page():
+    words = ("const char *p = s; while (!({ u64 w = *(u64 *)p; "
+             "(w - 0x0101010101010101) & ~w & 0x8080808080808080; })) p += 8; "
+             "while (*p) p++; return p - s;")
+    assert run(plant("lib/string.c", "strlen", f"{{ {words} }}"), "-f strlen").status == 1
+
+
+def test_why_names_a_function_three_calls_deep():
+    """The calls are kasprintf(), kvasprintf(), vsnprintf() and number()."""
+    text = run(plant("lib/vsprintf.c", "number", spin(1000)), "--why " + body(
+        "print", 'kfree(kasprintf(GFP_KERNEL, "%d", 42));', "#include <linux/slab.h>")).out
+    assert text.partition("Why,")[2].splitlines()[2].split()[0] == "number", text
+
+
+def test_a_module_refuses_another_kernel():
+    sh(f"kbench try {DESCRIPTOR} --module out.ko").ok()
+    good = Path("out.ko").read_bytes()
+    notes = sh(f"readelf -n {kernel('uml')}/vmlinux").ok()
+    build_id = bytes.fromhex(notes.split("Build ID: ")[1][:40])
+    Path("other.ko").write_bytes(good.replace(build_id, bytes(20)))
+    done = vm("--copy out.ko --copy other.ko", "! insmod other.ko && dmesg | grep 'another build' >&2 && "
+              f"insmod out.ko && kbench descriptor {QUICK} --format json")
+    assert [each["variant"] for each in done.results()] == ["descriptor"]
+
+
+def test_the_kernel_gets_its_own_code_back_after_a_kill():
+    """The planted function says so in the log whenever it runs."""
+    patch = plant("fs/file.c", "find_next_fd",
+                  'if (!strcmp(current->comm, "cat")) pr_info("planted\\n");')
+    run(patch, f"{DESCRIPTOR} --module out.ko").ok()
+    count = "cat /dev/null; dmesg -c | grep -c planted"
+    done = vm("--copy out.ko", f"""insmod out.ko
+        sh -c 'exec 3>/proc/kbench_copies; echo 16 >&3; {count}; kill -9 $$'; {count}
+        kbench descriptor --gate off -i 1000 -j 1M & sleep 1; kill -9 $!; sleep 1; dmesg -c >/dev/null
+        {count}; rmmod kbench_copies && {count}; true""")
+    assert [bool(int(line)) for line in done.ok().split()] == [True, False, False, False]
+
+
+def test_a_program_is_judged_by_its_own_figure():
+    Path("dups.c").write_text("""#include <stdio.h>
+        #include <time.h>
+        #include <unistd.h>
+        int main(void) {
+            struct timespec a, b;
+            clock_gettime(CLOCK_MONOTONIC, &a);
+            for (int i = 0; i < 20; i++) close(dup(0));
+            clock_gettime(CLOCK_MONOTONIC, &b);
+            printf("rate: %f\\n", 20 / (b.tv_sec - a.tv_sec + (b.tv_nsec - a.tv_nsec) / 1e9));
+        }""")
+    sh("gcc -O2 dups.c -o dups").ok()
+    verdict = judge(plant("fs/file.c", "find_next_fd", spin(3000000)),
+                    "--max-time 1 --rate 'rate: (.*)' -- ./dups").is_slower()
+    assert verdict.rows == {"dups": "slower"} and "uml" in verdict.comparison["caveats"]
+
+
+@pytest.mark.parametrize("function, arguments, words", [
+    ("fs/file.c find_next_fd", "-- false", "false failed with status 1"),
+    ("fs/file.c find_next_fd", "--timeout 1 -- sleep 100", "still running after 1 s"),
+    ("fs/file.c find_next_fd", "--rate 'n=(.*)' -- echo none", "printed no figure"),
+    ("kernel/reboot.c kernel_restart", "-- true", "true never enters the changed code"),
+])
+def test_a_program_that_tells_nothing_is_no_pass(function, arguments, words):
+    run(plant(*function.split(), NOP), f" {arguments}").refused(4, words)
+
+
+def test_each_patch_of_a_series_gets_its_block():
+    Path("series").mkdir()
+    Path("series/1.diff").write_text(edit("Documentation/index.rst", "\n", "\n\n"))
+    Path("series/2.diff").write_text(plant("lib/math/gcd.c", "gcd", spin(9000)))
+    done = sh(f"kbench patch series --each --width 32 {QUICK} --format json")
+    decoder, text = json.JSONDecoder(), done.out
+    first, end = decoder.raw_decode(text)
+    second, _ = decoder.raw_decode(text[end:].strip())
+    assert [each["comparison"]["status"] for each in (first, second)] == [4, 1] and done.status == 1
