@@ -203,10 +203,10 @@ def test_a_copy_of_the_source_follows_edits_and_deletions(linux, tmp_path):
     (linux / "lib/gone.c").write_text("b")
     copy, before = tmp_path / "copy", state(linux)
     workspace.link_source(linux, copy)
-    assert not workspace.refresh(linux, copy, set(workspace.list_files(linux)))
+    assert not workspace.differing(linux, copy, set(workspace.list_files(linux)))
     other = tmp_path / "other"
     changes.write({NAME: FIRST}, other)
-    assert workspace.refresh(other, copy, {NAME, "lib/gone.c"})
+    workspace.take_over(copy, workspace.differing(other, copy, {NAME, "lib/gone.c"}))
     assert [path.read_bytes() for path in (copy / "lib").iterdir()] == [FIRST]
     assert state(linux) == before
 

@@ -30,9 +30,11 @@ def interrupt(number: int, _: Optional[FrameType]) -> None:
 def main(words: list[str]) -> int:
     # Nothing is written beside the code, which may be installed.
     sys.dont_write_bytecode = True
+    import system
     from request import Request
     from system import FAILED, Failure, say, stop_children
 
+    system.shows_times = "in-guest=--profile" in words
     # A calling make's flags are not meant for kbuild.
     os.environ["KBENCH_OUTPUT"] = os.environ.get("KBUILD_OUTPUT", "")
     for variable in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "KBUILD_OUTPUT"):
@@ -42,6 +44,7 @@ def main(words: list[str]) -> int:
     try:
         with tempfile.TemporaryDirectory(prefix="kbench-") as work:
             try:
+                sys.dont_write_bytecode, sys.pycache_prefix = False, str(system.cache() / "driver")
                 request = Request([(key, value) for word in words
                                    for key, _, value in [word.partition("=")]],
                                   Path(work).resolve())

@@ -32,6 +32,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 running: set["subprocess.Popen[str]"] = set()
+# With --profile, each step says how long it took.
+shows_times = False
 
 
 class Failure(Exception):
@@ -76,8 +78,8 @@ def step(title: str) -> Iterator[None]:
         thread.join()
         if is_shown:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
-        if "KBENCH_TIMES" in os.environ:
-            say(f"{time.monotonic() - start:6.2f} s: {title}")
+        if shows_times and time.monotonic() - start >= 0.02:
+            say(f"{time.monotonic() - start:6.2f} s {title}")
 
 
 def run(words: Words, cwd: Optional[Path] = None, stdin: str = "", show: str = "",
@@ -173,8 +175,10 @@ def replace(path: Path, contents: bytes) -> None:
 
 def cache() -> Path:
     """The same folder as in vm/lib.sh."""
-    return Path(os.environ.get("KBENCH_CACHE") or Path(
-        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kbench")).resolve()
+    own, shared, home = map(os.environ.get, ("KBENCH_CACHE", "XDG_CACHE_HOME", "HOME"))
+    if not (own or shared or home):
+        raise Failure(USAGE, "HOME is not set: set it, or set KBENCH_CACHE to a folder for guests")
+    return Path(own or Path(shared or f"{home}/.cache", "kbench")).resolve()
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The user's configuration and compiler, and the options that a file needs to be built."""
 
+import functools
 import re
 import shutil
 from dataclasses import dataclass, field, replace
@@ -64,7 +65,8 @@ def architecture_in(settings: Settings) -> str:
     return found.name if found else ""
 
 
-def definitions(source: Path, names: list[str]) -> dict[str, str]:
+@functools.cache
+def definitions(source: Path, names: tuple[str, ...]) -> dict[str, str]:
     """The Kconfig entry of each option that the source has."""
     pattern = "|".join(name.removeprefix("CONFIG_") for name in names)
     text = run(["grep", "-RhE", "-A8", "--include=Kconfig*", f"^(menu)?config ({pattern})$", "."],
@@ -80,7 +82,7 @@ def selecting(source: Path, settings: Settings, files: Files) -> Files:
 
     A library such as LZO is turned on only by a driver that uses it.
     """
-    entries = definitions(source, list(settings.options))
+    entries = definitions(source, tuple(settings.options))
     added = "".join(text.decode(errors="replace") for name, text in files.items()
                     if text and "Kconfig" in name)
     for name in settings.options:
@@ -101,8 +103,8 @@ def check_kept(tree: Tree, settings: Settings) -> None:
     lost = [f"{name}={value}" for name, value in settings.options.items()
             if tree.config.get(name, "n").strip('"') != value.strip('"')]
     if lost:
-        entry = definitions(tree.source, [lost[0].partition("=")[0]]).get(lost[0].partition("=")[0])
-        needs = re.findall(r"depends on (.*)", entry or "")
+        name = lost[0].partition("=")[0]
+        needs = re.findall(r"depends on (.*)", definitions(tree.source, (name,)).get(name, ""))
         raise Dropped(USAGE, f"Kconfig drops {some(lost)} on {tree.arch.name}: " + (
             f"it depends on {' && '.join(needs)}" if needs and not lost[0].endswith("=n") else
             "other options decide it") + "; set those with --config too")

@@ -12,7 +12,7 @@ from kbuild.options import Dropped, Settings
 from kbuild.tree import ARCHITECTURES, Tree, is_source
 from request import Request
 from source.change import Files
-from system import SKIPPED, USAGE, VM, Failure, run, say, script, step
+from system import SKIPPED, USAGE, VM, Failure, cache, run, say, script, step
 
 # The guest whose source is built when the user has none.
 GUESTS = {"um": "uml", "x86_64": "x86"}
@@ -138,7 +138,7 @@ class Origin:
         for name in suites.LIBRARY:
             if missing.keys() & (needs := suites.needs_of(name)):
                 missing = {**dict.fromkeys(needs, name), **missing}
-        known = options.definitions(self.source, list(missing))
+        known = options.definitions(self.source, tuple(missing))
         missing = {option: who for option, who in missing.items()
                    if option in known and option not in self.settings.options}
         settings = self.settings.with_options(dict.fromkeys(sorted(missing), "y"))
@@ -160,7 +160,10 @@ class Origin:
                                               for name, value in self.settings.options.items())])
 
     def kernel(self, tree: Tree) -> Kernel:
-        is_guest = self.guest and not self.own and tree is self.base()
+        guest = self.guest if tree is self.base() else ""
+        # The user's source may be just that of a guest, whose kbench.ko is then there already.
+        if self.own and tree.path.parent.parent == cache() and tree.source == cache() / "linux":
+            guest = GUESTS.get(self.arch, "")
         with step("building kbench.ko"):
-            return Kernel(["--guest", self.guest] if is_guest else ["--kdir", tree.path],
+            return Kernel(["--guest", guest] if guest else ["--kdir", tree.path],
                           self.request.work, self.request.loads_here)

@@ -7,6 +7,7 @@ a copy of the nearest build tree. So kbuild compiles only what those files touch
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 from typing import Optional
@@ -23,6 +24,7 @@ from system import (FAILED, USAGE, VM, Failure, cache, cache_folder, cause, dige
 LEFTOVERS = (".config", "include/config", "include/generated", "arch/*/include/generated")
 # While a workspace has this file, its tree is not as kbuild left it, and must be copied afresh.
 UNFINISHED = "unfinished"
+GENERATED = re.compile(r"\.config|include/config/|(.*/)?include/generated/")
 PRODUCTS = (".o", ".a", ".ko", ".cmd")
 
 
@@ -173,28 +175,32 @@ def list_files(source: Path) -> dict[str, str]:
             if not name.endswith(PRODUCTS)}
 
 
-def refresh(source: Path, copy: Path, names: set[str]) -> bool:
-    """Make these files of a copy as they are in the source. Returns whether any differed."""
-    known = git(source, "ls-files", "-z", "-co", "--exclude-standard") or ""
+def differing(source: Path, copy: Path, names: set[str]) -> dict[str, Optional[Path]]:
+    """Those of these files that a copy has otherwise, each with what it should be, if anything."""
+    known = git(source, "ls-files", "-z", "-co", "--exclude-standard") or "" if names else ""
     # Debian's .gitignore hides the whole tree from git.
-    tracked = set(known.split("\0")) if "\0Kconfig\0" in known else None
-    is_changed = False
-    for name in names:
-        old, new = copy / name, source / name
-        if tracked is not None and name not in tracked or tracked is None and name.startswith(
-                (".config", "include/config/", "include/generated/")) or "/include/generated/" in name:
-            new = Path(os.devnull)
-        if new.is_symlink() and new.is_dir():
-            if not old.is_dir():
-                old.parent.mkdir(parents=True, exist_ok=True)
-                old.symlink_to(os.readlink(new))
-        elif contents(old) != contents(new):
-            is_changed = True
-            old.unlink(missing_ok=True)
-            if new.is_file():
-                old.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(new, old)
-    return is_changed
+    tracked = set(known.split("\0")) if "\0Kconfig\0" in known and "\0kernel/" in known else None
+
+    def wanted(name: str) -> Optional[Path]:
+        is_source = name in tracked if tracked else not GENERATED.match(name)
+        return source / name if is_source and os.path.lexists(f"{source}/{name}") else None
+
+    def differs(name: str) -> bool:
+        new, old = wanted(name), copy / name
+        if new and new.is_dir():
+            return not old.is_dir()
+        return contents(old) != (new and contents(new))
+
+    return {name: wanted(name) for name in names if differs(name)}
+
+
+def take_over(copy: Path, files: dict[str, Optional[Path]]) -> None:
+    for name, new in files.items():
+        old = copy / name
+        old.unlink(missing_ok=True)
+        if new:
+            old.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(new, old, follow_symlinks=not new.is_dir())
 
 
 def nearest_guest(source: Path, arch: str) -> Optional[Tree]:
@@ -208,31 +214,42 @@ def from_source(source: Path, arch: str, settings: Settings, sides: list[Files])
     """Build a copy of the user's source, and keep it up to date.
 
     The files of a patch are held at one of its sides, so that work on the patch does not build
-    the kernel again.
+    the kernel again. While nothing else differs from a guest's source, that guest will do.
     """
     space = Workspace(f"source-{arch}-{digest(source, settings)[:8]}")
-    if "listing" not in space.state:
+    if "listing" not in space.state or not Path(space.state["guest"], ".config").exists() and (
+            space.state["guest"]):
         space.clear()
-        say(f"building a kernel for {arch} from {source} in {space.folder}, once")
-        if guest := nearest_guest(source, arch):
-            space.start_from(guest)
-        space.remember(listing=dict.fromkeys(list_files(guest.source), "") if guest else {})
-    held = next((side for side in sides if all(contents(space.source / name) == data
-                                               for name, data in side.items())), sides[0])
-    held = options.selecting(source, settings, held) if settings.options else held
-    with step(f"comparing {source} with the copy that was built"):
-        old, now = space.state["listing"], {**list_files(source), **dict.fromkeys(held, "held")}
-        names = {name for name, _ in old.items() ^ now.items()} - held.keys()
-        built = space.state.get("built", "")
-        if names:
-            # If this is interrupted, the next run must not take the kernel for up to date.
-            space.remember(built="")
-            if not refresh(source, space.source, names):
-                space.remember(built=built)
+        seed = nearest_guest(source, arch)
+        space.remember(guest=str(seed.path) if seed else "",
+                       listing=dict.fromkeys(list_files(seed.source), "") if seed else {})
+    guest = Tree(Path(space.state["guest"])) if space.state["guest"] else None
+    copy = guest.source if guest and not space.state.get("is_started") else space.source
+    held = next((side for side in sides if all(contents(copy / name) == data
+                                               for name, data in side.items())), None)
+    with step(f"comparing {source} with what is built"):
+        old, now = space.state["listing"], {**list_files(source), **dict.fromkeys(sides[0], "held")}
+        files = differing(source, copy, {name for name, _ in old.items() ^ now.items()}
+                          - sides[0].keys())
+    if guest and copy == guest.source and held is not None and not files and not settings:
         if old != now:
             space.remember(listing=now)
-    if any(contents(space.source / name) != data for name, data in held.items()):
+        return guest
+
+    if not space.state.get("is_started"):
+        say(f"building a kernel for {arch} from {source} in {space.folder}, once")
+        for path in (space.source, space.tree):
+            shutil.rmtree(path, ignore_errors=True)
+        if guest:
+            space.start_from(guest)
+        space.remember(is_started=True)
+    held = options.selecting(source, settings, held or sides[0])
+    if files or any(contents(space.source / name) != data for name, data in held.items()):
         space.remember(built="")
+    with step(f"copying {len(files)} files of the source"):
+        take_over(space.source, {name: path for name, path in files.items() if name not in held})
+    if old != now:
+        space.remember(listing=now)
     space.put(held)
     if not (space.tree / ".config").exists():
         script("kernel", "configure", space.source, space.tree, arch, settings.cc)
