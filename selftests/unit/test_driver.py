@@ -211,6 +211,17 @@ def test_a_copy_of_the_source_follows_edits_and_deletions(linux, tmp_path):
     assert state(linux) == before
 
 
+def test_a_copy_of_a_build_names_only_its_own_folders(linux, tmp_path):
+    built, copy = linux / "build", tmp_path / "copy"
+    changes.write({".config": b"", "lib/.a.o.cmd": f"-I{built} {linux}/lib/a.c {linux}2\n".encode(),
+                   "Makefile": f"export KBUILD_OUTPUT = {built}\ninclude {linux}/Makefile\n".encode()},
+                  built)
+    (built / "source").symlink_to(linux)
+    workspace.copy_build(workspace.Tree(built), tmp_path / "source", copy)
+    assert (copy / "lib/.a.o.cmd").read_text() == f"-I{copy} {tmp_path}/source/lib/a.c {linux}2\n"
+    assert str(linux) not in (copy / "Makefile").read_text()
+
+
 def test_unchanged_lines_keep_their_numbers():
     """The compiler itself is the reference."""
     chance = random.Random(1)
