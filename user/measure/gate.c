@@ -5,7 +5,7 @@
 #define LOWEST_RATE	0.25
 #define RATE_BIN	0.005
 #define COST_BIN	0.02
-/* This many readings in one place are a state of the core, and not chance. */
+/* A histogram bin with this many readings is a mode: a state of the core, and not chance. */
 #define PILE		40
 /* In a long run even chance piles up, so a cost must also hold one reading in this many. */
 #define RAREST_COST	200
@@ -57,7 +57,7 @@ void gate_add(struct gate *gate, const struct core_state *state)
 			add_cost(&gate->costs[i], state->costs[i]);
 }
 
-/* A clock's steps leave gaps between bins, which their neighbours fill. */
+/* The histogram, smoothed by a 1-2-1 kernel, since a clock's steps leave some bins empty. */
 static u64 height(const u32 *bins, int bin)
 {
 	return (u64)bins[bin - 1] + 2ULL * bins[bin] + bins[bin + 1];
@@ -115,7 +115,7 @@ static double most_cost(const struct gate *gate, enum gate_cost cost)
 	return gate->costs[cost].least * limits[cost].factor + limits[cost].slack;
 }
 
-/* Whether the window was seen both whole and halved, which shows which is which. */
+/* Whether the store queue's probe has two modes. The lower is then known to be a whole core's. */
 static bool saw_sibling_come_and_go(const struct gate *gate)
 {
 	const struct cost_histogram *window = &gate->costs[GATE_WINDOW];

@@ -5,12 +5,13 @@
 #include "measure/stopping.h"
 
 /*
- * A predictor settles in a new mode at each visit and then stays in it, so many
- * short replicas tell more than a few long ones. Which mode depends on the cells
- * that ran just before, so a tight result stays in the rounds with the others.
+ * The branch predictor settles in a new mode at each visit and then stays in it, so many short
+ * replicas tell more than a few long ones. The mode depends on the cells that ran just before.
+ * So every result gets this many however narrow its interval is: if some left the rounds early,
+ * the others would get new neighbours, and shift.
  */
 #define WANTED_REPLICAS		20
-/* A small table has a second to spare, and shares this many out. */
+/* While a run is under a second old, its results share this many replicas among them. */
 #define SPARE_NS		1000000000
 #define SPARE_REPLICAS		3000
 #define MOST_REPLICAS		200
@@ -88,7 +89,7 @@ u32 pace_wait_ns(const struct pace *pace, const struct track *track)
 {
 	if (!track->series.gate || pace->gave_up)
 		return 0;
-	/* A wait would part the arms of a pair, and a shared pair has its use too. */
+	/* Arms must run back to back, and can be compared on a shared core too. */
 	if (track->nr_visits < LEAST_REPLICAS || track->series.nr_arms > 1)
 		return BRIEF_WAIT_NS;
 	return clamp_t(u64, WAITS_A_VISIT * pace_visit_ns(track), LEAST_WAIT_NS, MOST_WAIT_NS);
@@ -154,7 +155,7 @@ static size_t wanted_replicas(const struct pace *pace, const struct series *seri
 	if (has_spent(pace, series->memory_bound ? SPENT_FOR_TEN : SPENT_FOR_FIVE) ||
 	    has_wasted(pace, WASTED_FOR_FIVE))
 		return LEAST_REPLICAS;
-	/* Five draws from two modes say too little to compare. */
+	/* With two predictor modes, five replicas give too wide an interval for a comparison. */
 	if (has_spent(pace, SPENT_FOR_TEN) || has_wasted(pace, WASTED_FOR_TEN))
 		return WANTED_REPLICAS / 2;
 	if (!series->gate || series->memory_bound || pace->spent_ns > SPARE_NS)
