@@ -10,6 +10,8 @@ COUNT = "--side kernel --metric instructions --format json"
 LENGTHS = [5, 103, 20003, 3000003, 12000003]
 STEPS = {
     "loops": f"insmod /exact.ko && kbench exact --length {','.join(map(str, LENGTHS))} {COUNT}",
+    "saved": "kbench exact --side kernel -e instructions -o saved.json >/dev/null && "
+             "kbench report saved.json --format json",
     "sleeps": f"kbench exact -f sleep --length 5,200005 {COUNT}",
     "batches": f"kbench exact -f batches --length 103 {COUNT}",
     "allocator": f"kbench alloc -f kmalloc --bytes 64 --batch 8 {COUNT}",
@@ -25,6 +27,7 @@ def take(guest):
 
 def check(counts):
     assert counts["loops"] == pytest.approx(LENGTHS, 0.001)
+    assert counts["saved"] == counts["loops"][:3]
     # The call of the loop is a few instructions, and a tick would be thousands.
     assert counts["loops"][3] - LENGTHS[3] < 30
     # Going to sleep and waking are counted, and the million nanoseconds between are not.

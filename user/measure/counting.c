@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <float.h>
 #include <math.h>
 #include "base/memory.h"
 #include "measure/counting.h"
@@ -73,6 +74,9 @@ static int reduce_exact(struct side *side, const struct job *job, struct kb_orde
 			collect(reply.counts, &reply, &values, &nr);
 	}
 	mem_free(values);
+	/* Equal samples leave an error of the last bits, which a result file may not hold. */
+	if (mean.error < FLT_EPSILON * fabs(mean.centre))
+		mean.error = 0;
 	*counter = (struct counter){
 		.per_op = fmax(mean.centre, 0), .error = mean.error, .running = 1,
 	};
