@@ -4,6 +4,8 @@
 # shellcheck source=user/libexec/vm/kbuild.sh
 . "$vm_dir/kbuild.sh"
 
+tool_packages=(gcc make libc6-dev libmnl-dev libjansson-dev zlib1g-dev)
+
 has_option()
 {
 	grep -qx "CONFIG_$1=y" "$kdir/.config"
@@ -22,11 +24,21 @@ check_arch()
 	[[ $arch ]] || die "$1" "$kdir: only um, x86, arm, arm64, riscv and s390 kernels can be booted"
 }
 
+# prepare PACKAGE...: install these and all that booting needs in one go, and build the tool.
+# If it does not build, that is reported when it is needed.
+prepare()
+{
+	local triplet=''
+
+	need "${tool_packages[@]}" busybox-static cpio "$@"
+	build_tool 2>/dev/null || true
+}
+
 # find_guest NAME: set kdir to that guest's tree. Asking vm/kernel would take a tenth of a
 # warm run, so its answer is kept until something that it rests on changes.
 find_guest()
 {
-	local note=$build/guests/$1 entry file
+	local note=$build/guests/$1 entry file packages=()
 
 	if [[ -s $note ]] && kdir=$(<"$note") && entry=${kdir#"$cache"/} && [[ $entry != "$kdir" ]]; then
 		[[ ! -L $kdir/source || -e $kdir/source/.recipe ]] || kdir=''
@@ -36,7 +48,17 @@ find_guest()
 		done
 		[[ -z $kdir ]] || return 0
 	fi
-	kdir=$("$vm_dir/kernel" "$1")
+	# On a new machine each call of apt takes seconds, so the usual guests make only one.
+	case $1 in
+	uml*)		packages=(flex bison bc libelf-dev libssl-dev perl) ;;
+	x86*)		packages=(libelf1 qemu-system-x86) ;;
+	esac
+	if [[ ${KBENCH_INSTALL-} != 1 || ${#packages[@]} == 0 ]]; then
+		kdir=$("$vm_dir/kernel" "$1")
+	else
+		# Fetching a kernel leaves a CPU idle. Unlike a background job, a pipeline heeds Ctrl-C.
+		kdir=$( (prepare "${packages[@]}") | "$vm_dir/kernel" "$1")
+	fi
 	mkdir -p "${note%/*}"
 	echo "$kdir" >"$note"
 }
@@ -89,7 +111,9 @@ state_of()
 	local listed=()
 
 	[[ ! -e $1.inputs ]] || mapfile -t listed <"$1.inputs"
-	find -H "$@" "$vm_dir/guest.sh" "${listed[@]}" -type f -printf '%T@ %s %p\n' 2>&1 || true
+	# A folder's order may differ where another file system shows it, as in virtme-ng.
+	find -H "$@" "$vm_dir/guest.sh" "${listed[@]}" -type f -printf '%T@ %s %p\n' 2>&1 |
+		LC_ALL=C sort || true
 }
 
 # unless_fresh FUNCTION PRODUCT INPUT...: call FUNCTION, unless nothing has changed
@@ -102,13 +126,14 @@ unless_fresh()
 	"$1" || return
 	state=$(state_of "${@:2}")
 	# An input that was edited meanwhile may have been read before that.
-	awk -v start="$start" 'NR > 1 && $1 + 0 > start { exit 1 }' <<<"$state" || state=''
+	awk -v start="$start" -v product="$2" '$3 != product && $1 + 0 > start { is_edited = 1 }
+					       END { exit is_edited }' <<<"$state" || state=''
 	echo "$state" >"$stamp"
 }
 
 make_tool()
 {
-	need gcc make libc6-dev libmnl-dev libjansson-dev zlib1g-dev
+	need "${tool_packages[@]}"
 	[[ -z $triplet ]] || need "gcc-$triplet" "libc6-dev-$debian_arch-cross"
 	locked_make "${tool%/*}" "${tool_flags[@]}" user
 }

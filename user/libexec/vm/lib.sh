@@ -80,9 +80,13 @@ need()
 
 	((EUID == 0)) || as_root=(sudo "${as_root[@]}")
 	say "installing ${missing[*]}"
-	quietly "${as_root[@]}" apt-get update || true
-	quietly "${as_root[@]}" apt-get install -y --no-install-recommends \
-		-o DPkg::Lock::Timeout=600 "${missing[@]}" || die 1 "cannot install ${missing[*]}"
+	# Two of us may get here at once, and apt waits only for the lock of an installation.
+	{
+		flock 9
+		quietly "${as_root[@]}" apt-get update || true
+		quietly "${as_root[@]}" apt-get install -y --no-install-recommends \
+			-o DPkg::Lock::Timeout=600 "${missing[@]}" || die 1 "cannot install ${missing[*]}"
+	} 9<"$vm_dir/lib.sh"
 }
 
 # The address of Debian's archive, as this machine's own apt knows it.
@@ -145,7 +149,7 @@ hold()
 	[[ $name != "$1" && -d $cache/${name%%/*} ]] || return 0
 	exec {descriptor}<"$cache/${name%%/*}"
 	flock -s "$descriptor"
-	: >"$cache/${name%%/*}.lock"
+	[[ ! -w $cache ]] || : >"$cache/${name%%/*}.lock"
 }
 
 # cached NAME RECIPE FUNCTION ARGS: print the cache folder NAME, which
