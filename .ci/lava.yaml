@@ -20,6 +20,8 @@ run:
     - export KBENCH_ARGS KBENCH_BASELINE
     - result=pass
     - KBENCH_FORMAT=lava "$KBENCH_DIR/kbench.sh" >kbench.txt || result=fail
+    # The log would otherwise not say why the run was skipped.
+    - grep '^#' kbench.txt || true
     - >-
       grep -E '^[^ #]+ (pass|fail|skip)' kbench.txt | while read -r name outcome value units; do
       lava-test-case "$name" --result "$outcome" ${value:+--measurement "$value" --units "$units"} </dev/null;
