@@ -6,10 +6,17 @@ stays in it. Each patch is cut from Debian's 6.1 or newest source when it is nee
 """
 
 import difflib
+import json
 import re
+import tempfile
+import textwrap
+import time
+from collections import Counter
+from pathlib import Path
 from typing import Callable, NamedTuple
 
 import changes
+from measure import KBENCH, TOP, VM, Json, row, shell
 
 OLD, NEW = "6.1", "next"
 
@@ -204,3 +211,76 @@ CHANGES = {
         "time with 200 nodes: -10%; with 1,000: -0.1%",
         "20250119062408.77638-1-richard120310@gmail.com"),
 }
+
+
+def judge(change: Change) -> tuple[int, float, Json, str]:
+    """The status of kbench patch with nothing written, its seconds, its verdict and its remarks."""
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "real.diff").write_text(change.diff())
+        start = time.monotonic()
+        done = shell(f"{KBENCH} patch {work}/real.diff --guest uml --format json", check=False)
+    return (done.returncode, time.monotonic() - start,
+            json.loads(done.stdout or "{}").get("comparison", {}), done.stderr)
+
+
+def describe(result: Json) -> str:
+    cell = [f"{name}={value}" for name, value in result["params"].items()]
+    return (f"{' '.join([result['suite'], result['variant'], *cell])}: {result['change']:+.1f}% "
+            f"({result['change_low']:+.1f} to {result['change_high']:+.1f}), {result['verdict']}")
+
+
+def line(name: str, text: str) -> None:
+    print(textwrap.fill(text, 100, initial_indent=f"    {name:<10}", subsequent_indent=" " * 14,
+                        break_on_hyphens=False), flush=True)
+
+
+def verdicts() -> None:
+    """A change that had to build or trace a kernel first is judged again for its time."""
+    seconds_of_verdicts = []
+    for name, change in CHANGES.items():
+        status, seconds, verdict, remarks = judge(change)
+        if re.search("building|compiling the benchmarks|tracing", remarks) or not seconds_of_verdicts:
+            status, seconds, verdict, remarks = judge(change)
+        print(f"  {name}: {change.title}")
+        line("status", f"{status}, {verdict.get('labels', {}).get('method', 'nothing run')}, "
+             f"{seconds:.0f} s")
+        if status in (0, 1):
+            seconds_of_verdicts.append(seconds)
+        else:
+            line("reason", "".join(remarks.splitlines()[-1:]))
+        states = Counter(each["state"] for each in verdict.get("coverage", []))
+        line("coverage", ", ".join(f"{nr} {state}" for state, nr in states.items()) or "none")
+        results = sorted((each for each in verdict.get("results", []) if "change" in each),
+                         key=lambda each: float(each["change"]))
+        if results:
+            line("best", describe(results[0]))
+            line("worst", f"{describe(results[-1])}; of {len(results)} rows")
+        line("claim", change.claim + (f" <{change.source}>" if change.source else ""))
+    row("changes with a verdict; of those, within a minute",
+        f"{len(seconds_of_verdicts)} of {len(CHANGES)}; "
+        f"{sum(seconds <= 60 for seconds in seconds_of_verdicts)}")
+
+
+def reach() -> None:
+    """From the traces that any automatic kbench patch leaves beside the guest's module."""
+    judge(CHANGES["next_fd"])
+    facts = dict(each.split("=", 1) for each in shell(f"{VM}/build --guest uml").stdout.splitlines())
+    cache, = Path(facts["module"]).parent.glob("driver-*")
+    functions = json.loads((cache / "functions.json").read_text())["functions"]
+
+    def entered(pattern: str) -> set[str]:
+        traces = [json.loads(trace.read_text()) for source in TOP.glob(pattern)
+                  for trace in cache.glob(f"trace-{source.stem}-*.json")]
+        assert traces, pattern
+        return {name for trace in traces for names in trace["variants"].values() for name in names}
+
+    built_in, library = entered("[cm]*/suites/*.c"), entered("user/benchmarks/*.c")
+    row("functions of uml", "in all, run by the suites, by the library, by either")
+    for folder in ("", "fs/", "mm/", "kernel/", "net/", "lib/"):
+        own = [names for _, file, names in functions if file.startswith(folder)]
+        counts = [sum(not seen.isdisjoint(names) for names in own)
+                  for seen in (built_in, library, built_in | library)]
+        row(f"  {folder or 'all'}", ", ".join(map(str, [len(own), *counts])))
+
+
+SECTIONS = {"real-changes": verdicts, "reach": reach}

@@ -11,6 +11,9 @@
 /* So many that no branch predictor learns them. */
 #define NR_BLOCKS	16
 
+#define BY_BYTES .unlike_x86 = IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) ? NULL : \
+	KB_IF_UML("it matches and copies bytes, not words")
+
 static struct block {
 	u8 text[BLOCK_BYTES], packed[2 * BLOCK_BYTES], copy[BLOCK_BYTES];
 	size_t packed_bytes;
@@ -50,7 +53,7 @@ KBENCH_SETUP()
 	}
 }
 
-KBENCH_OP(lzo_compress, "lzo1x_1_compress() of 4K of text")
+KBENCH_OP(lzo_compress, "lzo1x_1_compress() of 4K of text", BY_BYTES)
 {
 	struct block *block = &blocks[kb_below(NR_BLOCKS)];
 
@@ -59,7 +62,7 @@ KBENCH_OP(lzo_compress, "lzo1x_1_compress() of 4K of text")
 		unpack(kb, block);
 }
 
-KBENCH_OP(lzo_decompress, "lzo1x_decompress_safe() to 4K of text")
+KBENCH_OP(lzo_decompress, "lzo1x_decompress_safe() to 4K of text", BY_BYTES)
 {
 	unpack(kb, &blocks[kb_below(NR_BLOCKS)]);
 }
