@@ -34,7 +34,7 @@ include common/sources.mk
 
 # The other folders of user/ hold code for the kernel.
 sources := $(sort $(filter-out user/benchmarks/% user/driver/%, \
-	$(wildcard user/*.c user/*/*.c user/*/*/*.c))) $(kb_shared:./%=%)
+	$(wildcard user/*/*.c user/*/*/*.c))) $(kb_shared:./%=%)
 objects := $(sources:%.c=$(BUILD)/user/%.o)
 tool_flags := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser $(kb_defines) \
 	-Wall -Wextra -Wno-unused-parameter $(CPPFLAGS) $(CFLAGS)
@@ -42,7 +42,7 @@ tool_libs := -lmnl -ljansson -lz -lm -pthread
 
 # Timed code is built as the kernel builds it, whatever CFLAGS says.
 timed_flags := -O2 -fno-builtin -fno-tree-vectorize -fno-strict-aliasing -U_FORTIFY_SOURCE
-timed := $(kb_shared:./%=%) user/sides/mirror.c
+timed := $(kb_shared:./%=%) user/run/sides/mirror.c
 $(timed:%.c=$(BUILD)/user/%.o): own_flags := $(timed_flags)
 
 # Changes only when the flags or the list of files do, which rebuilds everything.
@@ -62,7 +62,7 @@ $(BUILD)/kbench: $(objects)
 	$(quiet)$(tool_cc) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(tool_libs)
 
 # All but main(), for tests to link against.
-$(BUILD)/libkbench.a: $(filter-out %/user/main.o,$(objects))
+$(BUILD)/libkbench.a: $(filter-out %/user/cli/main.o,$(objects))
 	$(call say,AR)
 	$(quiet)$(RM) $@ && $(AR) rcs $@ $^
 
@@ -118,7 +118,7 @@ install: user
 	@chmod -R a+rX $(libexec)
 	install -D -m 755 $(BUILD)/kbench $(word 1,$(files))
 	install -D -m 644 docs/kbench.1 $(word 2,$(files))
-	install -D -m 644 user/completion.bash $(word 3,$(files))
+	install -D -m 644 user/cli/completion.bash $(word 3,$(files))
 
 INSTALL_MOD_PATH ?= $(DESTDIR)
 

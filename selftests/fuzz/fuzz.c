@@ -2,10 +2,10 @@
 /* One libFuzzer target for all of our parsers. The first byte says which. */
 #include <stdlib.h>
 #include "base/message.h"
-#include "formats/formats.h"
-#include "formats/load.h"
-#include "parse/parse.h"
-#include "sides/protocol.h"
+#include "input/parse.h"
+#include "report/formats.h"
+#include "result/load.h"
+#include "run/sides/protocol.h"
 
 static void fuzz_list(const char *text)
 {

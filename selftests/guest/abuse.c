@@ -9,9 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #include "base/message.h"
+#include "input/parse.h"
 #include "machine/machine.h"
-#include "parse/parse.h"
-#include "sides/protocol.h"
+#include "run/sides/protocol.h"
 
 #define BELOW(limit)	kb_random_below(&state, limit)
 #define PICK(...)	({ const u64 _from[] = { __VA_ARGS__ }; _from[BELOW(ARRAY_SIZE(_from))]; })

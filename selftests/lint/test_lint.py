@@ -24,6 +24,16 @@ def test_checkpatch():
     assert sh(f"cd {TOP} && {script} --terse --showfile --no-summary -", stdin=patch).ok() == ""
 
 
+def test_a_folder_of_the_tool_includes_only_those_below_it():
+    layers = "base input machine result compare history run ipc report cli".split()
+    for level, folder in enumerate(layers):
+        sources = list((TOP / "user" / folder).rglob("*.[ch]"))
+        assert sources
+        for path in sources:
+            used = set(re.findall(r'#include "(\w+)/', path.read_text()))
+            assert used <= set(layers[:level + 1]), path
+
+
 def test_shellcheck():
     need("shellcheck")
     scripts = [str(path) for path in files("*")

@@ -123,6 +123,6 @@ def test_help_shows_commands_before_options(command):
     ("patch --kd", ["--kdir"]),
 ])
 def test_completion(line, offered):
-    done = sh(f". {TOP}/user/completion.bash; COMP_WORDS=(kbench {line}); "
+    done = sh(f". {TOP}/user/cli/completion.bash; COMP_WORDS=(kbench {line}); "
               f"COMP_CWORD={len(line.split())}; _kbench; echo ${{COMPREPLY[*]}}")
     assert done.ok().split() == offered

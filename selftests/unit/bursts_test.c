@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Work that is put off, through the real engine and schedule, on a simulated machine. */
 #include "harness.h"
-#include "measure/schedule.h"
+#include "run/schedule.h"
 #include "random.h"
 
 #define CALL_NS		4.0

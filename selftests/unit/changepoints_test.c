@@ -5,7 +5,7 @@
  */
 #include "harness.h"
 #include "base/memory.h"
-#include "measure/changepoints.h"
+#include "history/change_points.h"
 #include "simulated_series.h"
 
 /* In seconds. The harness's 30 are too few for a sanitizer, or for the benchmark's trials. */

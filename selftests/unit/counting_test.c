@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "harness.h"
 #include "fake_side.h"
-#include "formats/stat.h"
-#include "measure/tally.h"
+#include "machine/task_counters.h"
+#include "report/text/stat.h"
 
 /* cycles is event 0, instructions 1, and so on up to branch-misses, 5. */
 #define SIX	"cycles,cache-misses,branches,instructions,branch-misses,cache-references"

@@ -4,7 +4,7 @@
 #define KBENCH_TEST_FAKE_RUNS_H
 
 #include "base/message.h"
-#include "measure/compare.h"
+#include "compare/compare.h"
 #include "random.h"
 
 static inline struct result *add_row(struct report *report, int n)

@@ -3,7 +3,7 @@
 #ifndef KBENCH_FAKE_SIDE_H
 #define KBENCH_FAKE_SIDE_H
 
-#include "measure/schedule.h"
+#include "run/schedule.h"
 #include "random.h"
 
 #define WHOLE_CORE	3.97

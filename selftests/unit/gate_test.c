@@ -2,7 +2,7 @@
 /* The gate, on probe readings that were made up and on ones that were recorded. */
 #include "harness.h"
 #include "base/memory.h"
-#include "measure/gate.h"
+#include "run/gate.h"
 #include "random.h"
 #include "recorded_probes.h"
 

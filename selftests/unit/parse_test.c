@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "harness.h"
 #include "base/message.h"
-#include "parse/parse.h"
+#include "input/parse.h"
 
 static const struct kb_param count = { .name = "n", .max = 1 << 24, .names = "all" };
 

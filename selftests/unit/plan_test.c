@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "harness.h"
 #include "base/message.h"
-#include "measure/plan.h"
-#include "measure/result.h"
+#include "result/result.h"
+#include "run/plan.h"
 
 /* @given is as in "bits=64 set=1,2". Returns the number of items, or -1. */
 static int make(struct plan *plan, const char *suite, const char *variants, const char *given)

@@ -2,7 +2,7 @@
 /* The tool against messages that other modules, and other kernels, could send. */
 #include <linux/genetlink.h>
 #include "harness.h"
-#include "sides/protocol.h"
+#include "run/sides/protocol.h"
 
 static char buffer[1 << 17] __aligned(8);
 static size_t used;

@@ -2,7 +2,7 @@
 #include "harness.h"
 #include "fake_side.h"
 #include "base/interrupt.h"
-#include "measure/verdict.h"
+#include "compare/verdict.h"
 
 MODEL(mostly_shared)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "harness.h"
-#include "measure/stats.h"
+#include "result/stats.h"
 #include "random.h"
 
 TEST(t_matches_published_tables)

@@ -6,7 +6,7 @@
 #include "harness.h"
 #include "fake_side.h"
 #include "base/message.h"
-#include "measure/compare.h"
+#include "compare/compare.h"
 
 #define PLACEMENTS	16
 /* A set-up, a change of copy and the messages, spread over the three samples of a request. */

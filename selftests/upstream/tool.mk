@@ -12,14 +12,14 @@ kb_root := $(linux)/lib/kbench
 include $(kb_root)/common/sources.mk
 
 object_of = $(patsubst $(linux)/%.c,$(out)/.objects/%.o,$(abspath $(1)))
-objects := $(call object_of,$(wildcard user/*.c user/*/*.c) $(kb_shared))
+objects := $(call object_of,$(wildcard user/*/*.c user/*/*/*.c) $(kb_shared))
 links := $(out)/.objects/include
 
 $(out)/kbench: $(objects)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lmnl -ljansson -lz -lm -pthread
 
 # Timed code is built as the kernel builds it, whatever CFLAGS says.
-$(call object_of,$(kb_shared) user/sides/mirror.c): timed := \
+$(call object_of,$(kb_shared) user/run/sides/mirror.c): timed := \
 	-O2 -fno-builtin -fno-tree-vectorize -fno-strict-aliasing -U_FORTIFY_SOURCE
 
 # The rest of the kernel's headers must not hide those of the C library.

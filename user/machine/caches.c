@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The sizes of one CPU's data caches, and of their lines. */
 #include <unistd.h>
+#include "input/parse.h"
 #include "machine/machine.h"
-#include "parse/parse.h"
 
 #define CACHE_FILE	CPU_DIR "/cpu%d/cache/index%d/%s"
 #define ASSUMED_LINE	64

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The kinds of core in a hybrid or big.LITTLE processor. */
 #include <stdlib.h>
+#include "input/parse.h"
 #include "machine/events.h"
 #include "machine/machine.h"
-#include "parse/parse.h"
 
 /* A core below this share of the fastest is of another kind. Favoured cores differ by less. */
 #define SLOW_SHARE	0.8

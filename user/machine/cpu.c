@@ -2,8 +2,8 @@
 /* Which processor this is. */
 #include <stdlib.h>
 #include "base/memory.h"
+#include "input/parse.h"
 #include "machine/machine.h"
-#include "parse/parse.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>

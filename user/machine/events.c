@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include "base/memory.h"
 #include "base/message.h"
+#include "input/parse.h"
 #include "machine/events.h"
-#include "parse/parse.h"
+#include "machine/machine.h"
 
 #define HARDWARE(name)	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name }
 #define SOFTWARE(name)	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name }

@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include "base/memory.h"
 #include "base/message.h"
+#include "input/parse.h"
 #include "machine/events.h"
 #include "machine/machine.h"
-#include "parse/parse.h"
 
 /* DRAM is reached only by several times what the last level holds. */
 #define DRAM_FACTOR	8

@@ -5,9 +5,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #include "base/memory.h"
+#include "input/parse.h"
 #include "machine/events.h"
 #include "machine/machine.h"
-#include "parse/parse.h"
 
 #define DEVICES		"/sys/bus/event_source/devices"
 /* PERF_PMU_TYPE_SHIFT, which older headers lack. */
@@ -33,7 +33,11 @@ size_t pmus_list(struct pmu pmus[MAX_PMUS])
 
 		if (type && (!strcmp(name, "cpu") || !strcmp(name, "cpum_cf") ||
 			     sys_read(DEVICES "/%s/cpus", name)))
-			pmus[nr++] = (struct pmu){ mem_copy(name), atoi(type), is_raw_only(name) };
+			pmus[nr++] = (struct pmu){
+				.name = mem_copy(name),
+				.type = atoi(type),
+				.raw_only = is_raw_only(name),
+			};
 	}
 	globfree(&files);
 	if (nr == 1)

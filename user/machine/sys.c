@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include "base/file.h"
 #include "base/memory.h"
+#include "input/parse.h"
 #include "machine/machine.h"
-#include "parse/parse.h"
 
 const char *sys_root = "";
 

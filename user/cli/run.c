@@ -1,0 +1,402 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* kbench SUITE[,SUITE]..., kbench run SUITE, kbench all and kbench costs. */
+#include <math.h>
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "cli/commands.h"
+#include "cli/driver.h"
+#include "cli/parameters.h"
+#include "cli/run_options.h"
+#include "cli/variants.h"
+#include "run/samples.h"
+#include "run/schedule.h"
+
+#define SECONDS_A_SUITE		10
+#define SECONDS_A_FURTHER_SUITE	5
+#define COSTS_SECONDS		9
+/* For a machine that does not tell its own. */
+#define USUAL_L2_BYTES		(256 << 10)
+/*
+ * --cold reads this many times the size of L2. Pages fall on its sets at random, and it does not
+ * always evict the oldest line. Where the size is not known, that of a large L2 is taken.
+ */
+#define COLD_L2S		2
+#define LARGE_L2_BYTES		(2 << 20)
+#define MAX_LOOPS		(1ULL << 48)
+#define DEFAULT_EVENTS		"cycles,instructions,branch-misses"
+
+enum { SIDE_AUTO, SIDE_KERNEL, SIDE_USER, SIDE_BOTH };
+
+struct command {
+	struct options options;
+	struct experiment experiment;
+	struct side *user, *kernel;
+	/* Why there is no kernel side, and what it told of itself if there is. */
+	const char *no_kernel;
+	struct fields kernel_facts;
+	struct catalog suites;
+	/* Only the few cells that sum each suite up, on one side. */
+	bool costs;
+	/* Those that measure. */
+	struct side *sides[2];
+	size_t nr_sides;
+};
+
+static const struct option_spec specs[] = {
+	{ "function", 'f', "LIST", "The variants; all, default, or help to list them" },
+	{ "side", 0, "SIDE", "auto, kernel, user or both (auto)" },
+	{ "gate", 0, "on|off", "Sample only while the core is quiet (on)" },
+	{ "cold", 0, NULL, "Start each operation with nothing in the core's caches" },
+	{ "nr_loops", 'l', "N", "Time at least N operations a result, in all" },
+	{ "outer-iterations", 'i', "N", "Take at least N replicas (5)" },
+	{ "inner-iterations", 'j', "N", "Time at least N operations a replica" },
+	{ "profile", 0, NULL, "Say where the run's own time went" },
+	{ "asm", 0, NULL, "Show the machine code, and measure nothing" },
+};
+
+void run_add_options(struct options *options)
+{
+	options_add(options, specs, ARRAY_SIZE(specs));
+}
+
+static void add_suite(struct catalog *into, const struct catalog *known, const char *name)
+{
+	const struct suite *suite = catalog_find(known, name);
+
+	if (!suite)
+		die(EXIT_USAGE, "no command or suite '%s' (kbench --help)", name);
+	if (!catalog_find(into, name))
+		*mem_push(into->at, into->nr) = *suite;
+}
+
+/* After "run", a name is a suite's even if it is "all". */
+static void find_suites(struct command *command, const char *names, bool after_run)
+{
+	char *rest = mem_copy(names);
+	struct catalog known = {};
+
+	catalog_merge(&known, &command->user->catalog);
+	if (command->kernel)
+		catalog_merge(&known, &command->kernel->catalog);
+	if (command->costs ||
+	    (!strcmp(names, "all") && !(after_run && catalog_find(&known, names))))
+		command->suites = known;
+	else
+		while (rest)
+			add_suite(&command->suites, &known, strsep(&rest, ","));
+}
+
+static void parse(struct command *command, int argc, char **argv, const char *names,
+		  bool after_run)
+{
+	const char *name = after_run ? mem_printf("run %s", names) : names;
+	struct options *options = &command->options;
+
+	*options = (struct options){
+		.usage = mem_printf("%s [OPTION]...", name),
+		.summary = command->suites.nr == 1 ? mem_printf("%s.", command->suites.at->help) :
+			   "Run several suites. An option applies to those that have it.",
+		.footer = "A list is 64,100,4K, a range 60-80, or 64..4K, which doubles.\n"
+			  LIMITS_HELP,
+		.examples = {
+			{ name, "Measure, and give the answer" },
+			{ mem_printf("%s -v", name), "Show every row" },
+			{ mem_printf("%s -o old.json", name), "Save the results" },
+			{ mem_printf("%s --baseline old.json", name), "Did anything get slower?" },
+		},
+	};
+	/* The suites choose the variants and cells of costs, so it has no -f and no parameters. */
+	options_add(options, specs + command->costs, ARRAY_SIZE(specs) - command->costs);
+	experiment_begin(&command->experiment, options, argc, argv);
+	if (command->costs) {
+		options->summary = "What each primitive costs on this kernel and CPU.";
+		options->footer = NULL;
+	} else {
+		parameters_add_options(options, &command->suites);
+	}
+	options_parse(options, argc - after_run, argv + after_run);
+}
+
+static void choose_sides(struct command *command, int wanted)
+{
+	bool one_side = command->experiment.output.format->one_side || command->costs;
+
+	if (wanted != SIDE_USER && command->kernel && !kernel_side_allows(command->kernel))
+		command->no_kernel = mem_copy(failure());
+	if (wanted != SIDE_USER && !command->no_kernel)
+		command->sides[command->nr_sides++] = command->kernel;
+	/* perf's lines, and one screen, have room for one side. */
+	if (wanted != SIDE_KERNEL && !(wanted == SIDE_AUTO && one_side && command->nr_sides))
+		command->sides[command->nr_sides++] = command->user;
+}
+
+/* Leave out what only a side that is not running has. */
+static bool narrow(const struct command *command, struct suite *suite)
+{
+	size_t nr = 0;
+
+	for_each_in(variant, suite->variants, suite->nr_variants) {
+		bool known = catalog_variant(&command->user->catalog, suite, variant->name);
+
+		if (known || (command->nr_sides && command->sides[0] == command->kernel))
+			suite->variants[nr++] = *variant;
+	}
+	suite->nr_variants = nr;
+	return nr;
+}
+
+/* So that a comparison can tell a row that was not asked for from one that was lost. */
+static void record_request(const struct wishes *wishes, struct fields *run)
+{
+	char *less = wishes->costs ? mem_copy("costs") : NULL;
+
+	if (wishes->cold)
+		mem_join(&less, " ", "cache=cold");
+	if (wishes->variants)
+		mem_join(&less, " ", "function=%s", wishes->variants);
+	for_each_field(field, &wishes->given)
+		mem_join(&less, " ", "%s=%.200s", field->name, field->text);
+	if (less)
+		fields_add_text(run, "asked_for_less", printable(less));
+}
+
+/* Returns how many suites it holds. */
+static size_t make_plan(struct command *command, struct plan *plan, struct fields *run)
+{
+	struct side *resolvers[] = { command->user, command->kernel, NULL };
+	struct wishes wishes = {
+		.given = parameters_read(&command->options, &command->suites),
+		.variants =
+			variants_read(option_text(&command->options, "function"), &command->suites),
+		.words = &command->experiment.machine.words,
+		.sides = resolvers,
+		.nr_measuring = max_t(size_t, command->nr_sides, 1),
+		.costs = command->costs,
+		.cold = option_text(&command->options, "cold"),
+	};
+	size_t nr = 0;
+
+	record_request(&wishes, run);
+	for_each_in(suite, command->suites.at, command->suites.nr) {
+		size_t before = plan->nr;
+		int err = narrow(command, suite) ? plan_add(plan, suite, &wishes) : 0;
+
+		if (err == -ENODEV && command->suites.nr > 1)
+			note("skipped: %s", failure());
+		else if (err)
+			die(err == -ENODEV ? EXIT_SKIPPED : EXIT_USAGE, "%s", failure());
+		nr += plan->nr > before;
+	}
+	return nr;
+}
+
+static void read_counts(const struct options *options, struct policy *policy,
+			struct fields *run)
+{
+	u64 loops = option_number(options, "nr_loops", 1, MAX_LOOPS, 0);
+	u64 inner = option_number(options, "inner-iterations", 1, MAX_LOOPS, 0);
+	u64 outer = option_number(options, "outer-iterations", 1, 1000, 0);
+
+	if (!loops && !inner && !outer)
+		return;
+	policy->fixed_replicas = outer ?: LEAST_REPLICAS;
+	policy->fixed_ops = max_t(u64, inner, DIV_ROUND_UP(loops, policy->fixed_replicas));
+	fields_add_number(run, "outer_iterations", policy->fixed_replicas);
+	if (inner)
+		fields_add_number(run, "inner_iterations", inner);
+	if (loops)
+		fields_add_number(run, "loops", loops);
+}
+
+static void show_progress(const char *side, u32 round, size_t done, size_t total)
+{
+	char line[80];
+
+	snprintf(line, sizeof(line), "%s side, round %u: %zu of %zu results done", side, round + 1,
+		 done, total);
+	progress(line);
+}
+
+static void explain_noise(const struct gate *gate, const struct side_summary *summary,
+			  const char *side)
+{
+	if (!summary->nr_shared || !summary->gave_up)
+		return;
+	if (gate->armed)
+		note("%s side: the core stayed shared, so %zu results are noisy; %s", side,
+		     summary->nr_shared, "a larger --max-time waits longer");
+	else if (gate->peak < gate->floor)
+		note("%s side: no quiet core was seen (%.2f a clock, under %.2f): %s", side,
+		     gate->peak, gate->floor,
+		     "it is shared, or a kind that the probe does not know; see --gate off");
+	else
+		note("%s side: the probes gave no evidence that the core is quiet; see --gate off",
+		     side);
+}
+
+/* What both sides lack is said once. */
+static void explain_counters(const struct command *command, struct counting *countings)
+{
+	const struct events *events = &command->experiment.events;
+	int common[MAX_EVENTS] = {};
+	size_t i, side;
+
+	for (i = 0; i < events->nr; i++) {
+		if (countings[0].errs[i] != countings[command->nr_sides - 1].errs[i])
+			continue;
+		common[i] = countings[0].errs[i];
+		countings[0].errs[i] = 0;
+		countings[1].errs[i] = 0;
+	}
+	events_explain(events, common, "");
+	for (side = 0; side < command->nr_sides; side++)
+		events_explain(events, countings[side].errs,
+			       mem_printf(" on the %s side", command->sides[side]->name));
+}
+
+static void record_side(const struct command *command, const struct side *side,
+			const struct gate *gate, const struct side_summary *summary,
+			struct fields *run)
+{
+	fields_add_number(run, mem_printf("%s_seconds", side->name),
+			  round(summary->spent_ns / 1e6) / 1e3);
+	if (side == command->kernel)
+		fields_add_number(run, "longest_irqs_off_ns", round(summary->longest_masked_ns));
+	if (gate->armed) {
+		fields_add_number(run, mem_printf("%s_call", side->name),
+				  round(gate->costs[GATE_CALL].least * 10) / 10);
+		fields_add_number(run, mem_printf("%s_window", side->name),
+				  round(gate->costs[GATE_WINDOW].least * 10) / 10);
+	}
+	if (option_text(&command->options, "profile"))
+		profile_report(summary->profile, summary->spent_ns, side->name, run);
+}
+
+static void measure(struct command *command, const struct plan *plan, const struct policy *policy,
+		    struct report *report)
+{
+	struct events *events = &command->experiment.events;
+	struct pmu pmu = pmu_of(command->experiment.machine.cpu);
+	struct core_kind core = cpu_core_kind();
+	struct gate gate = {
+		.probe_nops = core.probe_nops, .floor = core.floor, .has_sibling = core.has_sibling,
+	};
+	struct counting countings[2] = {};
+	struct side_summary summary;
+	size_t i;
+
+	if (pmu.name && !events->nr)
+		events_add(events, DEFAULT_EVENTS);
+	interrupt_defer();
+	for (i = 0; i < command->nr_sides; i++) {
+		struct side *side = command->sides[i];
+
+		countings[i] = (struct counting){ .events = events, .pmu = pmu };
+		schedule_run(side, plan, policy, &gate, &countings[i], report, &summary);
+		explain_noise(&gate, &summary, side->name);
+		record_side(command, side, &gate, &summary, &report->run);
+	}
+	explain_counters(command, countings);
+	/* Result files have always called the peak so. */
+	if (policy->quality == QUALITY_QUIET)
+		fields_add_number(&report->run, "spike", round(gate.peak * 1000) / 1000);
+}
+
+static void set_policy(const struct command *command, size_t nr_suites, bool gate_off,
+		       struct policy *policy)
+{
+	const struct experiment *experiment = &command->experiment;
+	bool emulated = experiment->machine.emulated;
+	u64 l2_bytes = experiment->machine.caches.l2;
+	/* An emulator needs the time just to reach every cell. */
+	double seconds = emulated ? SECONDS_A_SUITE * nr_suites : command->costs ? COSTS_SECONDS :
+			 SECONDS_A_SUITE + SECONDS_A_FURTHER_SUITE * (nr_suites - 1);
+
+	policy->seed = experiment->seed;
+	policy->budget_ns = 1e9 * (experiment->max_seconds ?: seconds);
+	policy->budget_is_firm = experiment->max_seconds;
+	/* Results that are saved or judged are of little use if they are noisy. */
+	policy->patient = experiment->max_seconds || experiment->output.path ||
+			  experiment->output.baseline.nr ||
+			  !strcmp(experiment->output.format->name, "json");
+	policy->quality = emulated ? QUALITY_EMULATED : gate_off ? QUALITY_UNGATED : QUALITY_QUIET;
+	policy->threshold = experiment->output.comparison.threshold;
+	policy->l2_bytes = l2_bytes ?: USUAL_L2_BYTES;
+	if (option_text(&command->options, "cold"))
+		policy->cold_bytes =
+			min_t(u64, COLD_L2S * (l2_bytes ?: LARGE_L2_BYTES), KBENCH_MAX_COLD_BYTES);
+	policy->progress = show_progress;
+	if (policy->quality == QUALITY_QUIET && !option_text(&command->options, "cpu"))
+		policy->move_on = cpu_move_on;
+	if (!emulated)
+		policy->forget_branches = cpu_forget_branches;
+}
+
+static void check_sides(const struct command *command, int side, size_t nr_suites)
+{
+	if (side != SIDE_USER && command->no_kernel && (side != SIDE_AUTO || !nr_suites))
+		die(EXIT_SKIPPED, "no kernel side: %s", command->no_kernel);
+	if (!nr_suites)
+		die(EXIT_SKIPPED, "only the kernel side has that: leave out --side user");
+	if (side == SIDE_AUTO && command->no_kernel)
+		note("kernel side skipped: %s", command->no_kernel);
+}
+
+static void close_sides(struct command *command)
+{
+	struct fields *facts = &command->experiment.machine.facts;
+
+	command->user->close(command->user);
+	if (command->kernel)
+		command->kernel->close(command->kernel);
+	for_each_field(field, &command->kernel_facts)
+		*mem_push(facts->at, facts->nr) = *field;
+}
+
+int command_run(int argc, char **argv)
+{
+	struct command command = { .user = user_side_open() };
+	const struct options *options = &command.options;
+	int after_run = !strcmp(argv[0], "run"), side;
+	struct policy policy = {};
+	struct report report = {};
+	struct plan plan = {};
+	const char *names;
+	size_t nr_suites;
+	bool gate_off;
+
+	names = after_run ? argv[1] : argv[0];
+	if (after_run && (!names || *names == '-')) {
+		if (!names || (strcmp(names, "--help") && strcmp(names, "-h")))
+			die(EXIT_USAGE, "run: a suite comes first (kbench list)");
+		names = "all";
+		after_run = 0;
+	}
+	command.costs = !strcmp(argv[0], "costs");
+	command.kernel = kernel_side_open(&command.kernel_facts);
+	command.no_kernel = command.kernel ? NULL : mem_copy(failure());
+	find_suites(&command, names, after_run);
+	parse(&command, argc, argv, names, after_run);
+	if (option_text(options, "asm"))
+		return command_asm(names, options);
+	side = option_choice(options, "side", "auto,kernel,user,both");
+	gate_off = option_choice(options, "gate", "on,off");
+	read_counts(options, &policy, &report.run);
+	experiment_read(&command.experiment, options);
+	choose_sides(&command, side);
+	nr_suites = make_plan(&command, &plan, &report.run);
+	check_sides(&command, side, nr_suites);
+	set_policy(&command, nr_suites, gate_off, &policy);
+
+	fields_add_text(&report.run, "suites", command.costs ? "all" : names);
+	if (command.costs)
+		fields_add_bool(&report.run, "costs", true);
+	fields_add_text(&report.run, "sides", option_text(options, "side") ?: "auto");
+	fields_add_text(&report.run, "gate", policy.quality == QUALITY_QUIET ? "on" : "off");
+	if (option_text(options, "cycles"))
+		fields_add_bool(&report.run, "cycles", true);
+	measure(&command, &plan, &policy, &report);
+	close_sides(&command);
+	return experiment_finish(&command.experiment, &report);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <sys/stat.h>
+#include <time.h>
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "cli/run_options.h"
+#include "input/parse.h"
+
+/* What a JSON number holds exactly. */
+#define MAX_SEED	((1ULL << 53) - 1)
+
+#define KEY_LETTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+
+static char *quote_command(int argc, char **argv)
+{
+	char *line = NULL;
+
+	for_each_in(word, argv, argc)
+		mem_join(&line, " ", "%s", shell_quote(*word));
+	return printable(line);
+}
+
+void experiment_begin(struct experiment *experiment, struct options *options, int argc,
+		      char **argv)
+{
+	static const struct option_spec specs[] = {
+		{ "cpu", 'C', "N", "The one CPU to run on (any that is quiet)" },
+		{ "seed", 0, "N", "For the input (1)" },
+		{ "max-time", 0, "SEC", "The time budget of a side (10, and 5 a further suite)" },
+		{ "event", 'e', "LIST", "Count these events, by perf's names" },
+		{ "cycles", 'c', NULL, "Count cycles" },
+		{ "label", 0, "KEY=VALUE", "Record this in the result file, as commit=1a2b3c" },
+	};
+
+	*experiment = (struct experiment){ .command = quote_command(argc, argv) };
+	options_add(options, specs, ARRAY_SIZE(specs));
+	output_add_run_options(options);
+}
+
+static void read_labels(const struct options *options, struct fields *labels)
+{
+	for_each_field(given, &options->given) {
+		size_t length = strspn(given->text, KEY_LETTERS);
+		const char *key;
+
+		if (strcmp(given->name, "label"))
+			continue;
+		if (!length || given->text[length] != '=')
+			die(EXIT_USAGE, "--label %.200s: %s", given->text,
+			    "it is KEY=VALUE, with a key of letters, digits, '_', '-' and '.'");
+		key = mem_text(given->text, length);
+		if (fields_find(labels, key))
+			die(EXIT_USAGE, "--label %.200s: that key is given twice", given->text);
+		fields_add_text(labels, key, printable(mem_copy(given->text + length + 1)));
+	}
+}
+
+void experiment_read(struct experiment *experiment, const struct options *options)
+{
+	const char *events = option_text(options, "event"), *metric;
+	int cpu = option_number(options, "cpu", 0, MAX_CPUS - 1, -1);
+
+	experiment->start_ns = kb_side_ns();
+	experiment->seed = option_number(options, "seed", 0, MAX_SEED, 1);
+	experiment->max_seconds = option_real(options, "max-time", "s", 0.001, 1e6, 0);
+	read_labels(options, &experiment->labels);
+	output_prepare(&experiment->output, options);
+	metric = experiment->output.comparison.metric;
+	if ((events && events_add(&experiment->events, events)) ||
+	    (option_text(options, "cycles") && events_add(&experiment->events, "cycles")) ||
+	    (strcmp(metric, "ns") && events_add(&experiment->events, metric)))
+		die(EXIT_USAGE, "%s", failure());
+
+	cpu = cpu_pin(cpu);
+	if (cpu < 0)
+		die(EXIT_USAGE, "%s", failure());
+	machine_probe(&experiment->machine, cpu);
+}
+
+static void mark_as_partial(struct output *output, struct fields *run)
+{
+	struct stat old;
+
+	fields_add_bool(run, "partial", true);
+	note("interrupted: these results are partial");
+	if (output->path && !stat(output->path, &old) && S_ISREG(old.st_mode) && old.st_size) {
+		note("%s is left as it was", output->path);
+		output->path = NULL;
+	}
+}
+
+int experiment_finish(struct experiment *experiment, struct report *report)
+{
+	struct fields run = {};
+	char *date = mem_alloc(32, 1);
+	time_t now = time(NULL);
+	int status;
+
+	interrupt_allow();
+	if (!cpu_still_pinned())
+		die(EXIT_FAILED, "CPU %d went offline, or the run was moved off it: %s",
+		    cpu_pinned(), "the results are void");
+	if (experiment->machine.emulated)
+		note("this machine is emulated: the gate is skipped, and times mean nothing");
+
+	strftime(date, 32, "%FT%TZ", gmtime(&now));
+	fields_add_number(&run, "seed", experiment->seed);
+	fields_add_number(&run, "seconds",
+			  round((kb_side_ns() - experiment->start_ns) / 1e6) / 1e3);
+	fields_add_text(&run, "date", date);
+	fields_add_number(&run, "cpu", cpu_pinned());
+	fields_add_text(&run, "command", experiment->command);
+	if (interrupted())
+		mark_as_partial(&experiment->output, &run);
+	for_each_field(field, &report->run)
+		*mem_push(run.at, run.nr) = *field;
+	report->run = run;
+	report->machine = experiment->machine.facts;
+	report->labels = experiment->labels;
+	status = output_finish(&experiment->output, report);
+	interrupt_deliver();
+	return status;
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The commands that work on saved result files: compare and report. */
+#include <unistd.h>
+#include "base/message.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "result/load.h"
+
+/* Two sides, or one file that holds both. */
+static bool takes_these(const struct options *options)
+{
+	return options->nr_operands == 2 ||
+	       (options->nr_operands == 1 && !access(options->operands[0], F_OK));
+}
+
+int command_compare(int argc, char **argv)
+{
+	struct options options = {
+		.usage = "compare [OPTION]... BEFORE AFTER\n"
+			 "       kbench compare [OPTION]... BEFORE... -- AFTER...\n"
+			 "       kbench compare [OPTION]... FILE_FROM_PATCH",
+		.summary = "Say for each result whether it got faster or slower.\n"
+			   "A side is a result file, a folder of them, or several with commas.",
+		.examples = {
+			{ "compare old.json new.json", "Did anything get slower?" },
+			{ "compare old/ new/", "The same, from several boots a side" },
+			{ "compare --format ktap old/ new/", "For a CI" },
+		},
+		.footer = "Exit status: 1 for a regression; 4 if results of BEFORE are missing or\n"
+			  "could not be judged; 2 for a bad file; otherwise 0.",
+		.takes_operands = true,
+	};
+	struct reports after = {};
+	struct output output;
+	int split, i;
+
+	for (split = 1; split < argc && strcmp(argv[split], "--"); split++)
+		;
+	output_add_format_option(&options);
+	output_add_verdict_options(&options);
+	options_parse(&options, split, argv);
+	output_prepare(&output, &options);
+
+	/* With nothing in front of it, "--" only ends the options. */
+	if (split < argc && !options.nr_operands) {
+		options.operands = argv + split + 1;
+		options.nr_operands = argc - split - 1;
+		split = argc;
+	}
+	if (split == argc ? !takes_these(&options) : split == argc - 1)
+		die(EXIT_USAGE, "compare takes BEFORE AFTER, or BEFORE... -- AFTER...");
+	for (i = 0; i < options.nr_operands; i++)
+		load_reports(split == argc && i == options.nr_operands - 1 ? &after :
+			     &output.baseline, options.operands[i]);
+	for (i = split + 1; i < argc; i++)
+		load_reports(&after, argv[i]);
+	return output_compare(&output, after);
+}
+
+int command_report(int argc, char **argv)
+{
+	struct options options = {
+		.usage = "report [OPTION]... FILE...",
+		.summary = "Print saved results in any format.\n"
+			   "In html, the last of several files is also held against the first.",
+		.examples = {
+			{ "report -v run.json", "Every row of a saved run" },
+			{ "report --format html run.json >run.html", "A page with charts" },
+			{ "report --format csv run.json", "For a spreadsheet" },
+		},
+		.takes_operands = true,
+	};
+	struct reports reports = {};
+	struct output output;
+	int i;
+
+	output_add_format_option(&options);
+	output_add_verdict_options(&options);
+	options_parse(&options, argc, argv);
+	output_prepare(&output, &options);
+	if (!options.nr_operands)
+		die(EXIT_USAGE, "report takes a result file, as saved by -o");
+	for (i = 0; i < options.nr_operands; i++)
+		load_reports(&reports, options.operands[i]);
+	return output_report(&output, reports);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The model for separate runs, a nested random-effects one. The logarithm of a replica's time is
+ * the sum of its row's level at its placement, an effect of its boot on the whole variant, an
+ * effect of its boot on this row, and noise of its own.
+ *
+ * boots.c fits the levels, and then has many_boots.c or one_boot.c estimate their errors.
+ */
+#ifndef KBENCH_COMPARE_BOOT_MODEL_H
+#define KBENCH_COMPARE_BOOT_MODEL_H
+
+#include "compare/rows.h"
+
+/* One row in one file. */
+struct boot {
+	const struct entry *entry;
+	struct estimate level;
+	double log_ghz;
+	/* From the mean of the boots of its side and placement. */
+	double residual;
+};
+
+/* One row on one side. */
+struct level {
+	struct boot *boots;
+	size_t nr;
+	/* The mean at each placement. */
+	double *means;
+	size_t nr_means;
+	/* The mean of those, with the error that the replicas alone give it. */
+	struct estimate mean;
+	double log_ghz;
+	/* The variance of @mean, where that of one boot is 1. */
+	double weight;
+};
+
+struct fit {
+	struct row *row;
+	struct level sides[2];
+	/* After less before, with the replicas' error. */
+	struct estimate shift;
+	struct variance boots;
+};
+
+#define for_each_boot(boot, fit)			\
+	for_each_in(side, (fit)->sides, 2)		\
+		for_each_in(boot, side->boots, side->nr)
+
+/* The variance of its shift, where that of one boot is 1. */
+static inline double fit_weight(const struct fit *fit)
+{
+	return fit->sides[0].weight + fit->sides[1].weight;
+}
+
+static inline size_t fit_fewest_boots(const struct fit *fit)
+{
+	return min_t(size_t, fit->sides[0].nr, fit->sides[1].nr);
+}
+
+/* Set @fit->boots to the pooled variance of its residuals. */
+static inline void fit_set_variance(struct fit *fit)
+{
+	if (!fit->boots.freedom)
+		return;
+	for_each_boot(boot, fit)
+		fit->boots.value += boot->residual * boot->residual / fit->boots.freedom;
+}
+
+/* many_boots.c: set each row's difference, with an error from the spread between boots. */
+void measure_families(struct fit *fits, size_t nr, struct rows *rows);
+/* one_boot.c: the same from replicas alone. Returns how far unchanged rows scatter beyond that. */
+double measure_single_boots(struct fit *fits, size_t nr);
+
+#endif /* KBENCH_COMPARE_BOOT_MODEL_H */

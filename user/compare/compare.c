@@ -1,0 +1,423 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Match the results of two sides into rows, and give each row its verdict. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include "base/memory.h"
+#include "base/message.h"
+#include "compare/rows.h"
+#include "result/catalog.h"
+
+/* A shared core costs up to 2x; this is far beyond that. */
+#define BEYOND_NOISE	2.5
+/* Nobody would let a row pass that looks this much slower, however wide its interval. */
+#define GROSS_CHANGE	1.25
+/* An interval that is wider says no more, and must stay a finite number. */
+#define WIDEST_FACTOR	1000
+
+static const char *const arm_names[NR_ROLES] = {
+	[ROLE_BEFORE] = "before",
+	[ROLE_AFTER] = "after",
+	[ROLE_CONTROL] = "control",
+};
+
+struct entries {
+	struct entry *at;
+	size_t nr;
+};
+
+static bool is_arm(const struct result *result, enum role role)
+{
+	return result->arm && !strcmp(result->arm, arm_names[role]);
+}
+
+bool report_has_arms(const struct report *report)
+{
+	/* A patch of which nothing was measured has its coverage alone. */
+	if (report->coverage.nr_edits && !report->nr_results && !report->nr_omitted)
+		return true;
+	for_each_result(result, report)
+		if (result->arm)
+			return true;
+	for_each_omitted(result, report)
+		if (result->arm)
+			return true;
+	return false;
+}
+
+static void add_entry(struct entries *entries, struct entry entry, const struct result *result)
+{
+	entry.key = result_key(result);
+	entry.result = result;
+	entry.order = entries->nr;
+	*mem_push(entries->at, entries->nr) = entry;
+}
+
+/* Add the results of @arm, or of no arm, each like @entry. */
+static void add_report(struct entries *entries, struct entry entry, enum role arm,
+		       const struct report *gate)
+{
+	for_each_result(result, entry.report) {
+		if (result->arm && !is_arm(result, arm))
+			continue;
+		entry.other_gate = gate && (result->quality == QUALITY_QUIET || result->doubt) &&
+				   !gates_agree(entry.report, gate, result->side);
+		add_entry(entries, entry, result);
+	}
+	entry.omitted = true;
+	for_each_omitted(result, entry.report)
+		if (entry.role == ROLE_AFTER)
+			add_entry(entries, entry, result);
+}
+
+static int by_key(const void *a, const void *b)
+{
+	const struct entry *x = a, *y = b;
+
+	return strcmp(x->key, y->key) ?: x->omitted - y->omitted ?: (int)x->role - (int)y->role ?:
+	       (x->placement > y->placement) - (x->placement < y->placement) ?:
+	       (x->order > y->order) - (x->order < y->order);
+}
+
+static int by_order(const void *a, const void *b)
+{
+	size_t x = ((const struct row *)a)->groups[ROLE_BEFORE].at->order;
+	size_t y = ((const struct row *)b)->groups[ROLE_BEFORE].at->order;
+
+	return (x > y) - (x < y);
+}
+
+static void list(struct result_list *results, const struct result *result)
+{
+	*mem_push(results->at, results->nr) = result;
+}
+
+static void list_as(struct result_list *results, const struct result *result,
+		    enum omission omission, const char *reason)
+{
+	struct result *copy = mem_alloc(1, sizeof(*copy));
+
+	*copy = *result;
+	copy->omission = omission;
+	copy->reason = reason;
+	list(results, copy);
+}
+
+static struct group take_group(const struct entry **at, const struct entry *end, const char *key,
+			       enum role role, bool omitted)
+{
+	struct group group = { *at, 0 };
+
+	for (; *at < end && (*at)->role == role && (*at)->omitted == omitted &&
+	       !strcmp((*at)->key, key); ++*at)
+		group.nr++;
+	return group;
+}
+
+/* A cell's input follows from the seed, and a checksum from the input and the machine's words. */
+static bool had_same_input(const struct report *a, const struct report *b)
+{
+	return !strcmp(fields_text(&a->run, "seed"), fields_text(&b->run, "seed")) &&
+	       !strcmp(fields_text(&a->machine, "arch"), fields_text(&b->machine, "arch"));
+}
+
+static void check_answer(struct row *row, struct comparison *comparison)
+{
+	const struct entry *old = row->groups[ROLE_BEFORE].at;
+
+	for_each_in(new, row->groups[ROLE_AFTER].at, row->groups[ROLE_AFTER].nr) {
+		if (!old->result->checksum || !new->result->checksum ||
+		    !strcmp(old->result->checksum, new->result->checksum) ||
+		    !had_same_input(old->report, new->report))
+			continue;
+		row->change.reason = "the answer changed";
+		list_as(&comparison->failed, new->result, OMITTED_WRONG,
+			mem_printf("the answer changed: checksum %s -> %s, with seed %s",
+				   old->result->checksum, new->result->checksum,
+				   fields_text(&new->report->run, "seed")));
+		return;
+	}
+}
+
+/* One boot that refused a row counts against it. One that ran out of time only tells less. */
+static const struct result *find_refusal(struct group omitted, bool has_figure)
+{
+	for_each_in(entry, omitted.at, omitted.nr)
+		if (entry->result->omission == OMITTED_SKIPPED ||
+		    (entry->result->omission == OMITTED_NO_TIME && !has_figure))
+			return entry->result;
+	return NULL;
+}
+
+static void match(struct entries *entries, struct rows *rows, struct comparison *comparison)
+{
+	const struct entry *at = entries->at, *end = at + entries->nr;
+
+	qsort(entries->at, entries->nr, sizeof(*at), by_key);
+	while (at < end) {
+		struct row row = {};
+		struct group *before = &row.groups[ROLE_BEFORE], *after = &row.groups[ROLE_AFTER];
+		const struct result *refusal;
+		const char *key = at->key;
+		struct group omitted;
+		enum role role;
+
+		for (role = 0; role < NR_ROLES; role++)
+			row.groups[role] = take_group(&at, end, key, role, false);
+		omitted = take_group(&at, end, key, ROLE_AFTER, true);
+		refusal = find_refusal(omitted, after->nr);
+		if (refusal &&
+		    (before->nr || (comparison->paired && refusal->omission == OMITTED_NO_TIME)))
+			list(&comparison->lost, refusal);
+
+		if (before->nr && after->nr) {
+			row.change.result = before->at->result;
+			check_answer(&row, comparison);
+			*mem_push(rows->at, rows->nr) = row;
+		} else if (before->nr) {
+			list(&comparison->only_before, before->at->result);
+			if (!omitted.nr && was_asked_for(before->at, &comparison->after))
+				list_as(&comparison->lost, before->at->result, OMITTED_SKIPPED,
+					"missing");
+		} else if (after->nr) {
+			list(&comparison->only_after, after->at->result);
+		}
+	}
+	if (rows->nr)
+		qsort(rows->at, rows->nr, sizeof(*rows->at), by_order);
+}
+
+static void set_figures(struct row *row, bool is_time)
+{
+	double shift = difference_shift(&row->difference);
+	double width = fmin(difference_margin(&row->difference), log(WIDEST_FACTOR));
+	struct change *change = &row->change;
+
+	if (!row->difference.own.freedom)
+		width = log(WIDEST_FACTOR);
+	if (is_time)
+		change->after = change->before * exp(shift);
+	/* No percentage leads from nothing to something. */
+	if (!change->before && change->after)
+		return;
+	change->ratio = is_time || !change->before ? exp(shift) : change->after / change->before;
+	change->low = change->ratio * exp(-width);
+	change->high = change->ratio * exp(width);
+	/* A ratio of 0 would read as none, and this one prints as -100%. */
+	change->ratio = fmax(change->ratio, DBL_MIN);
+}
+
+static void judge(struct row *row, double threshold, struct chances chances)
+{
+	const struct difference *difference = &row->difference;
+	double shift = difference_shift(difference), width = difference_margin(difference);
+	struct change *change = &row->change;
+	enum verdict verdict = verdict_of(difference, threshold, chances);
+	bool differs = verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER;
+
+	if (differs && row->disturbed && !row->objection && fabs(shift) < log(GROSS_CHANGE)) {
+		row->objection = "much of the run was noisy";
+		change->suspect = verdict == VERDICT_SLOWER;
+	}
+
+	change->harmless = !row->noisy && shift < 0 &&
+			   (difference->resolution ?: width) <= threshold;
+	if (row->noisy && !differs)
+		change->reason = row->noisy;
+	else if (differs && !row->noisy && row->objection)
+		change->reason = row->objection;
+	else if (differs && fabs(shift) - width <= row->mode_gap &&
+		 !difference_is_common(difference, threshold, chances))
+		change->reason = row->has_boots ? "boots of one build differ as much" :
+						  "its replicas differ as much";
+	else if (verdict != VERDICT_INCONCLUSIVE)
+		change->verdict = verdict;
+	else if (row->has_boots && (width > threshold || fabs(shift) - width > threshold))
+		change->reason = "too few boots for their spread";
+	else
+		change->reason = width > threshold ? "wide interval" : "too near the threshold";
+}
+
+/* Slower if it were the only row, or against the other rows; or else by a great deal. */
+static bool is_suspect(const struct row *row, double threshold, bool paired)
+{
+	struct difference own = { .own = row->difference.own };
+	double shift = difference_shift(&row->difference);
+
+	if (row->seen_before)
+		return false;
+	/* Between two lone runs a row often differs that much by its modes alone. */
+	if (shift > fmax(threshold, log(GROSS_CHANGE)) && (row->has_boots || paired))
+		return true;
+	return row->has_boots && shift > threshold &&
+	       (verdict_of(&row->difference, threshold, (struct chances){}) == VERDICT_SLOWER ||
+		verdict_of(&own, threshold, (struct chances){}) == VERDICT_SLOWER);
+}
+
+static void judge_all(struct rows *rows, struct comparison *comparison)
+{
+	size_t nr_trusted = 0;
+	double sum = 0;
+
+	rows->chances.own = rows->nr;
+	for_each_in(row, rows->at, rows->nr) {
+		double threshold = log1p(comparison->threshold);
+		double shift = difference_shift(&row->difference);
+		struct change *change = &row->change;
+
+		if (row->noisy)
+			threshold = fmax(threshold, log(BEYOND_NOISE));
+		change->verdict = VERDICT_INCONCLUSIVE;
+		if (change->measured)
+			set_figures(row, !strcmp(comparison->metric, "ns"));
+		if (!change->reason && !row->noisy && change->ratio && change->after) {
+			sum += shift;
+			nr_trusted++;
+		}
+		if (!change->reason)
+			judge(row, threshold, rows->chances);
+		if (change->reason)
+			change->suspect |= is_suspect(row, threshold, comparison->paired);
+		comparison->verdicts[change->verdict]++;
+		*mem_push(comparison->changes, comparison->nr) = *change;
+	}
+	comparison->mean = nr_trusted ? exp(sum / nr_trusted) : 0;
+}
+
+/* The entries are sorted by now, so the files that failed in the same way stand together. */
+static void list_failures(const struct entries *entries, struct result_list *failed)
+{
+	const struct entry *last = NULL;
+
+	for_each_in(entry, entries->at, entries->nr) {
+		if (!entry->omitted || entry->result->omission > OMITTED_FAILED)
+			continue;
+		if (!last || strcmp(last->key, entry->key) ||
+		    last->result->omission != entry->result->omission)
+			list(failed, entry->result);
+		last = entry;
+	}
+}
+
+static void finish(struct entries *entries, struct rows *rows, struct comparison *comparison)
+{
+	judge_all(rows, comparison);
+	list_failures(entries, &comparison->failed);
+	find_shortfalls(comparison);
+
+	for_each_in(entry, entries->at, entries->nr)
+		mem_free(entry->key);
+	mem_free(entries->at);
+	mem_free(rows->at);
+}
+
+static const char *placement_of(const struct report *report)
+{
+	return fields_text(&report->labels, "placement");
+}
+
+/* The placements that label a side's files, each once; none unless every file has one. */
+static struct fields list_placements(const struct reports *reports)
+{
+	struct fields placements = {};
+
+	for_each_in(report, reports->at, reports->nr) {
+		if (!*placement_of(report))
+			return (struct fields){};
+		if (!fields_find(&placements, placement_of(report)))
+			fields_add_number(&placements, placement_of(report), placements.nr);
+	}
+	return placements;
+}
+
+/* Placements are only strata if both sides have the same. Otherwise they count as noise. */
+static struct fields find_strata(const struct reports *before, const struct reports *after)
+{
+	struct fields old = list_placements(before), new = list_placements(after);
+
+	for_each_field(placement, &old)
+		if (old.nr != new.nr || !fields_find(&new, placement->name))
+			return (struct fields){};
+	return old;
+}
+
+void compare(const struct reports *before, const struct reports *after,
+	     struct comparison *comparison)
+{
+	struct fields strata = find_strata(before, after);
+	struct rows rows = {
+		.nr_files = { before->nr, after->nr },
+		.nr_placements = strata.nr ?: 1,
+	};
+	const struct reports *sides[] = { before, after };
+	const struct report *gate = usual_gate(before, after);
+	bool mixed_cores = core_kinds_differ(before, after);
+	struct entries entries = {};
+	struct entry entry = {};
+
+	comparison->before = *before;
+	comparison->after = *after;
+	reports_align(&comparison->before, &comparison->after);
+	for (entry.role = ROLE_BEFORE; entry.role <= ROLE_AFTER; entry.role++) {
+		for_each_in(report, sides[entry.role]->at, sides[entry.role]->nr) {
+			entry.report = report;
+			entry.placement = fields_number(&strata, placement_of(report));
+			/* A patch's file stands for the patched code. */
+			add_report(&entries, entry, ROLE_AFTER, gate);
+			entry.file++;
+		}
+	}
+	if (entries.nr)
+		match(&entries, &rows, comparison);
+	for_each_in(row, rows.at, rows.nr)
+		if (mixed_cores)
+			row->change.reason = row->change.reason ?: "another kind of core";
+	rows_measure_boots(&rows, comparison);
+	compare_machines(before, after, &comparison->differences);
+	finish(&entries, &rows, comparison);
+}
+
+void compare_arms(struct report *report, struct comparison *comparison)
+{
+	struct rows rows = { .nr_files = { 1, 1 }, .nr_placements = 1 };
+	struct entry entry = { .report = report };
+	struct entries entries = {};
+
+	comparison->before = (struct reports){ report, 1 };
+	comparison->after = comparison->before;
+	comparison->paired = true;
+	for (entry.role = 0; entry.role < NR_ROLES; entry.role++, entry.file++)
+		add_report(&entries, entry, entry.role, NULL);
+	if (entries.nr)
+		match(&entries, &rows, comparison);
+
+	/* Counts do not depend on the moment, and are not kept by replica. */
+	if (strcmp(comparison->metric, "ns"))
+		rows_measure_boots(&rows, comparison);
+	else
+		for_each_in(row, rows.at, rows.nr)
+			if (!row->change.reason)
+				row_measure_pairs(row, log1p(comparison->threshold));
+	finish(&entries, &rows, comparison);
+}
+
+size_t comparison_judged(const struct comparison *comparison)
+{
+	return comparison->nr - comparison->verdicts[VERDICT_INCONCLUSIVE];
+}
+
+bool comparison_is_of_one_task(const struct comparison *comparison)
+{
+	for_each_in(change, comparison->changes, comparison->nr)
+		if (strcmp(change->result->suite, comparison->changes->result->suite) ||
+		    strcmp(change->result->task, comparison->changes->result->task))
+			return false;
+	return true;
+}
+
+int comparison_status(const struct comparison *comparison)
+{
+	if (comparison->verdicts[VERDICT_SLOWER] || comparison->failed.nr)
+		return EXIT_FAILED;
+	return comparison->unjudged.nr ? EXIT_SKIPPED : EXIT_OK;
+}

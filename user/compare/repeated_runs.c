@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The error of each change, from how far boots of the same build lie apart. */
+#include <math.h>
+#include <stdlib.h>
+#include "base/memory.h"
+#include "compare/boot_model.h"
+
+/* A quarter of the table's risk of a false verdict, as for each of the tests in verdict.c. */
+#define MODE_RISK	0.0025
+
+/* Take out of each row's residuals what a boot did to them all, and return the variance of that. */
+static struct variance take_common(struct fit *fits, size_t nr, size_t nr_files)
+{
+	struct { double *at, effect; size_t nr; } *files = mem_alloc(nr_files, sizeof(*files));
+	struct variance common = {};
+
+	for_each_in(fit, fits, nr) {
+		common.freedom = fmax(common.freedom, fit->boots.freedom);
+		if (fit->boots.freedom)
+			for_each_boot(boot, fit)
+				*mem_push(files[boot->entry->file].at,
+					  files[boot->entry->file].nr) = boot->residual;
+	}
+	for_each_in(file, files, nr_files) {
+		if (!file->nr)
+			continue;
+		file->effect = stats_trimmed(file->at, file->nr).centre;
+		common.value += file->effect * file->effect / common.freedom;
+		mem_free(file->at);
+	}
+	for_each_in(fit, fits, nr)
+		for_each_boot(boot, fit)
+			boot->residual -= files[boot->entry->file].effect;
+	mem_free(files);
+	return common;
+}
+
+/*
+ * A row may keep one of two modes for a whole boot, and look steady in a few. If a share q of
+ * the pairs of boots of one build lie a gap apart, then n boots after all lie that far above
+ * n boots before with a chance of at most (q / 2)^n, whatever the distribution.
+ */
+static void set_mode_gaps(struct fit *fits, size_t nr_fits, size_t nr_rows)
+{
+	double *gaps = NULL;
+	size_t nr = 0;
+
+	for_each_in(fit, fits, nr_fits)
+		for_each_boot(boot, fit)
+			if (boot > side->boots &&
+			    boot->entry->placement == boot[-1].entry->placement)
+				*mem_push(gaps, nr) = fabs(boot->residual - boot[-1].residual);
+	if (!nr)
+		return;
+	stats_sort(gaps, nr);
+	for_each_in(fit, fits, nr_fits) {
+		double share = 2 * pow(MODE_RISK / nr_rows, 1.0 / fit_fewest_boots(fit));
+
+		if (share < 1)
+			fit->row->mode_gap = gaps[nr - 1 - (size_t)(share * nr)];
+	}
+	mem_free(gaps);
+}
+
+/* A family is the rows of one variant. They run the same code, so a boot affects them alike. */
+static void measure_family(struct fit *fits, size_t nr, const struct rows *rows)
+{
+	struct variance *variances = mem_alloc(nr, sizeof(*variances)), common = {}, prior;
+	double *shifts = mem_alloc(nr, sizeof(*shifts)), common_shift = 0;
+	size_t i;
+
+	for (i = 0; i < nr; i++)
+		shifts[i] = fits[i].shift.centre;
+	if (nr > 2) {
+		common = take_common(fits, nr, rows->nr_files[0] + rows->nr_files[1]);
+		common_shift = common.freedom ? stats_trimmed(shifts, nr).centre : 0;
+	}
+	for (i = 0; i < nr; i++) {
+		fit_set_variance(&fits[i]);
+		variances[i] = fits[i].boots;
+	}
+	prior = pool_prior(variances, nr);
+
+	for_each_in(fit, fits, nr) {
+		struct variance own = pool_moderate(fit->boots, prior);
+		struct difference *difference = &fit->row->difference;
+
+		/* A few boots may agree by chance, so the replicas' error is a lower bound. */
+		difference->own = (struct estimate){
+			fit->shift.centre - common_shift,
+			fmax(sqrt(own.value * fit_weight(fit)), fit->shift.error), own.freedom,
+		};
+		difference->common = (struct estimate){
+			common_shift, sqrt(common.value * fit_weight(fit)), common.freedom,
+		};
+		/*
+		 * "Same" needs only the standard error within the threshold. With so few
+		 * degrees of freedom, a t interval would make two files pass less often than one.
+		 */
+		difference->resolution = hypot(difference->own.error, difference->common.error);
+		fit->row->has_boots = true;
+		if (!own.freedom)
+			fit->row->change.reason = fit->row->noisy ?: "too few quiet boots";
+	}
+	/* With one file on a side, the bound would be the widest gap of any row. */
+	if (nr > 2 && min_t(size_t, rows->nr_files[0], rows->nr_files[1]) > 1)
+		set_mode_gaps(fits, nr, rows->nr);
+	mem_free(variances);
+	mem_free(shifts);
+}
+
+static int by_family(const void *a, const void *b)
+{
+	const struct row *x = ((const struct fit *)a)->row, *y = ((const struct fit *)b)->row;
+	const struct result *p = x->change.result, *q = y->change.result;
+
+	return !x->noisy - !y->noisy ?: strcmp(p->suite, q->suite) ?: strcmp(p->side, q->side) ?:
+	       strcmp(p->variant, q->variant);
+}
+
+void measure_families(struct fit *fits, size_t nr, struct rows *rows)
+{
+	size_t first, end;
+
+	qsort(fits, nr, sizeof(*fits), by_family);
+	for (first = 0; first < nr; first = end) {
+		for (end = first; end < nr && !by_family(&fits[first], &fits[end]); end++)
+			;
+		measure_family(&fits[first], end - first, rows);
+		rows->chances.common++;
+	}
+}

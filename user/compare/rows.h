@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A comparison's rows on their way to a verdict. All sizes are logarithms. */
+#ifndef KBENCH_COMPARE_ROWS_H
+#define KBENCH_COMPARE_ROWS_H
+
+#include "compare/compare.h"
+
+enum role { ROLE_BEFORE, ROLE_AFTER, ROLE_CONTROL, NR_ROLES };
+
+/* One result in one file. */
+struct entry {
+	char *key;
+	const struct result *result;
+	const struct report *report;
+	enum role role;
+	bool omitted;
+	/* It is quiet by a gate that disagrees with the other files'. */
+	bool other_gate;
+	/* From 0: its file among those of both sides, and that file's placement. */
+	size_t file, placement;
+	size_t order;
+};
+
+/* The entries of one row and role, by placement. */
+struct group {
+	const struct entry *at;
+	size_t nr;
+};
+
+struct row {
+	struct change change;
+	struct group groups[NR_ROLES];
+	struct difference difference;
+	/* Why a shared core may have moved it, or NULL. */
+	const char *noisy;
+	/* Why it must not be called slower or faster, or NULL. */
+	const char *objection;
+	/* One build was seen to move this far by itself, so that less is no change. */
+	double mode_gap;
+	/* The replicas before already had a mode at the level after. */
+	bool seen_before;
+	/* It is quiet, but in a lone run of which much is not. */
+	bool disturbed;
+	/* Its error is from between boots. */
+	bool has_boots;
+};
+
+struct rows {
+	struct row *at;
+	size_t nr;
+	/* The files of each side, and the placements that they are spread over: 1 or more. */
+	size_t nr_files[2], nr_placements;
+	struct chances chances;
+};
+
+/* These set each row's figures and difference, or its reason. */
+void rows_measure_boots(struct rows *rows, struct comparison *comparison);
+void row_measure_pairs(struct row *row, double threshold);
+
+/* pool.c: what the rows of a table tell of one another's noise */
+
+/* A variance, with its degrees of freedom. */
+struct variance {
+	double value, freedom;
+};
+
+/* What @variances have in common; with no degrees of freedom if they are too unlike. */
+struct variance pool_prior(const struct variance *variances, size_t nr);
+/* One of them, improved by that. */
+struct variance pool_moderate(struct variance own, struct variance prior);
+/* The standard deviation of those of @shifts that did not really change. */
+double pool_scatter(double *shifts, size_t nr);
+
+/* differences.c */
+
+/* The run whose gate the others must agree with, or NULL if no result is quiet. */
+const struct report *usual_gate(const struct reports *before, const struct reports *after);
+bool core_kinds_differ(const struct reports *before, const struct reports *after);
+
+/* shortfall.c */
+
+/* Whether @after should have had the result of @baseline. */
+bool was_asked_for(const struct entry *baseline, const struct reports *after);
+/* Say in @comparison->unjudged and ->caveats what was not checked. */
+void find_shortfalls(struct comparison *comparison);
+
+#endif /* KBENCH_COMPARE_ROWS_H */

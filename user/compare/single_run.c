@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The error of each change, where no build was booted often enough to show it. */
+#include <float.h>
+#include <math.h>
+#include "base/memory.h"
+#include "compare/boot_model.h"
+
+/* The scatter rests on a quarter of the rows, and needs five. */
+#define ENOUGH_ROWS	20
+/* If even the quarter of the rows that moved least scatters by more, all of them changed. */
+#define MOST_SCATTER	0.02
+/* A run counts as quiet if nine results in ten are. */
+#define DISTURBED_SHARE	0.1
+/*
+ * A predictor mode can last for a whole run, so a run may lie as far from the mean as a single
+ * replica does. A change must exceed this many standard deviations of the replicas.
+ */
+#define REPLICA_SIGMAS	3
+
+static double find_scatter(const struct fit *fits, size_t nr_fits)
+{
+	double *shifts = NULL, *errors = NULL, scatter = 0, own;
+	size_t nr = 0, nr_errors = 0;
+
+	for_each_in(fit, fits, nr_fits) {
+		if (fit->row->noisy)
+			continue;
+		*mem_push(shifts, nr) = fit->shift.centre;
+		*mem_push(errors, nr_errors) = fit->shift.error;
+	}
+	if (nr >= ENOUGH_ROWS) {
+		own = stats_median(errors, nr);
+		scatter = sqrt(fmax(pow(pool_scatter(shifts, nr), 2) - own * own, 0));
+	}
+	mem_free(shifts);
+	mem_free(errors);
+	return fmin(scatter, MOST_SCATTER);
+}
+
+/*
+ * Unrelated code only changes which placement has which level. So what is left when both
+ * sides' levels are put in order is noise, or else a change that depends on the placement.
+ */
+static struct estimate unlike_placements(struct fit *fit)
+{
+	struct level *old = &fit->sides[0], *new = &fit->sides[1];
+	struct estimate estimate;
+	size_t i;
+
+	stats_sort(old->means, old->nr_means);
+	stats_sort(new->means, new->nr_means);
+	for (i = 0; i < new->nr_means; i++)
+		new->means[i] -= old->means[i];
+	estimate = stats_mean(new->means, new->nr_means, 0);
+	estimate.centre = 0;
+	return estimate;
+}
+
+/* A run that could seldom get a quiet core may have taken a mildly shared one for quiet. */
+static void mark_disturbed(struct fit *fits, size_t nr_fits, const char *side)
+{
+	size_t nr = 0, noisy = 0;
+
+	for_each_in(fit, fits, nr_fits) {
+		if (strcmp(fit->row->change.result->side, side))
+			continue;
+		nr++;
+		noisy += !!fit->row->noisy;
+	}
+	for_each_in(fit, fits, nr_fits)
+		if (noisy > DISTURBED_SHARE * nr && !strcmp(fit->row->change.result->side, side))
+			fit->row->disturbed = !fit->row->noisy;
+}
+
+static struct variance replica_variance(const struct fit *fit)
+{
+	return (struct variance){ fit->shift.error * fit->shift.error, fit->shift.freedom };
+}
+
+/* The deviation of single replicas, on the side where it is larger. */
+static double replica_spread(const struct fit *fit)
+{
+	double most = 0;
+
+	for_each_boot(boot, fit)
+		if (boot->level.freedom < MAX_FREEDOM)
+			most = fmax(most, boot->level.error * sqrt(boot->level.freedom + 1));
+	return most;
+}
+
+/* The variance between boots cannot be estimated, so the scatter of unchanged rows replaces it. */
+double measure_single_boots(struct fit *fits, size_t nr)
+{
+	struct variance *variances = mem_alloc(nr, sizeof(*variances)), prior;
+	struct estimate scatter = { 0, find_scatter(fits, nr), MAX_FREEDOM };
+
+	for_each_in(fit, fits, nr)
+		if (!fit->row->noisy)
+			variances[fit - fits] = replica_variance(fit);
+	prior = pool_prior(variances, nr);
+	mem_free(variances);
+
+	mark_disturbed(fits, nr, "kernel");
+	mark_disturbed(fits, nr, "user");
+	for_each_in(fit, fits, nr) {
+		struct difference *difference = &fit->row->difference;
+		struct variance own = replica_variance(fit);
+
+		if (own.freedom && !fit->row->noisy)
+			own = pool_moderate(own, prior);
+		fit_set_variance(fit);
+		difference->own.error = sqrt(fmax(own.value, fit->boots.value * fit_weight(fit)));
+		difference->own.freedom = own.freedom;
+		fit->row->mode_gap = REPLICA_SIGMAS * replica_spread(fit);
+		difference->resolution = difference_margin(difference) + DBL_MIN;
+		difference->own = stats_sum(difference->own, scatter);
+		difference->common = unlike_placements(fit);
+		if (!difference->own.freedom)
+			fit->row->change.reason = "too few replicas";
+	}
+	return scatter.error;
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a comparison did not check, and so must not pass. */
+#include "base/memory.h"
+#include "compare/rows.h"
+#include "input/parse.h"
+
+static bool left_out(const struct report *report, const struct entry *baseline)
+{
+	const char *suites = fields_text(&report->run, "suites");
+	const char *less = fields_text(&report->run, "asked_for_less");
+
+	if (*suites && strcmp(suites, "all") && name_index(suites, baseline->result->suite) < 0)
+		return true;
+	/* A run that asked for what its baseline asked for has no excuse. */
+	return *less && strcmp(less, "false") &&
+	       strcmp(less, fields_text(&baseline->report->run, "asked_for_less"));
+}
+
+bool was_asked_for(const struct entry *baseline, const struct reports *after)
+{
+	for_each_in(report, after->at, after->nr)
+		if (!left_out(report, baseline))
+			return true;
+	return false;
+}
+
+/* The reason that over half of the inconclusive rows have, if one does: Boyer and Moore's vote. */
+static const char *main_reason(const struct comparison *comparison, const char *side)
+{
+	const char *reason = NULL;
+	size_t lead = 0;
+
+	for_each_in(change, comparison->changes, comparison->nr) {
+		if (!change->reason || strcmp(change->result->side, side))
+			continue;
+		if (!lead)
+			reason = change->reason;
+		lead += strcmp(reason, change->reason) ? -1 : 1;
+	}
+	return reason;
+}
+
+/* A module that failed to load must not pass on the user side's rows. */
+static void check_side(const char *side, struct comparison *comparison)
+{
+	size_t rows = 0, judged = 0;
+	bool expected = false;
+
+	for_each_in(result, comparison->only_before.at, comparison->only_before.nr)
+		expected |= !strcmp((*result)->side, side);
+	for_each_in(change, comparison->changes, comparison->nr) {
+		if (strcmp(change->result->side, side))
+			continue;
+		rows++;
+		judged += !change->reason || change->harmless;
+	}
+	/* A side whose results all failed did run, and they are listed. */
+	for_each_in(result, comparison->failed.at, comparison->failed.nr)
+		expected &= !!strcmp((*result)->side, side);
+	if (expected && !rows)
+		fields_add_text(&comparison->unjudged, side,
+				mem_printf("the %s side of the baseline is missing", side));
+	else if (2 * judged < rows)
+		fields_add_text(&comparison->unjudged, side,
+				mem_printf("%zu of %zu %s results are inconclusive (%s)",
+					   rows - judged, rows, side,
+					   main_reason(comparison, side)));
+}
+
+static const char *results(size_t nr)
+{
+	return mem_printf("%zu result%s", nr, nr == 1 ? "" : "s");
+}
+
+static void check_lost(struct comparison *comparison)
+{
+	const struct result_list *lost = &comparison->lost;
+
+	if (lost->nr)
+		fields_add_text(&comparison->unjudged, "rows",
+				mem_printf("the run lacks %s, such as %s (%s)", results(lost->nr),
+					   result_title(lost->at[0]), lost->at[0]->reason));
+	else if (comparison->only_before.nr && !comparison->failed.nr)
+		fields_add_text(&comparison->caveats, "asked_for_less",
+				mem_printf("The run asked for less: %s went unchecked.",
+					   results(comparison->only_before.nr)));
+}
+
+static void check_suspects(struct comparison *comparison)
+{
+	const char *reason = NULL;
+	size_t nr = 0;
+
+	for_each_in(change, comparison->changes, comparison->nr) {
+		if (!change->suspect)
+			continue;
+		reason = reason ?: change->reason;
+		nr++;
+	}
+	if (nr)
+		fields_add_text(&comparison->unjudged, "suspects",
+				mem_printf("%s may be slower (%s)", results(nr), reason));
+}
+
+static void check_whole(const struct reports *reports, const char *name, struct fields *unjudged)
+{
+	for_each_in(report, reports->at, reports->nr) {
+		if (!fields_number(&report->run, "partial"))
+			continue;
+		fields_add_text(unjudged, name, mem_printf("the %s was interrupted", name));
+		return;
+	}
+}
+
+void find_shortfalls(struct comparison *comparison)
+{
+	struct fields *unjudged = &comparison->unjudged;
+
+	coverage_judge(&comparison->after.at->coverage, unjudged, &comparison->caveats);
+	check_side("kernel", comparison);
+	check_side("user", comparison);
+	check_lost(comparison);
+	check_suspects(comparison);
+	check_whole(&comparison->after, "run", unjudged);
+	if (!comparison->paired)
+		check_whole(&comparison->before, "baseline", unjudged);
+	if (!comparison->nr && !unjudged->nr && !comparison->failed.nr)
+		fields_add_text(unjudged, "both", comparison->paired ? "nothing was measured" :
+				"the baseline holds no results");
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include "base/memory.h"
+#include "compare/verdict.h"
+
+/* One table in 100 may hold a false verdict, slower or faster. */
+#define TABLE_TAIL	(0.01 / 2)
+/* Code placement alone moves nearly any loop by this much. */
+#define LEAST_WIN	1.02
+/* A shared core slows some loops and not others, so a small lead there means nothing. */
+#define LEAST_NOISY_WIN	1.25
+/* A sibling thread takes up to half of a core. */
+#define SHARED_CORE	2
+
+const char *verdict_name(enum verdict verdict)
+{
+	static const char *const names[] = {
+		[VERDICT_SAME] = "same",
+		[VERDICT_FASTER] = "faster",
+		[VERDICT_SLOWER] = "slower",
+		[VERDICT_INCONCLUSIVE] = "inconclusive",
+	};
+
+	return names[verdict];
+}
+
+/* Bonferroni's correction: the table's risk is divided among its @chances tests. */
+double verdict_margin(const struct estimate *part, size_t chances)
+{
+	return stats_t(chances ? TABLE_TAIL / chances : TAIL_95, part->freedom) * part->error;
+}
+
+double difference_shift(const struct difference *difference)
+{
+	return difference->own.centre + difference->common.centre;
+}
+
+double difference_margin(const struct difference *difference)
+{
+	return hypot(verdict_margin(&difference->own, 0), verdict_margin(&difference->common, 0));
+}
+
+static bool stands_out(const struct estimate *part, double shift, size_t chances)
+{
+	return part->centre * copysign(1, shift) > verdict_margin(part, chances);
+}
+
+/* In a table with common parts, their tests get half of the risk and the rows' the other half. */
+bool difference_is_common(const struct difference *difference, double threshold,
+			  struct chances chances)
+{
+	return fabs(difference->common.centre) > threshold &&
+	       stands_out(&difference->common, difference_shift(difference), 2 * chances.common);
+}
+
+enum verdict verdict_of(const struct difference *difference, double threshold,
+			struct chances chances)
+{
+	double shift = difference_shift(difference), width = difference_margin(difference);
+
+	if (!difference->own.freedom)
+		return VERDICT_INCONCLUSIVE;
+	if (fabs(shift) - width > threshold &&
+	    (stands_out(&difference->own, shift, (chances.common ? 2 : 1) * chances.own) ||
+	     difference_is_common(difference, threshold, chances)))
+		return shift > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+	if (fabs(shift) <= threshold && (difference->resolution ?: width) <= threshold)
+		return VERDICT_SAME;
+	return VERDICT_INCONCLUSIVE;
+}
+
+static double clock_ratio(const struct result *a, const struct result *b)
+{
+	bool follows = a->ghz > 0 && b->ghz > 0 && !a->memory_bound && !b->memory_bound;
+
+	return follows ? b->ghz / a->ghz : 1;
+}
+
+double verdict_ratio(const struct result *a, const struct result *b)
+{
+	return b->ns / a->ns * clock_ratio(a, b);
+}
+
+/* A table's winner must agree with the intervals that it prints, so the error is from those. */
+static double printed_error(const struct result *result)
+{
+	return log(result->ns_high / result->ns) / stats_t(TAIL_95, MAX_FREEDOM);
+}
+
+bool verdict_exceeds(const struct result *b, const struct result *a, double factor)
+{
+	double ratio = verdict_ratio(a, b);
+	struct difference difference = {};
+
+	if (a->quality == QUALITY_EMULATED || b->quality == QUALITY_EMULATED || a->doubt)
+		return false;
+	/* Take the slower result at its best: in its faster mode, or as if its core were whole. */
+	if (b->doubt && b->modes[0] > 0)
+		ratio *= fmin(b->modes[0] / b->ns, 1);
+	else if (!b->doubt && b->quality == QUALITY_NOISY && a->quality != QUALITY_NOISY)
+		ratio /= SHARED_CORE;
+	difference.own = (struct estimate){
+		log(ratio), hypot(printed_error(a), printed_error(b)), MAX_FREEDOM,
+	};
+	return verdict_of(&difference, log(factor), (struct chances){}) == VERDICT_SLOWER;
+}
+
+bool verdict_beats(const struct result *a, const struct result *b)
+{
+	bool noisy = a->quality == QUALITY_NOISY || b->quality == QUALITY_NOISY;
+
+	return verdict_exceeds(b, a, noisy ? LEAST_NOISY_WIN : LEAST_WIN);
+}
+
+static size_t by_placement(const struct result *result, struct stratified **medians)
+{
+	struct stratified *values = stats_replicas(result);
+	size_t nr = stats_medians(values, result->nr_replicas, medians);
+
+	mem_free(values);
+	return nr;
+}
+
+struct holding verdict_holding(const struct result *a, const struct result *b)
+{
+	struct holding holding = { .least = INFINITY };
+	struct stratified *x, *y;
+	size_t nr_x = by_placement(a, &x), nr_y = by_placement(b, &y), i = 0;
+
+	for_each_in(place, y, nr_y) {
+		double ratio;
+
+		while (i < nr_x && x[i].stratum < place->stratum)
+			i++;
+		if (i == nr_x || x[i].stratum != place->stratum)
+			continue;
+		ratio = exp(place->value - x[i].value) * clock_ratio(a, b);
+		holding.placements++;
+		holding.won += ratio > 1;
+		holding.least = fmin(holding.least, ratio);
+		holding.most = fmax(holding.most, ratio);
+	}
+	mem_free(x);
+	mem_free(y);
+	return holding.placements > 1 ? holding : (struct holding){};
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Whether A differs from B: the one rule for comparisons, patches and a table's winner. */
+#ifndef KBENCH_COMPARE_VERDICT_H
+#define KBENCH_COMPARE_VERDICT_H
+
+#include "result/stats.h"
+
+enum verdict { VERDICT_SAME, VERDICT_FASTER, VERDICT_SLOWER, VERDICT_INCONCLUSIVE, NR_VERDICTS };
+
+/* The logarithm of B over A, as the sum of two parts with independent errors. */
+struct difference {
+	/* What is particular to this row. */
+	struct estimate own;
+	/* What it has in common with other rows, which is often nothing. */
+	struct estimate common;
+	/* For "same", this must be within the threshold too. 0 stands for the 95% margin. */
+	double resolution;
+};
+
+/* How many parts of each kind a table has, and so how many chances of a false verdict. */
+struct chances {
+	size_t own, common;
+};
+
+const char *verdict_name(enum verdict verdict);
+/* What @part must exceed to stand out among @chances such tests; with 0, its 95% margin. */
+double verdict_margin(const struct estimate *part, size_t chances);
+
+double difference_shift(const struct difference *difference);
+/* Half the width of its 95% interval. */
+double difference_margin(const struct difference *difference);
+/* Whether the common part alone shows a change in the same direction. */
+bool difference_is_common(const struct difference *difference, double threshold,
+			  struct chances chances);
+
+/**
+ * verdict_of() - Decide whether B is slower than A, faster or the same.
+ * @difference: B over A.
+ * @threshold: the smallest change that matters, as a logarithm.
+ * @chances: zero where each row is read on its own, at the 95% level.
+ */
+enum verdict verdict_of(const struct difference *difference, double threshold,
+			struct chances chances);
+
+/* Rivals in one run. */
+
+struct holding {
+	/* How many placements both were timed at, if several, and in how many A was faster. */
+	size_t placements, won;
+	/* The least and the greatest of B over A among them. */
+	double least, most;
+};
+
+/* How many times longer @b takes than @a, at equal clock rate. */
+double verdict_ratio(const struct result *a, const struct result *b);
+/* Whether @b takes over @factor times as long as @a, beyond doubt. */
+bool verdict_exceeds(const struct result *b, const struct result *a, double factor);
+/* Whether @a is faster beyond doubt, and by enough to matter. */
+bool verdict_beats(const struct result *a, const struct result *b);
+struct holding verdict_holding(const struct result *a, const struct result *b);
+
+#endif /* KBENCH_COMPARE_VERDICT_H */

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the readers of files of sizes share. */
+#ifndef KBENCH_INPUT_MIX_H
+#define KBENCH_INPUT_MIX_H
+
+#include "input/parse.h"
+
+#define DIGITS	"0123456789"
+
+/* @count operations, of @low to @high bytes. */
+struct bucket {
+	u32 low, high, count;
+};
+
+struct mix {
+	struct bucket *at;
+	size_t nr;
+	/* How the file was read, for the summary. */
+	const char *source;
+	/* The line that is being read, for an error. */
+	size_t line;
+};
+
+/* sizes.c */
+int mix_add(struct mix *mix, u64 low, u64 high, u64 count);
+/* Cut the next line off *@text, which is NULL after the last. */
+char *mix_next_line(struct mix *mix, char **text);
+
+/* columns.c */
+
+/* How well a column's name fits a meaning: 0 is not at all, and more is better. */
+struct meaning {
+	int size, count;
+	/* It names a total, a time or the like, so it is no count for want of a better. */
+	bool other;
+	/* The unit that it names, in bytes, or 0. */
+	u64 unit;
+	/* A unit that it names, and that is no number of bytes; or NULL. */
+	const char *bad_unit;
+};
+
+struct meaning column_meaning(const char *name);
+/* Set *@unit for sizes that are called @name, if that says so. */
+int column_unit(const char *name, u64 *unit);
+/* The indices of the size and the count among @names, or -1. A tie is an error. */
+int columns_choose(char *const *names, size_t nr, int *size, int *count);
+
+/* rows.c */
+struct row {
+	char **at;
+	/* Without the empty fields at its end, and with them. */
+	size_t nr, width;
+	char separator;
+	bool quoted;
+};
+
+/* What holds for every row of a table, which only a look ahead can tell. */
+struct shape {
+	/* It is one number with thousands separators, or could be. */
+	bool grouped;
+	/* It is laid out as uniq -c does. */
+	bool uniq;
+	/* It starts with its own number, from 0 or 1. */
+	bool numbered;
+	/* It starts with a multiple of 8, as sizes often do and thousands seldom. */
+	bool aligned;
+	/* It ends with a space, as in R's table(), which prints the sizes above the counts. */
+	bool padded;
+	/* It starts with a larger number than the row before. */
+	bool rising;
+	size_t rows;
+	/* The rows that have a multiple of 8 first, and second after a space. */
+	size_t eights[2];
+};
+
+/* In place. With @gaps, a single space parts nothing. */
+void row_split(char *line, struct row *row, bool gaps);
+bool row_is_decoration(const char *line);
+struct shape rows_shape(const char *text);
+bool field_is_unit(const char *text);
+int field_number(const char *field, u64 *value);
+
+/* table.c, tracers.c */
+int read_table(char *text, struct mix *mix);
+bool is_from_tracer(const char *text);
+int read_tracer(char *text, struct mix *mix);
+
+#endif /* KBENCH_INPUT_MIX_H */

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An answer is about the first side, and then holds the other against it. */
+#include <math.h>
+#include <stdlib.h>
+#include "compare/verdict.h"
+#include "input/parse.h"
+#include "report/answer.h"
+#include "report/metrics.h"
+#include "report/ranking.h"
+#include "report/trends.h"
+#include "report/winners.h"
+#include "report/words.h"
+
+#define MOST_NAMED	3
+
+/* Pairs of results, and the ratios of those pairs that can be compared. */
+struct ratios {
+	double *at;
+	size_t nr, nr_pairs;
+};
+
+static void add_ratio(struct ratios *ratios, const struct result *a, const struct result *b)
+{
+	if (!a || !b)
+		return;
+	ratios->nr_pairs++;
+	if (a->quality != QUALITY_NOISY && b->quality != QUALITY_NOISY)
+		*mem_push(ratios->at, ratios->nr) = verdict_ratio(a, b);
+}
+
+/* "0.9x to 1.2x as long@as", which says if some pairs were left out. */
+static const char *describe_ratios(struct ratios *ratios, const char *as)
+{
+	double least = INFINITY, most = 0;
+
+	for_each_in(ratio, ratios->at, ratios->nr) {
+		least = fmin(least, *ratio);
+		most = fmax(most, *ratio);
+	}
+	return mem_printf("%s as long%s%s", text_factors(least, most), as,
+			  ratios->nr < ratios->nr_pairs ? ", where steady" : "");
+}
+
+static void add_empty_loops(struct names *answer, const struct sheet *sheet)
+{
+	struct names empty = {};
+
+	for_each_cell(cell, sheet)
+		for_each_in(result, cell->results, cell->nr)
+			if (result_is_empty(*result))
+				names_add(&empty, (*result)->variant);
+	if (empty.nr)
+		names_printf(answer, "%s %s no more than the empty loop: %s, %s.",
+			     text_list(empty.at, empty.nr, MOST_NAMED),
+			     empty.nr > 1 ? "cost" : "costs",
+			     "the compiler probably removed the work",
+			     "or locks are free on a one-CPU kernel");
+}
+
+/* A rival that is not part of the question is held against the suite's own routine. */
+static void add_other_rival(struct names *answer, const struct sheet *sheet, const char *variant,
+			    const char *side)
+{
+	struct ratios ratios = {};
+	const char *first = NULL;
+
+	for_each_cell(cell, sheet) {
+		const struct result *own = cell_find(cell, variant, side);
+		const struct result *rival = NULL;
+
+		if (own)
+			rival = contest_in(sheet, cell, own->task, side).first;
+		first = first ?: rival ? rival->variant : NULL;
+		if (first)
+			add_ratio(&ratios, cell_find(cell, first, side), own);
+	}
+	if (ratios.nr)
+		names_printf(answer, "%s takes %s.", variant,
+			     describe_ratios(&ratios, mem_printf(" as %s", first)));
+	else if (ratios.nr_pairs)
+		names_printf(answer, "%s has no steady time to hold against the others.", variant);
+}
+
+struct names answer_of(const struct sheet *sheet)
+{
+	const char *side = *sheet->sides.at;
+	struct names answer = {};
+
+	if (sheet_is_emulated(sheet)) {
+		names_add(&answer,
+			  "No answer: this machine is emulated, so its times mean nothing.");
+		return answer;
+	}
+	add_empty_loops(&answer, sheet);
+	trends_describe_scaling(&answer, sheet, side);
+	winners_describe(&answer, sheet, side);
+	if (!contested_tasks(sheet, side).nr)
+		trends_describe(&answer, sheet, side);
+	for_each_name(variant, &sheet->outsiders)
+		if (sheet_variant(sheet, *variant)->purpose == KBENCH_PURPOSE_RIVAL)
+			add_other_rival(&answer, sheet, *variant, side);
+	return answer;
+}
+
+/* The key that is the size of the input: the whole that the axis is a share of, or the axis. */
+static const struct key *size_key(const struct sheet *sheet)
+{
+	const char *whole = sheet->axis ? sheet->axis->param->share_of : NULL;
+
+	for_each_key(key, sheet)
+		if (whole && !strcmp(key->name, whole))
+			return key;
+	return whole ? NULL : sheet->axis;
+}
+
+struct sized {
+	double size;
+	const struct cell *cell;
+	const struct result *result;
+};
+
+static int by_size_and_time(const void *a, const void *b)
+{
+	const struct sized *x = a, *y = b;
+
+	return (x->size > y->size) - (x->size < y->size) ?:
+	       (x->result->ns > y->result->ns) - (x->result->ns < y->result->ns);
+}
+
+/* One line: its median time at the least, the middle and the greatest size. */
+static void add_yardstick(struct names *sequel, const struct sheet *sheet, const char *variant)
+{
+	const struct key *key = size_key(sheet);
+	struct sized *all = NULL, *medians = NULL;
+	size_t nr = 0, nr_sizes = 0, first, end;
+	const char *side = *sheet->sides.at;
+	char *text = NULL;
+
+	for_each_cell(cell, sheet)
+		if (cell_find(cell, variant, side))
+			*mem_push(all, nr) = (struct sized){ key ? cell_number(cell, key) : 0, cell,
+							     cell_find(cell, variant, side) };
+	qsort(all, nr, sizeof(*all), by_size_and_time);
+	for (first = 0; first < nr; first = end) {
+		for (end = first; end < nr && all[end].size == all[first].size; end++)
+			;
+		*mem_push(medians, nr_sizes) = all[(first + end) / 2];
+	}
+	for_each_in(each, medians, nr_sizes) {
+		char mark = metric_mark(each->result);
+		size_t i = each - medians;
+
+		if (i && i != nr_sizes / 2 && i != nr_sizes - 1)
+			continue;
+		mem_join(&text, ", ", "%s%.*s", text_time(each->result->ns), mark != ' ', &mark);
+		if (key)
+			mem_join(&text, " at ", "%s%s%s", i ? "" : key->name, i ? "" : "=",
+				 cell_value(each->cell, key));
+	}
+	names_printf(sequel, "%s, %s: %s.", variant_label(sheet->about, variant, side),
+		     sheet_variant(sheet, variant)->includes ?: "for scale", text);
+}
+
+static const char *compare_winners(const struct sheet *sheet, const char *side)
+{
+	size_t decided = 0, changed = 0;
+
+	for_each_cell(cell, sheet) {
+		for_each_name(task, &sheet->tasks) {
+			const struct result *ours, *theirs;
+
+			ours = contest_in(sheet, cell, *task, *sheet->sides.at).winner;
+			theirs = contest_in(sheet, cell, *task, side).winner;
+			decided += ours && theirs;
+			changed += ours && theirs && strcmp(ours->variant, theirs->variant);
+		}
+	}
+	if (changed)
+		return mem_printf("; the winner differs in %zu of %zu cases", changed, decided);
+	return decided ? "; no winner differs" : "";
+}
+
+static void add_other_side(struct names *sequel, const struct sheet *sheet, const char *side)
+{
+	struct ratios ratios = {};
+
+	for_each_name(variant, &sheet->variants)
+		if (!sheet_is_yardstick(sheet, *variant))
+			for_each_cell(cell, sheet)
+				add_ratio(&ratios, cell_find(cell, *variant, *sheet->sides.at),
+					  cell_find(cell, *variant, side));
+	if (!ratios.nr_pairs)
+		trends_describe(sequel, sheet, side);
+	else if (!ratios.nr)
+		names_printf(sequel, "Userspace and the kernel have no steady times to compare%s.",
+			     compare_winners(sheet, side));
+	else
+		names_printf(sequel, "Userspace takes %s%s.", describe_ratios(&ratios, ""),
+			     compare_winners(sheet, side));
+}
+
+/* Counts tell why a rival wins, so a reader who finds none is told the reason. */
+static void add_missing_counters(struct names *sequel, const struct sheet *sheet,
+				 const struct fields *machine)
+{
+	const char *why = NULL, *hypervisor = fields_text(machine, "hypervisor");
+
+	for_each_cell(cell, sheet) {
+		for_each_in(result, cell->results, cell->nr) {
+			for_each_in(counter, (*result)->counters, (*result)->nr_counters) {
+				if (!counter->status)
+					return;
+				why = mem_printf("they were %s", counter->status);
+			}
+		}
+	}
+	if (!strcmp(fields_text(machine, "pmu"), "none"))
+		why = !strcmp(fields_text(machine, "arch"), "um") ? "User-Mode Linux has no PMU" :
+		      name_index("none,unknown", *hypervisor ? hypervisor : "none") < 0 ?
+		      "this virtual machine has no PMU" : "this kernel sees no PMU";
+	if (why)
+		names_printf(sequel, "No counts of instructions or branch misses: %s.", why);
+}
+
+static void add_suggestion(struct names *sequel, const struct sheet *sheet, const char *name)
+{
+	const struct variant *variant = sheet_variant(sheet, name);
+	const char *side = *sheet->sides.at, *gain = NULL;
+	char *text = mem_printf("%s, a suggestion that is not in the kernel:",
+				variant_label(sheet->about, name, side));
+
+	if (names_has(&sheet->outsiders, name) && !sheet_is_emulated(sheet))
+		gain = winners_against(sheet, name, side);
+	if (*variant->help)
+		mem_join(&text, " ", "%s", text_sentence(variant->help));
+	if (gain)
+		mem_join(&text, " ", "It %s.", gain);
+	if (variant->caveat)
+		mem_join(&text, " ", "%s", text_sentence(variant->caveat));
+	if (variant->source)
+		mem_join(&text, " ", "See %s.", variant->source);
+	names_add(sequel, text);
+}
+
+struct names answer_sequel(const struct sheet *sheet, const struct fields *machine)
+{
+	struct names sequel = {};
+
+	if (!sheet_is_emulated(sheet)) {
+		for_each_name(variant, &sheet->variants)
+			if (sheet_is_yardstick(sheet, *variant))
+				add_yardstick(&sequel, sheet, *variant);
+		if (sheet->sides.nr > 1)
+			add_other_side(&sequel, sheet, sheet->sides.at[1]);
+	}
+	if (contested_tasks(sheet, *sheet->sides.at).nr)
+		add_missing_counters(&sequel, sheet, machine);
+	for_each_name(variant, &sheet->variants)
+		if (sheet_variant(sheet, *variant)->purpose == KBENCH_PURPOSE_SUGGESTION)
+			add_suggestion(&sequel, sheet, *variant);
+	return sequel;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Formats read results and never measure. They know parameters, but no suite. */
+#ifndef KBENCH_REPORT_FORMATS_H
+#define KBENCH_REPORT_FORMATS_H
+
+#include "compare/compare.h"
+#include "report/words.h"
+
+struct view {
+	/* One, but for the formats that take several. */
+	struct reports reports;
+	/* If @reports were judged against a baseline. */
+	const struct comparison *comparison;
+	/* The verdicts are wanted without the results. */
+	bool only_comparison;
+	/* Every row, and not only the summary. */
+	bool verbose;
+};
+
+struct format {
+	const char *name;
+	/* Returns an exit status, with a failure() if it is not EXIT_OK. */
+	int (*print)(FILE *out, const struct view *view);
+	bool takes_several;
+	/* It shows skipped results and verdicts to a person, so stderr need not. */
+	bool is_table;
+	/* Given several files, it also holds the last against the first. */
+	bool is_page;
+	/* Its lines have no room to name the side. */
+	bool one_side;
+	/* It has no form for a run without results. */
+	bool needs_results;
+	/* It can tell the arms of a patch apart. The others are given the patched arm alone. */
+	bool keeps_arms;
+	/* It is what -o saves. */
+	bool is_result_file;
+};
+
+/* NULL, with a failure(), for an unknown name. */
+const struct format *format_find(const char *name);
+/* "table, json, ..." */
+const char *format_names(void);
+
+int print_table(FILE *out, const struct view *view);
+int print_json(FILE *out, const struct view *view);
+int print_csv(FILE *out, const struct view *view);
+int print_ktap(FILE *out, const struct view *view);
+int print_lava(FILE *out, const struct view *view);
+int print_kcidb(FILE *out, const struct view *view);
+int print_benchstat(FILE *out, const struct view *view);
+int print_perf(FILE *out, const struct view *view);
+int print_html(FILE *out, const struct view *view);
+
+/* With every row, and with the extremes only. */
+void print_comparison(FILE *out, const struct comparison *comparison);
+void print_comparison_summary(FILE *out, const struct comparison *comparison);
+/* The facts alone, as "kbench info" gives them. */
+void print_json_fields(FILE *out, const struct fields *fields);
+
+#endif /* KBENCH_REPORT_FORMATS_H */

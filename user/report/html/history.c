@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The page of a history: what changed, then a line over the runs for each row. */
+#include "report/history.h"
+#include "report/html/page.h"
+#include "report/html/svg.h"
+#include "report/words.h"
+
+/* With a thousand runs each, this many charts still make a page that a phone can open. */
+#define MOST_CHARTS		24
+#define MOST_IN_A_FINDING	6
+#define MOST_LISTED		20
+/* "2026-12-25" */
+#define DAY_LENGTH		10
+
+static void add_bands(struct plot *plot, const struct history *history,
+		      const struct history_row *row)
+{
+	for_each_in(finding, history->findings, history->nr_findings)
+		for_each_in(change, finding->changes, finding->nr_changes)
+			if (change->row == row)
+				*mem_push(plot->bands, plot->nr_bands) = (struct place){
+					finding->last_good, finding->end,
+					text_change(change->ratio),
+				};
+}
+
+static void put_chart(FILE *out, const struct history *history,
+		      const struct history_machine *machine, const struct history_row *row)
+{
+	struct trace traces[] = {
+		{ "each run (hollow: left out)", 0, .has_dots = true },
+		{ "level", 2, .has_line = true },
+	}, *runs = &traces[0], *level = &traces[1];
+	struct plot plot = {
+		.title = result_title(&row->result),
+		.x_title = "runs, in order",
+		.y_title = "time",
+		.is_time = true,
+		.traces = traces,
+		.nr_traces = ARRAY_SIZE(traces),
+	};
+
+	for_each_in(point, row->points, row->nr_points) {
+		const char *day = mem_printf("%.*s", DAY_LENGTH, machine->runs[point->run].date);
+
+		if (point->state == POINT_FAILED)
+			continue;
+		*mem_push(plot.ticks, plot.nr_ticks) = (struct place){ point->run, .label = day };
+		*mem_push(runs->points, runs->nr) = (struct point){
+			.x = point->run,
+			.y = point->value,
+			.label = mem_printf("%s in %s, %s: %s", row->result.variant,
+					    history_run_name(machine, point->run), day,
+					    text_time(point->value)),
+			.is_hollow = point->outlier || point->state != POINT_QUIET,
+		};
+		if (point->level)
+			*mem_push(level->points, level->nr) =
+				(struct point){ .x = point->run, .y = point->level };
+	}
+	add_bands(&plot, history, row);
+	if (runs->nr)
+		svg_plot(out, &plot);
+}
+
+static void put_finding(FILE *out, const struct history *history,
+			const struct history_finding *finding)
+{
+	const struct history_machine *machine = finding->machine;
+
+	html_text(out, finding->slower ? "h3 class=\"slower\"" : "h3 class=\"faster\"",
+		  "%s: a %s between %s and %s%s%s%s", finding->slower ? "Slower" : "Faster",
+		  finding->drift ? "drift" : "step", history_run_name(machine, finding->last_good),
+		  history_run_name(machine, finding->end), history->nr_machines > 1 ? " on " : "",
+		  history->nr_machines > 1 ? machine->name : "",
+		  finding->slower && !finding->open ? ", since undone" : "");
+	fputs("<ul>\n", out);
+	for_each_in(change, finding->changes, min_t(size_t, finding->nr_changes, MOST_LISTED))
+		html_text(out, "li", "%s (%s to %s), from %s to %s: %s", text_change(change->ratio),
+			  text_change(change->low), text_change(change->high),
+			  text_time(change->before), text_time(change->after),
+			  result_title(&change->row->result));
+	if (finding->nr_changes > MOST_LISTED)
+		html_text(out, "li", "and %zu more", finding->nr_changes - MOST_LISTED);
+	for_each_field(field, &finding->coincides)
+		html_text(out, "li", "At the same time, %s", field->text);
+	fputs("</ul>\n", out);
+	if (finding->bisect)
+		html_text(out, "pre", "%s", finding->bisect);
+}
+
+static void put_notices(FILE *out, const struct history *history)
+{
+	struct history_notice *notices;
+	size_t nr = history_notices(history, &notices);
+
+	for_each_in(notice, notices, nr) {
+		html_text(out, notice->failed ? "h3 class=\"slower\"" : "h3", "%s",
+			  notice->heading);
+		fputs("<ul>\n", out);
+		for_each_in(line, notice->lines, min_t(size_t, notice->nr_lines, MOST_LISTED))
+			html_text(out, "li", "%s", *line);
+		if (notice->nr_lines > MOST_LISTED)
+			html_text(out, "li", "and %zu more", notice->nr_lines - MOST_LISTED);
+		fputs("</ul>\n", out);
+	}
+}
+
+/* Each row is drawn once, while there is room. */
+static void offer_chart(FILE *out, const struct history *history, struct names *drawn,
+			const struct history_machine *machine, const struct history_row *row)
+{
+	size_t nr = drawn->nr;
+
+	if (nr < MOST_CHARTS && names_add(drawn, mem_printf("%p", row)) == nr)
+		put_chart(out, history, machine, row);
+}
+
+static void put_charts(FILE *out, const struct history *history)
+{
+	struct names drawn = {};
+	size_t rows = 0;
+
+	if (history->nr_findings)
+		html_text(out, "h2", "Rows that changed");
+	fputs("<div class=\"charts\">\n", out);
+	for_each_in(finding, history->findings, history->nr_findings)
+		for_each_in(change, finding->changes,
+			    min_t(size_t, finding->nr_changes, MOST_IN_A_FINDING))
+			offer_chart(out, history, &drawn, finding->machine, change->row);
+	fputs("</div>\n", out);
+
+	for_each_in(machine, history->machines, history->nr_machines) {
+		size_t left = 0;
+
+		for_each_in(row, machine->rows, machine->nr_rows)
+			left += names_index(&drawn, mem_printf("%p", row)) == drawn.nr;
+		if (left && drawn.nr < MOST_CHARTS)
+			html_text(out, "h2", "Rows from %s", machine->name);
+		fputs("<div class=\"charts\">\n", out);
+		for_each_in(row, machine->rows, machine->nr_rows)
+			offer_chart(out, history, &drawn, machine, row);
+		fputs("</div>\n", out);
+		rows += machine->nr_rows;
+	}
+	if (drawn.nr < rows)
+		html_text(out, "p class=\"note\"", "%zu of %zu rows are drawn.", drawn.nr, rows);
+}
+
+void print_history_html(FILE *out, const struct history *history)
+{
+	html_begin(out, "kbench history");
+	html_text(out, "h2", "Findings");
+	html_text(out, "p", "%s", history->answer);
+	for_each_field(field, &history->left_out)
+		html_text(out, "p class=\"slower\"", "Left out %s: %s", field->name, field->text);
+	put_notices(out, history);
+	for_each_in(finding, history->findings, history->nr_findings)
+		put_finding(out, history, finding);
+	put_charts(out, history);
+	html_end(out);
+}

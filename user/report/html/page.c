@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The page of a report: findings, then charts, then every row with its samples. */
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include "base/message.h"
+#include "report/answer.h"
+#include "report/formats.h"
+#include "report/html/page.h"
+#include "report/html/svg.h"
+#include "report/metrics.h"
+#include "report/notes.h"
+#include "report/words.h"
+
+/* A row's samples are drawn on a scale of at least this much either side of its time. */
+#define LEAST_SPREAD	1.05
+
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	"<meta http-equiv=\"Content-Security-Policy\"\n"
+	"content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<style>\n"
+	":root { color-scheme: light dark; --bad: #b93c00; --good: #007552; --dim: #5f5f5f }\n"
+	"@media (prefers-color-scheme: dark) {\n"
+	"  :root { --bad: #ff935c; --good: #45d1a5; --dim: #ababab } }\n"
+	"body { font: 16px/1.45 sans-serif; max-width: 78em; margin: 1em auto; padding: 0 .8em;\n"
+	"  background: Canvas; color: CanvasText; overflow-wrap: anywhere }\n"
+	"h1 { font-size: 1.5em } h2 { font-size: 1.25em; margin-top: 1.5em }\n"
+	"ul { padding-left: 1.2em } p, li { max-width: 52em } a { color: inherit }\n"
+	".item { margin-left: 1.2em; list-style: circle }\n"
+	".note { color: var(--dim); font-size: .9em }\n"
+	".slower { color: var(--bad) } .faster { color: var(--good) }\n"
+	".charts { display: grid; gap: 1.2em;\n"
+	"  grid-template-columns: repeat(auto-fill, minmax(min(100%, 24em), 1fr)) }\n"
+	"figure { margin: 1em 0 } figcaption { font-weight: bold; font-size: .9em }\n"
+	"pre, .wide { overflow-x: auto } pre { background: #8882; padding: .7em }\n"
+	"table { border-collapse: collapse; font-size: .85em }\n"
+	"td, th { padding: .15em .5em; text-align: left }\n"
+	".wide td, .wide th { white-space: nowrap; text-align: right; border: 1px solid Canvas }\n"
+	".wide a { text-decoration: none } summary { cursor: pointer; padding: .2em 0 }\n"
+	".row { display: flex; flex-wrap: wrap; gap: 0 1em; align-items: center; padding: .2em 0;\n"
+	"  font-size: .9em; border-top: 1px solid #8884 }\n"
+	".row > :first-child { flex: 1 1 22em } .row > span + span { flex: 1 1 22em }\n"
+	":target { background: #e69f0040; scroll-margin: 30vh }\n"
+	".strip { width: 240px; height: 20px; background: #8881; stroke: currentColor;\n"
+	"  stroke-width: 1.5 }\n"
+	".shade { stroke: #8884; stroke-width: 20 }\n"
+	".dots { stroke: #1f83c4; stroke-width: 4; stroke-linecap: round }\n"
+	"</style>\n";
+
+void html_text(FILE *out, const char *tag, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		die(EXIT_FAILED, "out of memory");
+	va_end(args);
+	fprintf(out, "<%s>%s</%.*s>\n", tag, svg_escape(text), (int)strcspn(tag, " "), tag);
+	free(text);
+}
+
+void html_begin(FILE *out, const char *title)
+{
+	fputs(head, out);
+	html_text(out, "title", "%s", title);
+	fputs("</head>\n<body>\n", out);
+	html_text(out, "h1", "%s", title);
+}
+
+void html_end(FILE *out)
+{
+	fputs("</body>\n</html>\n", out);
+}
+
+const char *html_row_id(const struct page *page, const struct result *result)
+{
+	return mem_printf("r%zu-%td", page->index, result - page->report->results);
+}
+
+static void put_list(FILE *out, const char *class, struct names sentences)
+{
+	if (!sentences.nr)
+		return;
+	fprintf(out, "<ul class=\"%s\">\n", class);
+	for_each_name(sentence, &sentences)
+		html_text(out, **sentence == ' ' ? "li class=\"item\"" : "li", "%s", *sentence);
+	fputs("</ul>\n", out);
+}
+
+static void put_samples(FILE *out, const struct result *result)
+{
+	struct strip strip = {
+		.least = result->ns / LEAST_SPREAD,
+		.most = result->ns * LEAST_SPREAD,
+		.band = { result->ns_low, result->ns_high },
+		.interval = { result->ns, result->ns },
+		.centre = result->ns,
+	};
+	double *samples = NULL;
+
+	for_each_in(replica, result->replicas, result->nr_replicas) {
+		for_each_in(ns, replica->ns, replica->nr) {
+			*mem_push(samples, strip.nr_dots) = *ns;
+			strip.least = fmin(strip.least, *ns);
+			strip.most = fmax(strip.most, *ns);
+		}
+	}
+	strip.dots = samples;
+	svg_strip(out, &strip);
+	mem_free(samples);
+}
+
+static void put_details(FILE *out, const struct metrics *metrics, const struct entry *entry)
+{
+	const struct result *result = entry->result;
+
+	fputs("<p class=\"note\">", out);
+	for_each_in(metric, metrics->at + 1, metrics->nr - 1) {
+		const char *text = metric_text(metric, entry);
+
+		if (text)
+			fprintf(out, "%s %s<br>", svg_escape(metric->title), svg_escape(text));
+	}
+	fputs("Samples in ns, a line for each replica:", out);
+	for_each_in(replica, result->replicas, result->nr_replicas) {
+		fputs("<br>", out);
+		if (replica->placement)
+			fprintf(out, "placement %u: ", replica->placement);
+		for_each_in(ns, replica->ns, replica->nr)
+			fprintf(out, "%.*f ", *ns < 1000 ? 2 : 0, *ns);
+	}
+	fputs("</p>", out);
+}
+
+static void put_row(const struct page *page, const struct metrics *metrics,
+		    const struct entry *entry)
+{
+	const struct result *result = entry->result;
+	const char *time = metric_text(metrics->at, entry);
+	const char *meaning = metric_explain(time[strlen(time) - 1]);
+	FILE *out = page->out;
+
+	fprintf(out, "<details><summary class=\"row\" id=\"%s\">", html_row_id(page, result));
+	html_text(out, "span", "%s, %s side%s",
+		  variant_label(result->about, result->variant, result->side), result->side,
+		  cell_at(entry->sheet, entry->cell));
+	html_text(out, "span", "%s ±%s %c %s", text_time(result->ns),
+		  metric_error_text(metric_error(result)), time[strlen(time) - 1], meaning ?: "");
+	put_samples(out, result);
+	fputs("</summary>", out);
+	put_details(out, metrics, entry);
+	fputs("</details>\n", out);
+}
+
+static void put_rows(const struct page *page, const struct sheet *sheet)
+{
+	struct metrics metrics = metrics_of(sheet);
+
+	fputs("<details>", page->out);
+	html_text(page->out, "summary", "Every row of %s (%zu), with its samples", sheet->suite,
+		  sheet->nr_results);
+	html_text(page->out, "p class=\"note\"", "%s %s",
+		  "Dots are samples, the line is the time, and the shade its 95% interval.",
+		  "Open a row for its figures.");
+	for_each_cell(cell, sheet)
+		for_each_in(result, cell->results, cell->nr)
+			put_row(page, &metrics, &(struct entry){ sheet, cell, *result });
+	fputs("</details>\n", page->out);
+}
+
+static void put_facts(FILE *out, const struct fields *facts)
+{
+	for_each_field(field, facts) {
+		fputs("<tr>", out);
+		html_text(out, "th", "%s", field->name);
+		html_text(out, "td", "%s", field->text);
+		fputs("</tr>\n", out);
+	}
+}
+
+static void put_findings(const struct page *page, const struct sheets *sheets)
+{
+	const struct report *report = page->report;
+
+	html_text(page->out, "h2", "Findings%s%s", report->path ? " in " : "",
+		  report->path ? basename(report->path) : "");
+	put_list(page->out, "slower", notes_warnings(report));
+	for_each_sheet(sheet, sheets) {
+		html_text(page->out, "b", "%s", sheet->suite);
+		put_list(page->out, "answer", answer_of(sheet));
+		put_list(page->out, "answer", answer_sequel(sheet, &report->machine));
+	}
+	html_text(page->out, "p class=\"note\"", "%s", notes_machine(report));
+	put_list(page->out, "note", notes_on_report(report, false));
+}
+
+static void put_figures(const struct page *page, const struct sheets *sheets)
+{
+	const struct report *report = page->report;
+	FILE *out = page->out;
+
+	for_each_sheet(sheet, sheets) {
+		html_text(out, "h2", "%s%s%s", sheet->suite, report->path ? " in " : "",
+			  report->path ? basename(report->path) : "");
+		html_text(out, "p class=\"note\"", "%s",
+			  sheet_common(sheet, sheet->cells, sheet->nr_cells));
+		if (!sheet_is_emulated(sheet))
+			html_charts(page, sheet);
+		put_list(out, "note", notes_on_sheet(sheet));
+		put_rows(page, sheet);
+	}
+	fputs("<details><summary>The machine and the run</summary><table>\n", out);
+	put_facts(out, &report->machine);
+	put_facts(out, &report->run);
+	put_facts(out, &report->labels);
+	fputs("</table></details>\n", out);
+}
+
+int print_html(FILE *out, const struct view *view)
+{
+	const struct report *reports = view->reports.at;
+	struct sheets *sheets = mem_alloc(view->reports.nr, sizeof(*sheets));
+	size_t i;
+
+	html_begin(out, "kbench results");
+	if (view->comparison)
+		html_comparison(out, view->comparison);
+	for (i = 0; i < view->reports.nr; i++) {
+		sheets[i] = sheets_build(reports[i].results, reports[i].nr_results);
+		put_findings(&(struct page){ out, &reports[i], i }, &sheets[i]);
+	}
+	for (i = 0; i < view->reports.nr; i++)
+		put_figures(&(struct page){ out, &reports[i], i }, &sheets[i]);
+	html_end(out);
+	return EXIT_OK;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One page that needs no other file and runs no script. */
+#ifndef KBENCH_REPORT_HTML_PAGE_H
+#define KBENCH_REPORT_HTML_PAGE_H
+
+#include "compare/compare.h"
+#include "history/history.h"
+#include "report/suite_results.h"
+
+/* The part of a page that shows one report. */
+struct page {
+	FILE *out;
+	const struct report *report;
+	/* Which of the page's reports it is. */
+	size_t index;
+};
+
+/* html_history.c */
+void print_history_html(FILE *out, const struct history *history);
+
+/* html.c */
+void html_begin(FILE *out, const char *title);
+void html_end(FILE *out);
+/* An element that holds only text. @tag may go on with attributes. */
+__printf(3, 4) void html_text(FILE *out, const char *tag, const char *format, ...);
+/* The id of the row that has @result's samples. */
+const char *html_row_id(const struct page *page, const struct result *result);
+
+/* html_charts.c */
+void html_charts(const struct page *page, const struct sheet *sheet);
+
+/* html_comparison.c */
+void html_comparison(FILE *out, const struct comparison *comparison);
+
+#endif /* KBENCH_REPORT_HTML_PAGE_H */

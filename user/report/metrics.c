@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "compare/verdict.h"
+#include "report/metrics.h"
+#include "report/ranking.h"
+#include "report/words.h"
+
+/* A counter that ran for less of the time than this was scaled up. */
+#define WHOLE_TIME	0.999
+/* From here on, a factor is easier to read than a per cent change. */
+#define LEAST_FACTOR	10
+#define GIB		(1 << 30)
+
+const char *metric_explain(char mark)
+{
+	switch (mark) {
+	case MARK_WINNER:
+		return "Clearly faster than its rivals";
+	case MARK_NOISY:
+		return "On a busy core, so up to 2x too slow";
+	case MARK_DOUBT:
+		return "Unsteady";
+	case MARK_EMPTY:
+		return "No more than an empty loop, so the work may be compiled away";
+	case MARK_SCALED:
+		return "Counted for part of the time, and scaled up";
+	}
+	return NULL;
+}
+
+char metric_mark(const struct result *result)
+{
+	return result_is_empty(result) ? MARK_EMPTY : result->doubt ? MARK_DOUBT :
+	       core_was_busy(result) ? MARK_NOISY : ' ';
+}
+
+bool metric_is_bytes(const struct result *result)
+{
+	return result->work && !strcmp(result->about->unit, "byte");
+}
+
+double metric_gib(const struct result *result)
+{
+	return result->work / result->ns * 1e9 / GIB;
+}
+
+const char *metric_rate(const struct result *result)
+{
+	if (metric_is_bytes(result))
+		return mem_printf("%s GiB/s", text_figure(metric_gib(result)));
+	return mem_printf("%s ns per %s", text_figure(result->ns / result->work),
+			  result->about->unit);
+}
+
+double metric_throughput(const struct result *result)
+{
+	bool has_threads = result->threads;
+
+	/* A cell of one thread runs as any other does, but belongs on the same curve. */
+	for_each_in(param, result->about->params, result->about->nr_params)
+		has_threads |= param->role == KBENCH_ROLE_THREADS &&
+			       fields_find(&result->params, param->name);
+	return has_threads ? result_throughput(result) / 1e6 : 0;
+}
+
+double metric_error(const struct result *result)
+{
+	return 100 * (result->ns_high - result->ns_low) / 2 / result->ns;
+}
+
+const char *metric_error_text(double error)
+{
+	return error > 999 ? ">999%" : mem_printf("%.*f%%", error < 9.95, error);
+}
+
+static const char *marked(const char *text, char mark)
+{
+	return mem_printf("%s%c", text, mark);
+}
+
+/* NULL for 0, which stands for a figure that the result does not have. */
+static const char *figure(double value)
+{
+	return value ? marked(text_figure(value), ' ') : NULL;
+}
+
+static struct contest contest_of(const struct entry *entry)
+{
+	return contest_in(entry->sheet, entry->cell, entry->result->task, entry->result->side);
+}
+
+static const char *time_text(const struct metric *metric, const struct entry *entry)
+{
+	const struct result *result = entry->result;
+	char mark = metric_mark(result);
+
+	if (mark == ' ' && contest_of(entry).winner == result)
+		mark = MARK_WINNER;
+	return marked(text_time(result->ns), mark);
+}
+
+static const char *error_text(const struct metric *metric, const struct entry *entry)
+{
+	return marked(metric_error_text(metric_error(entry->result)), ' ');
+}
+
+static const char *change_text(const struct metric *metric, const struct entry *entry)
+{
+	const struct result *first = contest_of(entry).first;
+	double ratio;
+
+	if (!first || first == entry->result || first->quality == QUALITY_EMULATED)
+		return NULL;
+	ratio = verdict_ratio(first, entry->result);
+	return marked(ratio < LEAST_FACTOR ? text_change(ratio) : text_factor(ratio), ' ');
+}
+
+static const char *p99_text(const struct metric *metric, const struct entry *entry)
+{
+	return entry->result->ns_p99 ? marked(text_time(entry->result->ns_p99), ' ') : NULL;
+}
+
+static const char *bytes_text(const struct metric *metric, const struct entry *entry)
+{
+	return metric_is_bytes(entry->result) ? figure(metric_gib(entry->result)) : NULL;
+}
+
+static const char *work_text(const struct metric *metric, const struct entry *entry)
+{
+	const struct result *result = entry->result;
+
+	return result->work > 1 && !metric_is_bytes(result) ? figure(result->ns / result->work) :
+							      NULL;
+}
+
+static const char *throughput_text(const struct metric *metric, const struct entry *entry)
+{
+	return figure(metric_throughput(entry->result));
+}
+
+static const char *fairness_text(const struct metric *metric, const struct entry *entry)
+{
+	return entry->result->fairness ? mem_printf("%.2f ", entry->result->fairness) : NULL;
+}
+
+static const char *own_count_text(const struct metric *metric, const struct entry *entry)
+{
+	return figure(entry->result->count);
+}
+
+static const char *count_text(const struct metric *metric, const struct entry *entry)
+{
+	const struct counter *counter = result_counter(entry->result, metric->title);
+	struct fields derived = {};
+	const struct field *field;
+
+	if (counter)
+		return marked(text_figure(counter->per_op),
+			      counter->running < WHOLE_TIME ? MARK_SCALED : ' ');
+	result_derive(entry->result, &derived);
+	field = fields_find(&derived, metric->title);
+	if (field && strstr(field->name, "-ratio"))
+		return mem_printf("%s%% ", text_figure(100 * field->number));
+	return field ? marked(text_figure(field->number), ' ') : NULL;
+}
+
+const char *metric_text(const struct metric *metric, const struct entry *entry)
+{
+	return entry->result ? metric->text(metric, entry) : NULL;
+}
+
+static void offer(struct metrics *metrics, const struct sheet *sheet, struct metric metric)
+{
+	for_each_cell(cell, sheet) {
+		for_each_in(result, cell->results, cell->nr) {
+			if (metric_text(&metric, &(struct entry){ sheet, cell, *result })) {
+				*mem_push(metrics->at, metrics->nr) = metric;
+				return;
+			}
+		}
+	}
+}
+
+static void offer_counts(struct metrics *metrics, const struct sheet *sheet)
+{
+	struct names counted = {}, derived = {};
+
+	for_each_cell(cell, sheet) {
+		for_each_in(result, cell->results, cell->nr) {
+			struct fields fields = {};
+
+			for_each_in(counter, (*result)->counters, (*result)->nr_counters)
+				names_add(&counted, counter->name);
+			result_derive(*result, &fields);
+			for_each_field(field, &fields)
+				names_add(&derived, field->name);
+		}
+	}
+	for_each_name(name, &counted)
+		offer(metrics, sheet, (struct metric){ *name, count_text, .is_count = true });
+	/* Ratios say something new. Rates only restate a count, so they may go. */
+	for_each_name(name, &derived)
+		offer(metrics, sheet, (struct metric){ *name, count_text,
+						       .is_optional = strstr(*name, "M/s") });
+}
+
+struct metrics metrics_of(const struct sheet *sheet)
+{
+	const struct metric all[] = {
+		{ "time", .text = time_text },
+		{ "±", .text = error_text },
+		{ "vs first", .text = change_text },
+		{ "p99", .text = p99_text },
+		{ "GiB/s", .text = bytes_text },
+		{ "total Mop/s", .text = throughput_text, .is_headline = true },
+		{ "fairness", .text = fairness_text, .is_headline = true },
+		{ sheet->about->counts ?: "count", .text = own_count_text, .is_count = true },
+		{ mem_printf("ns/%s", sheet->about->unit), .text = work_text, .is_optional = true },
+	};
+	struct metrics metrics = {};
+
+	for_each_in(metric, all, ARRAY_SIZE(all))
+		offer(&metrics, sheet, *metric);
+	offer_counts(&metrics, sheet);
+	return metrics;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Who wins among rivals: the variants that do one task, in one cell, on one side.
+ * The sheet's outsiders take no part.
+ */
+#ifndef KBENCH_REPORT_RANKING_H
+#define KBENCH_REPORT_RANKING_H
+
+#include "report/suite_results.h"
+
+struct contest {
+	const struct cell *cell;
+	/* The first in the suite's order, and the two fastest. @next is NULL without a rival. */
+	const struct result *first, *best, *next;
+	/* @best if it beats every rival beyond doubt, or else NULL. */
+	const struct result *winner;
+};
+
+/* @cell may be NULL. */
+struct contest contest_in(const struct sheet *sheet, const struct cell *cell, const char *task,
+			  const char *side);
+/* A contest of these two alone. */
+struct contest contest_between(const struct cell *cell, const struct result *a,
+			       const struct result *b);
+/* How many times longer the second takes than the fastest. */
+double contest_margin(const struct contest *contest);
+/* What a map shows for a contest that nobody wins. */
+const char *contest_undecided(const struct contest *contest);
+#define UNDECIDED_LEGEND	"= is too close to call, ? too noisy"
+/* The tasks that have rivals in any cell. */
+struct names contested_tasks(const struct sheet *sheet, const char *side);
+
+#endif /* KBENCH_REPORT_RANKING_H */

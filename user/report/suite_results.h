@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The results of one suite, arranged for tables, answers and charts. Only the
+ * suite's own description gives its parameters a meaning.
+ */
+#ifndef KBENCH_REPORT_SUITE_RESULTS_H
+#define KBENCH_REPORT_SUITE_RESULTS_H
+
+#include "base/string_set.h"
+#include "result/result.h"
+
+/* A parameter that differs between cells, and is needed to tell them apart. */
+struct key {
+	const char *name, *title;
+	const struct kb_param *param;
+	/* Its values, if any of them is a word. */
+	struct names words;
+};
+
+struct cell {
+	struct fields params;
+	const struct result **results;
+	size_t nr;
+	/* Its index in the sheet's @stops. */
+	size_t stop;
+};
+
+/* The cells that differ only along the axis, in order. */
+struct curve {
+	/* The other keys, as "bits=64 pattern=even". */
+	const char *label;
+	const struct cell *cells;
+	size_t nr, nr_results;
+};
+
+/* A value of the axis. */
+struct stop {
+	double number;
+	const char *label;
+};
+
+struct sheet {
+	const char *suite;
+	const struct suite *about;
+	struct cell *cells;
+	size_t nr_cells, nr_results;
+	/* The kernel side comes first. */
+	struct names params, variants, tasks, sides;
+	/* The variants that the suite's question is not about, so that they win no contest. */
+	struct names outsiders;
+	struct key *keys;
+	size_t nr_keys;
+
+	/* The key that runs along a table or a chart. NULL if there is no key. */
+	const struct key *axis;
+	struct stop *stops;
+	size_t nr_stops;
+	struct curve *curves;
+	size_t nr_curves;
+	/* The curve with the most results. It stands for all where there is no room. */
+	const struct curve *main;
+};
+
+struct sheets {
+	struct sheet *at;
+	size_t nr;
+};
+
+#define for_each_sheet(sheet, sheets)	for_each_in(sheet, (sheets)->at, (sheets)->nr)
+#define for_each_cell(cell, sheet)	for_each_in(cell, (sheet)->cells, (sheet)->nr_cells)
+#define for_each_key(key, sheet)	for_each_in(key, (sheet)->keys, (sheet)->nr_keys)
+#define for_each_curve(curve, sheet)	for_each_in(curve, (sheet)->curves, (sheet)->nr_curves)
+
+/* It follows the name of a variant whose code in this kernel is not what x86-64 runs. */
+#define MARK_UNLIKE_X86	"†"
+
+/* @variant's name, with that mark if it applies on @side. */
+const char *variant_label(const struct suite *suite, const char *variant, const char *side);
+/* Whether something else used the core while it was timed. */
+bool core_was_busy(const struct result *result);
+
+struct sheets sheets_build(const struct result *results, size_t nr);
+
+/* Never NULL: a parameter that the suite does not describe has no help and no role. */
+const struct kb_param *sheet_param(const struct sheet *sheet, const char *name);
+/* Never NULL, likewise. */
+const struct variant *sheet_variant(const struct sheet *sheet, const char *name);
+/* The variants that compete at @task on @side, in the suite's order. */
+struct names sheet_rivals(const struct sheet *sheet, const char *task, const char *side);
+/* Whether @variant only gives the scale for other variants of the sheet. */
+bool sheet_is_yardstick(const struct sheet *sheet, const char *variant);
+bool sheet_is_emulated(const struct sheet *sheet);
+/* What @cells have in common, and the range of what follows from their keys: "a=1 b=2..8". */
+const char *sheet_common(const struct sheet *sheet, const struct cell *cells, size_t nr);
+/* Whether the cells are pairs of CPUs. */
+bool sheet_is_matrix(const struct sheet *sheet);
+/* Whether it is a size or a share that is a power of two. */
+bool stop_is_round(const struct sheet *sheet, const struct stop *stop);
+/* "size", or "set (% of bits)". */
+const char *key_caption(const struct key *key);
+
+/* NULL if there is no such result, or no @cell. */
+const struct result *cell_find(const struct cell *cell, const char *variant, const char *side);
+/* The value as it was given. */
+const char *cell_value(const struct cell *cell, const struct key *key);
+/* These two give a share in per cent, so that it compares between cells. */
+double cell_number(const struct cell *cell, const struct key *key);
+const char *cell_label(const struct cell *cell, const struct key *key);
+/* " at bits=64 set=8", or "" if the sheet has one cell. */
+const char *cell_at(const struct sheet *sheet, const struct cell *cell);
+/* Whether it replays several sizes, so that its own size is only their mean. */
+bool cell_is_mix(const struct sheet *sheet, const struct cell *cell);
+/* NULL if the curve has no cell there. */
+const struct cell *curve_at(const struct curve *curve, size_t stop);
+
+#endif /* KBENCH_REPORT_SUITE_RESULTS_H */

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A run of "kbench costs" on one screen: two results to a line, and no intervals. */
+#include "report/metrics.h"
+#include "report/text/costs.h"
+#include "report/text/table.h"
+#include "report/words.h"
+
+#define ENTRIES_A_LINE	2
+
+/* Its first axis, and the choices that are not the default. "-v" gives the other parameters. */
+static const char *label_of(const struct result *result)
+{
+	const struct suite *suite = result->about;
+	char *axis = NULL, *choices = mem_copy("");
+
+	for_each_in(param, suite->params, suite->nr_params) {
+		const struct field *field = fields_find(&result->params, param->name);
+		const struct field *whole = fields_find(&result->params, param->share_of ?: "");
+
+		if (field && param->role == KBENCH_ROLE_AXIS && !axis)
+			axis = mem_printf(" %s=%s%s%s", field->name, text_param(field),
+					  whole ? "/" : "", whole ? text_param(whole) : "");
+		if (field && param->kind == KBENCH_KIND_CHOICE &&
+		    strcmp(field->text, fields_text(&suite->defaults, param->name)))
+			mem_join(&choices, " ", "%s", field->text);
+	}
+	return mem_printf("%s%s", axis ?: "", choices);
+}
+
+static const char *includes_of(const struct result *result)
+{
+	const struct variant *variant = suite_find(result->about, result->variant);
+
+	return variant ? variant->includes : NULL;
+}
+
+/* What the operations of @first's suite include, if any is more than a call. */
+static const char *caption_of(const struct result *first, const struct result *end)
+{
+	struct names kinds = {};
+	char *text = NULL;
+
+	for (const struct result *each = first; each < end; each++)
+		if (!strcmp(each->suite, first->suite) && includes_of(each))
+			names_add(&kinds, includes_of(each));
+	for_each_name(kind, &kinds)
+		mem_join(&text, "; ", "%s", *kind);
+	return text ? mem_printf("%s: %s", first->suite, text) : NULL;
+}
+
+static void print_side(FILE *out, const struct result *first, const struct result *end)
+{
+	const char *suite = NULL, **labels, **names[ENTRIES_A_LINE], **times[ENTRIES_A_LINE];
+	struct grid grid = { .nr_rows = end - first };
+	size_t row = 0, place = 0, i;
+
+	mem_new(grid.captions, grid.nr_rows);
+	labels = grid_add(&grid, (struct column){ .title = "", .is_key = true, .to_left = true });
+	for (i = 0; i < ENTRIES_A_LINE; i++) {
+		names[i] = grid_add(&grid, (struct column){ .title = "", .to_left = true });
+		times[i] = grid_add(&grid, (struct column){ .title = "", .is_marked = true });
+	}
+	for_each_in(result, first, end - first) {
+		bool starts_suite = result == first || strcmp(result->suite, result[-1].suite);
+		bool starts_group = starts_suite || strcmp(label_of(result), label_of(result - 1));
+
+		if (result != first && (starts_group || ++place == ENTRIES_A_LINE)) {
+			row++;
+			place = 0;
+		}
+		if (starts_suite) {
+			grid.captions[row] = caption_of(result, end);
+			suite = grid.captions[row] ? " " : result->suite;
+		}
+		if (!place)
+			labels[row] = "";
+		if (starts_group)
+			labels[row] = mem_printf("%s%s", suite, label_of(result));
+		names[place][row] = variant_label(result->about, result->variant, result->side);
+		times[place][row] = mem_printf("%s%c", text_time(result->ns), metric_mark(result));
+		for (i = place + 1; i < ENTRIES_A_LINE; i++)
+			names[i][row] = times[i][row] = "";
+	}
+	fprintf(out, "%s; it is one call, unless a line says more.\n",
+		text_paint(out, PAINT_BOLD, mem_printf("One operation, %s side", first->side)));
+	/* Panels would part a time from its name. */
+	grid_print(out, &grid, max_t(int, grid_width(&grid), TEXT_WIDTH));
+}
+
+void print_costs(FILE *out, const struct report *report)
+{
+	const struct result *first = report->results, *end = first + report->nr_results;
+	bool any_empty = false;
+
+	for_each_result(result, report) {
+		any_empty |= result_is_empty(result);
+		if (result + 1 < end && !strcmp(result->side, result[1].side))
+			continue;
+		print_side(out, first, result + 1);
+		first = result + 1;
+	}
+	if (any_empty)
+		fprintf(out, "%c %s.\n", MARK_EMPTY, metric_explain(MARK_EMPTY));
+}

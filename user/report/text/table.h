@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Text tables. Start with "struct grid grid = { .nr_rows = N }", fill the entries of
+ * each column that grid_add() returns, and call grid_print(). A column with no
+ * entry is left out, and a table that is too wide breaks into panels.
+ */
+#ifndef KBENCH_REPORT_TEXT_TABLE_H
+#define KBENCH_REPORT_TEXT_TABLE_H
+
+#include <kbench/platform.h>
+
+struct column {
+	/* A second title. Neighbours with the same pointer share it, and stay in one panel. */
+	const char *group;
+	const char *title;
+	/* It names the rows, so every panel repeats it. Such columns come first. */
+	bool is_key;
+	bool to_left;
+	/* Each entry ends in a mark or a space, which hangs outside the title. */
+	bool is_marked;
+	/* It is left out if that saves a panel. The last such columns go first. */
+	bool is_optional;
+	/* One for each row; NULL prints as "-". A panel leaves out rows that are empty in it. */
+	const char **entries;
+	int width;
+};
+
+struct grid {
+	struct column *columns;
+	size_t nr_columns, nr_rows;
+	/* Optional: for each row NULL, or a line to print above it, outside the columns. */
+	const char **captions;
+};
+
+/* Returns the new column's entries. */
+const char **grid_add(struct grid *grid, struct column column);
+/* What it would take as one panel. */
+int grid_width(struct grid *grid);
+void grid_print(FILE *out, struct grid *grid, int width);
+
+#endif /* KBENCH_REPORT_TEXT_TABLE_H */

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What suites say of themselves, as the tool keeps it. It comes from the tool's own
+ * code, from the module or from a result file. <kbench/contract.h> explains the members.
+ */
+#ifndef KBENCH_RESULT_CATALOG_H
+#define KBENCH_RESULT_CATALOG_H
+
+#include <kbench/contract.h>
+#include "base/fields.h"
+
+#define MAX_PLACEMENTS	1024
+
+struct variant {
+	const char *name;
+	const char *help;
+	const char *task;
+	/* Why the side cannot run it, or NULL. */
+	const char *missing;
+	bool on_request;
+	const char *caveat;
+	bool needs_irqs, resets, has_state;
+	enum kbench_purpose purpose;
+	const char *source, *includes;
+	/* It holds for the kernel side only. */
+	const char *unlike_x86;
+};
+
+struct suite {
+	const char *name;
+	const char *help;
+	const char *extras;
+	struct kb_param params[KBENCH_MAX_PARAMS];
+	size_t nr_params;
+	struct variant *variants;
+	size_t nr_variants;
+
+	enum kbench_answer answer;
+	/* Never NULL. */
+	const char *unit;
+	const char *caveat, *counts, *corners, *costs;
+	/* Both are 1, unless the suite's code was linked in many times. */
+	u32 nr_arms, nr_placements;
+	/* An operation spends part of its time asleep. */
+	bool waits;
+	/* A second module brought it, so the tool's suite of that name is another one. */
+	bool foreign;
+	/* The module has parameters for it that the tool's own code lacks. */
+	bool newer;
+	/* The module takes the attributes of a run that its first release did not. */
+	bool extended;
+	/* The result file did not describe it, so it is written back without. */
+	bool supplied;
+	/* For each parameter that every cell has, the value of an older result that lacks it. */
+	struct fields defaults;
+};
+
+struct catalog {
+	struct suite *at;
+	size_t nr;
+};
+
+/* These three take a NULL for a suite, and return one for "not there". */
+const struct suite *catalog_find(const struct catalog *catalog, const char *name);
+const struct variant *suite_find(const struct suite *suite, const char *name);
+const struct kb_param *suite_param(const struct suite *suite, const char *name);
+
+/* How the code that @variant times on @side differs from what x86-64 runs, or NULL. */
+const char *suite_unlike_x86(const struct suite *suite, const char *variant, const char *side);
+
+/* The variant, if @catalog has it in the very suite @suite, and not in a namesake. */
+const struct variant *catalog_variant(const struct catalog *catalog, const struct suite *suite,
+				      const char *name);
+/* Add the suites and variants that @into lacks. A foreign or newer suite takes precedence. */
+void catalog_merge(struct catalog *into, const struct catalog *from);
+/* The suites that the tool has the code of, in the order of kb_builtin_suites. */
+struct catalog catalog_builtin(void);
+
+/* Copy the values of a cell of @from into one of @to, by the names of their parameters. */
+void cell_overlay(const struct suite *from, const struct kb_cell *cell, const struct suite *to,
+		  struct kb_cell *into);
+/* The same into a new cell. False if one that @to lacks is not at its default. */
+bool cell_translate(const struct suite *from, const struct kb_cell *cell, const struct suite *to,
+		    struct kb_cell *into);
+
+/* Add @value of @param to @fields, as a result shows it. */
+void param_describe(const struct kb_param *param, u64 value, struct fields *fields);
+/* Fill in @suite's defaults from its parameters. */
+void suite_find_defaults(struct suite *suite);
+
+struct reports;
+/* Give results the defaults of the parameters that later runs gained. @b may be NULL. */
+void reports_align(const struct reports *a, const struct reports *b);
+
+#endif /* KBENCH_RESULT_CATALOG_H */

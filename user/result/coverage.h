@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a patch edits, and how much of that its benchmarks were seen to run. */
+#ifndef KBENCH_RESULT_COVERAGE_H
+#define KBENCH_RESULT_COVERAGE_H
+
+#include "base/fields.h"
+
+enum edit_state { EDIT_MEASURED, EDIT_NOT_RUN, EDIT_NOT_BUILT, EDIT_SAME_CODE, NR_EDIT_STATES };
+#define EDIT_STATE_NAMES	"measured,not run,not built,same code"
+
+struct edit {
+	const char *file;
+	/* NULL for a header, a build file, or what stands outside a file's functions. */
+	const char *function;
+	enum edit_state state;
+};
+
+/* The driver of "kbench patch" writes this into the result file. */
+struct coverage {
+	struct edit *edits;
+	size_t nr_edits;
+	/* kbench chose the benchmarks, so an edit that they leave out forbids a pass. */
+	bool chosen;
+	/* Sentences by name: further reasons that it is no pass, and what a reader must know. */
+	struct fields doubts, notes;
+};
+
+#define for_each_edit(edit, coverage)	for_each_in(edit, (coverage)->edits, (coverage)->nr_edits)
+
+static inline bool edit_is_left_out(const struct edit *edit)
+{
+	return edit->state == EDIT_NOT_RUN || edit->state == EDIT_NOT_BUILT;
+}
+
+/* "alloc_fd in fs/file.c", or the file alone. */
+const char *edit_title(const struct edit *edit);
+/* Add to a comparison's sentences what was left out, and why that is no pass if it is none. */
+void coverage_judge(const struct coverage *coverage, struct fields *unjudged,
+		    struct fields *caveats);
+
+#endif /* KBENCH_RESULT_COVERAGE_H */

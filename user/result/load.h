@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finding result files, and reading them as they were saved or captured. */
+#ifndef KBENCH_RESULT_LOAD_H
+#define KBENCH_RESULT_LOAD_H
+
+#include "result/result.h"
+
+#define MAX_FILE_BYTES	(256 << 20)
+
+struct paths {
+	const char **at;
+	size_t nr;
+};
+
+/* @name is a file, a folder, or several with commas between. An empty folder is bad usage. */
+void load_paths(struct paths *paths, const char *name);
+/* @text is one result file and nothing else. An error leaves a failure(). */
+int report_parse(const char *text, size_t size, struct report *report);
+/* The result in @text, which may have other lines around it. This changes @text. */
+int load_text(char *text, size_t size, struct report *report);
+/* An error leaves a failure(), which does not name the file. */
+int load_report(const char *path, struct report *report);
+/* Add every file of @name. A bad one ends the process. */
+void load_reports(struct reports *reports, const char *name);
+
+/*
+ * Show @take each file in turn, with a NULL @report and a failure() for a bad one.
+ * Several are read at once, and each is freed as soon as @take has returned.
+ */
+void load_each(const struct paths *paths,
+	       void (*take)(const char *path, const struct report *report, void *data), void *data);
+
+#endif /* KBENCH_RESULT_LOAD_H */

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The answers that are checked before anything is timed. */
+#ifndef KBENCH_RUN_CHECKS_H
+#define KBENCH_RUN_CHECKS_H
+
+#include "run/job.h"
+#include "run/schedule.h"
+
+/*
+ * Check @plan's corners, and every cell of a suite that has several arms. A
+ * variant that fails is omitted from @timed, and @report says why.
+ */
+void checks_run(struct side *side, const struct plan *plan, const struct policy *policy,
+		struct tracks *timed, struct report *report);
+/* Check one of @tracks in all of its arms, and omit it if it fails. Returns a request's error. */
+int checks_run_one(struct side *side, struct tracks *tracks, struct track *track,
+		   struct kb_order order);
+
+#endif /* KBENCH_RUN_CHECKS_H */

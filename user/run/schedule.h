@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Go round a plan on one side, a replica at a time, until each result has enough. */
+#ifndef KBENCH_RUN_SCHEDULE_H
+#define KBENCH_RUN_SCHEDULE_H
+
+#include "run/counting.h"
+#include "run/gate.h"
+#include "run/plan.h"
+#include "run/time_spent.h"
+
+/* Short enough to fit between interrupts, and long beside the cost of reading the clock. */
+#define SAMPLE_NS	10000
+
+struct policy {
+	u64 seed;
+	u64 budget_ns;
+	/* The user set it, so it cuts even a fixed count short. */
+	bool budget_is_firm;
+	/* Quiet results matter more than an early answer. */
+	bool patient;
+	/* QUALITY_QUIET to gate; otherwise what every result is to be called. */
+	enum quality quality;
+	/* A fixed count: this many replicas of at least so many operations. */
+	u32 fixed_replicas;
+	u64 fixed_ops;
+	/* Data beyond this is in a cache that does not follow the core's clock. */
+	u64 l2_bytes;
+	/* The smallest change between arms that matters, as a share. With 0, none stops early. */
+	double threshold;
+	/* If not 0, so much other data is read before each operation. */
+	u32 cold_bytes;
+	/* All optional. The first is called when this core stays shared. */
+	void (*move_on)(void);
+	/* Before each round, or a few cells would keep one mode from round to round. */
+	void (*forget_branches)(u32 round);
+	void (*progress)(const char *side, u32 round, size_t done, size_t total);
+};
+
+/* What is known of a side after it has run. */
+struct side_summary {
+	u64 spent_ns;
+	struct profile profile;
+	double longest_masked_ns;
+	/* Results that are noisy because the core was shared. */
+	size_t nr_shared;
+	/* It stopped waiting for a quiet core. */
+	bool gave_up;
+};
+
+/* Add to @report's results, and to those omitted. Ctrl-C ends it early. */
+void schedule_run(struct side *side, const struct plan *plan, const struct policy *policy,
+		  struct gate *gate, struct counting *counting, struct report *report,
+		  struct side_summary *summary);
+
+#endif /* KBENCH_RUN_SCHEDULE_H */

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The kernel side: the module, which runs each request in this very task. */
+#include <assert.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "run/sides/protocol.h"
+#include "run/sides/signing.h"
+
+/* How often to ask a module that is serving another client, and when to say so. */
+#define BUSY_POLL_US	200
+#define BUSY_NOTE_NS	2000000000ULL
+
+struct kernel_side {
+	struct side side;
+	struct genl genl;
+};
+
+/* The time spent on waiting for other clients, which is not taken from this run's budget. */
+static u64 queued_ns;
+
+static u64 own_ns(void)
+{
+	return kb_side_ns() - queued_ns;
+}
+
+/* A request was sent at @sent_ns, and the module was serving another client. */
+static void wait_for_turn(u64 sent_ns)
+{
+	u64 before = queued_ns;
+
+	usleep(BUSY_POLL_US);
+	queued_ns += kb_side_ns() - sent_ns;
+	if (before < BUSY_NOTE_NS && queued_ns >= BUSY_NOTE_NS)
+		note("waiting for another run that is using the module");
+}
+
+/* The family's id is reused after an unload, so it is asked for afresh. */
+static bool is_loaded(void)
+{
+	struct genl genl;
+
+	if (genl_open(&genl, KBENCH_FAMILY_NAME))
+		return false;
+	genl_close(&genl);
+	return true;
+}
+
+static int send_request(struct side *side, const struct job *job, const struct kb_order *order,
+			struct kb_reply *reply)
+{
+	struct genl *genl = &((struct kernel_side *)side)->genl;
+	struct run_reply context = { job->suite, reply };
+	const char *why;
+	u64 sent_ns = 0;
+	int err;
+
+	protocol_put_run(genl_begin(genl, KBENCH_CMD_RUN, 0), job, order,
+			 catalog_find(&side->catalog, job->suite->name));
+	reply->why[0] = '\0';
+	/* -EAGAIN stands for a slow set-up, or follows a signal that did not end us. */
+	while ((err = genl_call(genl, protocol_read_run, &context)) == -EBUSY || err == -EAGAIN) {
+		if (interrupted())
+			return -EINTR;
+		if (err == -EBUSY)
+			wait_for_turn(sent_ns ?: kb_side_ns());
+		else
+			usleep(BUSY_POLL_US);
+		sent_ns = kb_side_ns();
+	}
+	/* The module explains a run that failed in a reply. */
+	if (!err || *reply->why)
+		return err;
+
+	why = *genl->message ? genl->message : strerror(-err);
+	if (err == -EINVAL && order->cold_bytes && !strcmp(why, "Unknown attribute type")) {
+		why = "this module is too old for --cold";
+		err = -EOPNOTSUPP;
+	} else if (!*genl->message && err != -EPERM && (err == -ENOENT || !is_loaded())) {
+		why = "the module was unloaded";
+		err = -ENOTCONN;
+	}
+	snprintf(reply->why, sizeof(reply->why), "%s", why);
+	return err;
+}
+
+static_assert(MAX_EXCHANGES <= GENL_MAX_CALLS, "a batch must fit in one call");
+
+static void send_requests(struct side *side, struct exchange *exchanges, size_t nr)
+{
+	struct genl *genl = &((struct kernel_side *)side)->genl;
+	struct run_reply contexts[MAX_EXCHANGES];
+	struct nlmsghdr *nlh = NULL;
+	void *data[MAX_EXCHANGES] = {};
+	int errs[MAX_EXCHANGES];
+	size_t i;
+
+	for (i = 0; i < nr; i++) {
+		struct exchange *each = &exchanges[i];
+
+		nlh = i ? genl_append(genl, nlh, KBENCH_CMD_RUN) :
+			  genl_begin(genl, KBENCH_CMD_RUN, 0);
+		protocol_put_run(nlh, &each->job, &each->order,
+				 catalog_find(&side->catalog, each->job.suite->name));
+		contexts[i] = (struct run_reply){ each->job.suite, &each->reply };
+		each->reply.why[0] = '\0';
+		data[i] = &contexts[i];
+	}
+	genl_call_many(genl, nr, protocol_read_run, data, errs);
+
+	/* Whatever failed with no reason given is sent again alone, where errors are dealt with. */
+	for (i = 0; i < nr; i++) {
+		struct exchange *each = &exchanges[i];
+
+		each->err = errs[i] && !*each->reply.why ?
+			    send_request(side, &each->job, &each->order, &each->reply) : errs[i];
+	}
+}
+
+static void close_side(struct side *side)
+{
+	genl_close(&((struct kernel_side *)side)->genl);
+}
+
+static int read_catalog(struct kernel_side *kernel)
+{
+	int tries = 10, err;
+
+	do {
+		kernel->side.catalog = (struct catalog){};
+		genl_begin(&kernel->genl, KBENCH_CMD_SUITE_GET, NLM_F_DUMP);
+		err = genl_call(&kernel->genl, protocol_read_suite, &kernel->side.catalog);
+	} while (err == -EAGAIN && --tries);
+	return err;
+}
+
+struct side *kernel_side_open(struct fields *facts)
+{
+	struct kernel_side *kernel = mem_alloc(1, sizeof(*kernel));
+	int err = genl_open(&kernel->genl, KBENCH_FAMILY_NAME);
+
+	if (err == -ENOENT) {
+		const char *advice = signing_advice();
+
+		if (advice)
+			fail(err, "the module is not loaded: %s", advice);
+		else
+			fail(err, "the module is not loaded (%s)",
+			     "sudo insmod build/kbench.ko, or modprobe kbench");
+		return NULL;
+	}
+	if (err) {
+		fail(err, "cannot reach the module by generic netlink: %s", strerror(-err));
+		return NULL;
+	}
+
+	kernel->side = (struct side){
+		.name = "kernel", .run = send_request, .run_many = send_requests,
+		.now_ns = own_ns, .close = close_side,
+	};
+	genl_begin(&kernel->genl, KBENCH_CMD_DESCRIBE, 0);
+	err = genl_call(&kernel->genl, protocol_read_facts, facts) ?: read_catalog(kernel);
+	if (err) {
+		fail(err, "the module cannot list its suites: %s", strerror(-err));
+		close_side(&kernel->side);
+		return NULL;
+	}
+	/* copy_to_user() gets its buffer in this process, and is recorded as on base pages. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	return &kernel->side;
+}
+
+/* Privilege is checked before a request is read, so an empty one will do. */
+bool kernel_side_allows(struct side *side)
+{
+	struct genl *genl = &((struct kernel_side *)side)->genl;
+	struct fields unused = {};
+
+	genl_begin(genl, KBENCH_CMD_RUN, 0);
+	if (genl_call(genl, protocol_read_facts, &unused) != -EPERM)
+		return true;
+	fail(-EPERM, "a run needs CAP_SYS_ADMIN and CAP_NET_ADMIN (use sudo)");
+	return false;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kbench family's messages. Attributes that a later module adds are ignored. */
+#ifndef KBENCH_RUN_SIDES_PROTOCOL_H
+#define KBENCH_RUN_SIDES_PROTOCOL_H
+
+#include "run/sides/genl.h"
+#include "run/sides/side.h"
+
+struct run_reply {
+	const struct suite *suite;
+	struct kb_reply *reply;
+};
+
+/* @known is the module's own account of the job's suite, or NULL; it says what may be sent. */
+void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct kb_order *order,
+		      const struct suite *known);
+
+/*
+ * Each is a genl_reply_fn, for a struct fields, catalog and run_reply in turn. The
+ * last returns the error of a run that failed, with its reason in the reply.
+ */
+int protocol_read_facts(const void *attrs, size_t size, void *fields);
+int protocol_read_suite(const void *attrs, size_t size, void *catalog);
+int protocol_read_run(const void *attrs, size_t size, void *run_reply);
+
+#endif /* KBENCH_RUN_SIDES_PROTOCOL_H */

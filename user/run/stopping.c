@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * This is the Haybittle-Peto boundary. Every interim look uses one fixed, very strict level, so
+ * all looks together spend almost none of the risk, and the final test keeps its usual level.
+ * A look uses the very estimate that the verdict will.
+ */
+#include <math.h>
+#include "base/memory.h"
+#include "compare/rows.h"
+#include "run/stopping.h"
+
+/*
+ * Each look has this many times less risk than the row's final test. A row gets about 25 looks at
+ * most, which then add a tenth to its risk, even by Bonferroni's bound.
+ */
+#define STRICTNESS	250
+/* The size is settled once its 95% margin is within this share of itself, or of the threshold. */
+#define OF_THE_CHANGE	0.04
+#define OF_THRESHOLD	0.25
+
+static bool is_settled(const struct row *row, double threshold, size_t nr_rows)
+{
+	const struct estimate *shift = &row->difference.own;
+	double size = fabs(shift->centre);
+
+	return !row->change.reason && !row->objection &&
+	       fabs(size - threshold) > verdict_margin(shift, STRICTNESS * nr_rows) &&
+	       difference_margin(&row->difference) <=
+	       fmax(OF_THE_CHANGE * size, OF_THRESHOLD * threshold);
+}
+
+bool stopping_is_settled(const struct series *series, double threshold, size_t nr_rows)
+{
+	struct result results[NR_ROLES] = {};
+	struct entry entries[NR_ROLES] = {};
+	struct row row = { .change.result = results };
+	u32 arm;
+
+	for (arm = 0; arm < series->nr_arms; arm++) {
+		series_summarise(series, arm, &results[arm]);
+		entries[arm].result = &results[arm];
+		row.groups[arm] = (struct group){ &entries[arm], 1 };
+	}
+	row_measure_pairs(&row, log1p(threshold));
+	for_each_in(result, results, series->nr_arms)
+		result_free_replicas(result);
+	mem_free(row.change.ratios);
+	return is_settled(&row, log1p(threshold), nr_rows);
+}

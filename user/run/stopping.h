@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The sequential rule that ends the sampling of a patch's row before its full count. */
+#ifndef KBENCH_RUN_STOPPING_H
+#define KBENCH_RUN_STOPPING_H
+
+#include "run/samples.h"
+
+/*
+ * Whether more visits to @series could change neither its verdict nor, much, its size.
+ * @threshold is the smallest change that matters, as a share, in a table of @nr_rows.
+ */
+bool stopping_is_settled(const struct series *series, double threshold, size_t nr_rows);
+
+#endif /* KBENCH_RUN_STOPPING_H */

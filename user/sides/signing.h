@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef KBENCH_SIGNING_H
-#define KBENCH_SIGNING_H
-
-/* Why an unsigned module cannot be loaded here and what to do, or NULL if it can. */
-const char *signing_advice(void);
-
-#endif /* KBENCH_SIGNING_H */
