@@ -9,16 +9,65 @@ _kbench_values()
 		sed 's/ or \|[,|]/ /g'
 }
 
+# The folder "user" that tool $1 belongs to, where it is installed or in a checkout.
+_kbench_folder()
+{
+	local tool root
+
+	tool=$(realpath "$(type -P "$1")")
+	for root in ../libexec/kbench .. ../..; do
+		[[ -d ${tool%/*}/$root/user/libexec ]] && echo "${tool%/*}/$root/user" && return
+	done
+}
+
+# The words that may follow word $2 in "try" or "patch", given that folder as $1. They come from
+# files, since the tool would build a kernel to answer.
+_kbench_driver_words()
+{
+	case $2 in
+	--guest)
+		sed -n "s/^guests+\?='\(.*\)'/\1/p" "$1/libexec/vm/kernel" ;;
+	--arch)
+		awk '/^[a-z]/ && $1 != "um" { print $1 }' "$1/libexec/vm/architectures" ;;
+	--cc | --after-cc)
+		echo gcc clang ;;
+	-f | --function)
+		echo all default ;;
+	[!-]*)
+		basename -s .c "$1"/benchmarks/*.c "$1"/../{common,module}/suites/*.c ;;
+	esac
+}
+
 _kbench()
 {
 	local tool=${COMP_WORDS[0]} command=${COMP_WORDS[1]} word=${COMP_WORDS[COMP_CWORD]} words=
-	local previous=${COMP_WORDS[COMP_CWORD - 1]} help
+	local previous=${COMP_WORDS[COMP_CWORD - 1]} help chosen='' files=()
 
-	case $COMP_CWORD:$previous in
+	COMPREPLY=()
+	# What follows "--" is a program, or files.
+	[[ " ${COMP_WORDS[*]:0:COMP_CWORD} " != *" -- "* ]] || return 0
+	if [[ $command =~ ^(try|patch)$ && $COMP_CWORD != 1 && $word != -* ]]; then
+		words=$(_kbench_driver_words "$(_kbench_folder "$tool")" "$previous" 2>/dev/null)
+		# An operand may be a file too.
+		[[ $previous == -* ]] || files=(-f)
+		compopt -o filenames 2>/dev/null
+	fi
+	[[ $words ]] || case $COMP_CWORD:$command:$previous in
 	1:*)
 		words=$({ "$tool" --help | sed -n 's/^  \([a-z_0-9]\+\) .*/\1/p' |
 			  grep -vx kbench
 			  "$tool" list | sed -n 's/^\(\w\+\):.*/\1/p'; } 2>/dev/null | sort -u)
+		;;
+	2:cache:*)
+		words="list prune"
+		;;
+	*:cache:prune)
+		words="--days --all"
+		;;
+	*:--metric)
+		words="ns instructions cycles"
+		;;
+	*:try:-f | *:patch:-f | *:try:--function | *:patch:--function)
 		;;
 	*:-f | *:--function)
 		words="all default $("$tool" "$command" -f help 2>/dev/null |
@@ -33,7 +82,9 @@ _kbench()
 		fi
 		;;
 	esac
-	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+	# Of a list, only the last item is completed.
+	[[ $word != *,* ]] || chosen=${word%,*},
+	mapfile -t COMPREPLY < <(compgen "${files[@]}" -P "$chosen" -W "$words" -- "${word##*,}")
 }
 
 complete -o default -F _kbench kbench
