@@ -9,7 +9,7 @@
  *	}
  *
  * It is a thin layer over <kbench/contract.h>. Each macro adds an entry to a table,
- * which the assembler gathers in a section. docs/try.md has the manual.
+ * which the assembler gathers in a section. docs/suites.md has the manual.
  */
 #ifndef KBENCH_BENCH_H
 #define KBENCH_BENCH_H

@@ -10,7 +10,7 @@
  *			__free_page(page);
  *	}
  *
- * The files in user/benchmarks are examples, and docs/benchmark-library.md has the manual.
+ * The files in user/benchmarks are examples, and docs/library.md lists them.
  */
 #ifndef KBENCH_OPERATION_H
 #define KBENCH_OPERATION_H

@@ -79,5 +79,5 @@ def test_no_name_is_taken():
 
 
 def test_the_manual_lists_every_file():
-    manual = (TOP / "docs/benchmark-library.md").read_text()
+    manual = (TOP / "docs/library.md").read_text()
     assert [name for name in FILES if f"[`{name}`](../user/benchmarks/{name}.c)" not in manual] == []

@@ -90,8 +90,9 @@ def test_the_kernel_side_without_the_module(side):
 def test_the_man_page_has_every_command_and_just_their_options():
     page = re.sub(r"\\f[BIRP]|\\(?=-)", "", (TOP / "docs/kbench.1").read_text())
     helps = [sh(f"kbench {command} --help").ok() for command in ["", *COMMANDS]]
+    cache = sh("kbench cache --help").ok()
     # Only the module's suites have threads.
-    assert options_in("".join(helps)) | {"--threads"} == options_in(page)
+    assert options_in("".join([*helps, cache])) | {"--threads"} == options_in(page)
     for letter, name in re.findall(r"^  (-\w), (--[\w-]+)", "".join(helps), re.M):
         assert f"{letter}, {name}" in page
     listed = re.findall(r"^  (?!kbench )(\w+) ", helps[0], re.M)
@@ -121,6 +122,16 @@ def test_help_shows_commands_before_options(command):
     ("k", []),
     ("find_bit --body i", ["inline"]),
     ("patch --kd", ["--kdir"]),
+    ("patch --after-co", ["--after-config"]),
+    ("patch --guest arm6", ["arm64", "arm64-next"]),
+    ("patch --arch arm64,ri", ["arm64,riscv"]),
+    ("patch --metric i", ["instructions"]),
+    ("patch HEAD pip", ["pipes"]),
+    ("patch -f a", ["all"]),
+    ("patch HEAD -- perf --kd", []),
+    ("try check", ["checksum"]),
+    ("cache p", ["prune"]),
+    ("cache prune --d", ["--days"]),
 ])
 def test_completion(line, offered):
     done = sh(f". {TOP}/user/cli/completion.bash; COMP_WORDS=(kbench {line}); "

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Judge results against earlier ones. No I/O. docs/ci.md has the model and the rules. */
+/* Judge results against earlier ones. No I/O. docs/method.md has the model. */
 #ifndef KBENCH_COMPARE_COMPARE_H
 #define KBENCH_COMPARE_COMPARE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A history as JSON. docs/history.md lists the keys. */
+/* A history as JSON. docs/formats.md lists the keys. */
 #include "history/status.h"
 #include "input/parse.h"
 #include "report/history.h"
