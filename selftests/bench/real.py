@@ -236,10 +236,11 @@ def line(name: str, text: str) -> None:
 
 def verdicts() -> None:
     """A change that had to build or trace a kernel first is judged again for its time."""
-    seconds_of_verdicts = []
+    seconds_of_verdicts: list[float] = []
     for name, change in CHANGES.items():
         status, seconds, verdict, remarks = judge(change)
-        if re.search("building|compiling the benchmarks|tracing", remarks) or not seconds_of_verdicts:
+        had_to_prepare = re.search("building|compiling the benchmarks|tracing", remarks)
+        if had_to_prepare or not seconds_of_verdicts:
             status, seconds, verdict, remarks = judge(change)
         print(f"  {name}: {change.title}")
         line("status", f"{status}, {verdict.get('labels', {}).get('method', 'nothing run')}, "
@@ -264,7 +265,8 @@ def verdicts() -> None:
 def reach() -> None:
     """From the traces that any automatic kbench patch leaves beside the guest's module."""
     judge(CHANGES["next_fd"])
-    facts = dict(each.split("=", 1) for each in shell(f"{VM}/build --guest uml").stdout.splitlines())
+    lines = shell(f"{VM}/build --guest uml").stdout.splitlines()
+    facts = dict(each.split("=", 1) for each in lines)
     cache, = Path(facts["module"]).parent.glob("driver-*")
     functions = json.loads((cache / "functions.json").read_text())["functions"]
 

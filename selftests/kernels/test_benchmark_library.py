@@ -80,4 +80,5 @@ def test_no_name_is_taken():
 
 def test_the_manual_lists_every_file():
     manual = (TOP / "docs/benchmark-library.md").read_text()
-    assert [name for name in FILES if f"[`{name}`](../user/benchmarks/{name}.c)" not in manual] == []
+    for name in FILES:
+        assert f"[`{name}`](../user/benchmarks/{name}.c)" in manual

@@ -23,12 +23,13 @@ def slow_descriptors():
 
 def test_a_static_function_that_was_inlined_shares_the_kernels_state():
     verdict = judge(slow_descriptors(), str(DESCRIPTOR)).is_slower()
-    assert (verdict.coverage, verdict.labels["changed"]) == ({"find_next_fd": "measured"}, "alloc_fd")
+    assert verdict.coverage == {"find_next_fd": "measured"}
+    assert verdict.labels["changed"] == "alloc_fd"
 
 
 def test_each_edit_gets_its_own_benchmark():
-    verdict = judge(plant("lib/xarray.c", "xa_load", spin(1000)) + plant("lib/math/gcd.c", "gcd", NOP),
-                    "--entries 16 --width 32").is_slower()
+    patch = plant("lib/xarray.c", "xa_load", spin(1000)) + plant("lib/math/gcd.c", "gcd", NOP)
+    verdict = judge(patch, "--entries 16 --width 32").is_slower()
     assert verdict.rows["xa_load"] == "slower" and "gcd" in verdict.rows
     assert verdict.coverage == {"xa_load": "measured", "gcd": "measured"}
 
@@ -127,7 +128,8 @@ def test_a_module_refuses_another_kernel():
     notes = sh(f"readelf -n {kernel('uml')}/vmlinux").ok()
     build_id = bytes.fromhex(notes.split("Build ID: ")[1][:40])
     Path("other.ko").write_bytes(good.replace(build_id, bytes(20)))
-    done = vm("--copy out.ko --copy other.ko", "! insmod other.ko && dmesg | grep 'another build' >&2 && "
+    done = vm("--copy out.ko --copy other.ko",
+              "! insmod other.ko && dmesg | grep 'another build' >&2 && "
               f"insmod out.ko && kbench descriptor {QUICK} --format json")
     assert [each["variant"] for each in done.results()] == ["descriptor"]
 
@@ -140,7 +142,8 @@ def test_the_kernel_gets_its_own_code_back_after_a_kill():
     count = "cat /dev/null; dmesg -c | grep -c planted"
     done = vm("--copy out.ko", f"""insmod out.ko
         sh -c 'exec 3>/proc/kbench_copies; echo 16 >&3; {count}; kill -9 $$'; {count}
-        kbench descriptor --gate off -i 1000 -j 1M & sleep 1; kill -9 $!; sleep 1; dmesg -c >/dev/null
+        kbench descriptor --gate off -i 1000 -j 1M & sleep 1; kill -9 $!; sleep 1
+        dmesg -c >/dev/null
         {count}; rmmod kbench_copies && {count}; true""")
     assert [bool(int(line)) for line in done.ok().split()] == [True, False, False, False]
 

@@ -51,8 +51,9 @@ def test_constants_that_the_kernel_patches_at_boot():
 
 def test_a_wrong_answer_behind_a_static_key():
     name = "lib/crc/x86/crc32.h"
-    done = run(edit(name, "\treturn crc;\n}\n\n#define crc32_be", "\treturn ~crc;\n}\n\n#define crc32_be",
-                    "next"), f"checksum -f crc32c --kdir {kernel('like uml-next x86_64')} {COUNT}")
+    end = "crc;\n}\n\n#define crc32_be"
+    done = run(edit(name, f"\treturn {end}", f"\treturn ~{end}", "next"),
+               f"checksum -f crc32c --kdir {kernel('like uml-next x86_64')} {COUNT}")
     assert done.status == 1 and "answer" in done.out + done.err
 
 
@@ -65,7 +66,7 @@ def test_a_loop_that_only_x86_64_builds():
 def test_every_architecture_in_one_table():
     source = changes.source("next")
     old = changes.definition(changes.text("lib/math/gcd.c", "next"), "gcd")
-    euclid = old.partition("{")[0] + "{\n\twhile (b) {\n\t\ta %= b;\n\t\tswap(a, b);\n\t}\n\treturn a;\n}\n"
+    euclid = old.partition("{")[0] + "{\n\twhile (b) { a %= b; swap(a, b); }\n\treturn a;\n}\n"
     Path("euclid.diff").write_text(edit("lib/math/gcd.c", old, euclid, "next"))
     names = "x86_64,arm64,riscv,arm,i386,s390"
     text = sh(f"kbench patch euclid.diff --guest uml-next --arch {names} --width 32", None).ok()
@@ -157,7 +158,8 @@ def test_a_configuration_that_cannot_be(option, words):
 
 
 def test_a_source_tree_starts_from_the_guest_and_is_left_alone():
-    sh(f"cp -a {changes.source()} linux && cd linux && git init -q && git add -f lib/math Kconfig && "
+    sh(f"cp -a {changes.source()} linux && cd linux && git init -q && "
+       "git add -f lib/math Kconfig && "
        "git -c user.name=A -c user.email=a@example.org commit -qm One").ok()
     Path("slow.diff").write_text(plant("lib/math/gcd.c", "gcd", spin(9000)))
     sh("cd linux && git apply ../slow.diff && touch ../mark").ok()
@@ -180,4 +182,4 @@ def test_here_redirects_a_live_kernel_and_says_so():
             patch {Path.cwd()}/test.diff {DESCRIPTOR} --here --kdir {kernel("uml")} {QUICK}
         echo status $?; grep -c kbench /proc/modules""")
     assert "Slower" in done.out and done.out.endswith("status 1\n0\n")
-    assert "redirecting these functions of the running kernel while it measures: alloc_fd" in done.err
+    assert "these functions of the running kernel while it measures: alloc_fd" in done.err

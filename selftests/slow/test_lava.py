@@ -19,7 +19,7 @@ fetch() {{
     unpack amd64 $1 $(apt_for amd64 apt-get -s --no-install-recommends install lava-dispatcher |
                       awk '$1 == "Inst" && $2 ~ /^(lava-|python3-|lib)/ {{ print $2 }}' |
                       while read -r name; do
-                          [[ $(dpkg-query -Wf '${{db:Status-Status}}' $name 2>&1) == installed* ]] ||
+                          dpkg-query -Wf '${{db:Status-Status}}' $name 2>&1 | grep -q ^installed ||
                               echo $name
                       done)
 }}

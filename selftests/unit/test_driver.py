@@ -213,9 +213,9 @@ def test_a_copy_of_the_source_follows_edits_and_deletions(linux, tmp_path):
 
 def test_a_copy_of_a_build_names_only_its_own_folders(linux, tmp_path):
     built, copy = linux / "build", tmp_path / "copy"
+    makefile = f"export KBUILD_OUTPUT = {built}\ninclude {linux}/Makefile\n"
     changes.write({".config": b"", "lib/.a.o.cmd": f"-I{built} {linux}/lib/a.c {linux}2\n".encode(),
-                   "Makefile": f"export KBUILD_OUTPUT = {built}\ninclude {linux}/Makefile\n".encode()},
-                  built)
+                   "Makefile": makefile.encode()}, built)
     (built / "source").symlink_to(linux)
     workspace.copy_build(workspace.Tree(built), tmp_path / "source", copy)
     assert (copy / "lib/.a.o.cmd").read_text() == f"-I{copy} {tmp_path}/source/lib/a.c {linux}2\n"
@@ -320,7 +320,8 @@ def compiled(name, code, flags):
     ('"c"); case', '"c"); break; case', {"switches"}, set()),
 ])
 def test_only_what_differs_has_changed(flags, old, new, functions, data):
-    before, after = compiled("before", CODE, flags), compiled("after", CODE.replace(old, new), flags)
+    before = compiled("before", CODE, flags)
+    after = compiled("after", CODE.replace(old, new), flags)
     assert {name for name, each in before.functions.items()
             if before.fingerprint(each) != after.fingerprint(after.functions[name])} == functions
     assert {key for key, piece in before.data.items()

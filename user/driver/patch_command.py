@@ -12,7 +12,7 @@ from guest import boot
 from guest.boot import Report
 from guest.program import Program
 from kbuild.origin import Origin, read_architectures
-from kbuild.tree import is_source
+from kbuild.tree import enclosing_source
 from request import Request
 from source import patches
 from source.change import Change, apply
@@ -42,9 +42,10 @@ def check(request: Request) -> None:
 def read_changes(request: Request, source: Path) -> list[Change]:
     names = [word for word in request.values("operand") if not suites.is_benchmark(word)]
     if not names and (request.has("after-config") or request.has("after-cc")):
-        return [Change(" ".join(request.values("after-config") + request.values("after-cc")), {}, {})]
+        title = " ".join(request.values("after-config") + request.values("after-cc"))
+        return [Change(title, {}, {})]
     # Commits come from the kernel repository that the user is in, or else the source's own.
-    top = next((each for each in (Path.cwd(), *Path.cwd().parents) if is_source(each)), source)
+    top = enclosing_source() or source
     series = patches.read(names, top, request.work, request.has("each"))
     changes = apply(series, source, request.work, request.has("each"))
     if not any(change.edited for change in changes):
@@ -134,8 +135,8 @@ def on_each_architecture(request: Request, architectures: list[str], change: Cha
             continue
         # The other architectures run the same rows, and need not trace every benchmark.
         if account.is_chosen and not merged:
-            request = request.changed(operand=[each.benchmark.operand for each in found.trial.chosen],
-                                      function=found.names[1])
+            operands = [each.benchmark.operand for each in found.trial.chosen]
+            request = request.changed(operand=operands, function=found.names[1])
         for key in ("results", "omitted"):
             for row in found.report[key]:
                 row["params"] = {"arch": arch, **row["params"]}
@@ -153,8 +154,8 @@ def main(request: Request) -> int:
     check(request)
     architectures = read_architectures(request)
     if architectures and not request.counts:
-        request = request.changed(**{key: [*request.values(key.replace("_", "-")),
-                                           "--metric=instructions"] for key in ("in_guest", "on_host")})
+        request = request.changed(in_guest=[*request.values("in-guest"), "--metric=instructions"],
+                                  on_host=[*request.values("on-host"), "--metric=instructions"])
     request = boot.keep_files(request)
     program = Program(request) if request.has("program") else None
     origin = Origin(request, True, *architectures[:1])
@@ -163,9 +164,8 @@ def main(request: Request) -> int:
     for number, change in enumerate(changes, 1):
         own = request.within(str(number))
         if request.has("each"):
-            is_text = request.option("format") in ("", "table")
             print(f"{chr(10) * (number > 1)}[{number}/{len(changes)}] {change.title}\n",
-                  file=sys.stdout if is_text else sys.stderr, flush=True)
+                  file=sys.stdout if request.wants_text else sys.stderr, flush=True)
         try:
             statuses.add(on_each_architecture(own, architectures, change) if architectures else
                          conclude(own, judge(own, origin, change, program)))
@@ -174,4 +174,5 @@ def main(request: Request) -> int:
                 raise
             failure.show()
             statuses.add(failure.status)
-    return next((status for status in (FAILED, USAGE, SKIPPED) if status in statuses), max(statuses))
+    gravest = [status for status in (FAILED, USAGE, SKIPPED) if status in statuses]
+    return gravest[0] if gravest else max(statuses)

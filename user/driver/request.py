@@ -58,5 +58,10 @@ class Request:
         return self.option("metric").lower() == "instructions"
 
     @property
+    def wants_text(self) -> bool:
+        """If not, standard output is for a program, and must hold nothing but its format."""
+        return self.option("format") in ("", "table")
+
+    @property
     def loads_here(self) -> bool:
         return self.has("here") and not self.has("module") and not self.has("asm")

@@ -10,7 +10,8 @@ from typing import Optional, Sequence, Union
 from bind import placements, suites
 from bind.arm import PATCHED_CONSTANTS, Arm, Bound, CannotBind, Copied, Originals
 from bind.elf import (SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHN_ABS, SHN_UNDEF, SHT_NOBITS,
-                      STB_GLOBAL, STB_LOCAL, STB_WEAK, STT_FUNC, STT_NOTYPE, Elf, Relocation, Symbol)
+                      STB_GLOBAL, STB_LOCAL, STB_WEAK, STT_FUNC, STT_NOTYPE, Elf, Relocation,
+                      Symbol)
 from bind.entries import Entry
 from bind.objects import Function, Piece
 from bind.suites import Benchmark

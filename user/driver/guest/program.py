@@ -34,6 +34,11 @@ TIMED_RUN = """timed() {{
     [ $status = 0 ]
 }}
 """
+FIGURE = re.compile(r"(?i)\s*(\d[\d,]*\.?\d*(e[-+]?\d+)?)\s*")
+
+
+def last_line(output: str) -> str:
+    return output.strip().rpartition("\n")[2][:100]
 
 
 class Run(NamedTuple):
@@ -60,7 +65,7 @@ class Program:
         with open(path, "rb") as file:
             first = file.readline(200)
         if not self.is_here and first.startswith(b"#!") and not re.match(rb"#! */bin/sh\b", first):
-            raise Failure(USAGE, f"{name} is a script, and the guest can run only those for /bin/sh")
+            raise Failure(USAGE, f"{name} is a script, and the guest runs only those for /bin/sh")
         try:
             self.rate = re.compile(request.value("rate"), re.M) if request.has("rate") else None
         except re.error as error:
@@ -82,11 +87,10 @@ class Program:
         assert self.rate
         texts = self.rate.findall(output)
         # 1,234 is a thousand in the C locale, which is the guest's.
-        found = re.fullmatch(r"\s*(\d[\d,]*\.?\d*(e[-+]?\d+)?)\s*", texts[-1], re.I) if texts else None
+        found = FIGURE.fullmatch(texts[-1]) if texts else None
         if not found or not 1e-3 < float(found[1].replace(",", "")) < 1e18:
-            last = output.strip().rpartition("\n")[2][:100]
             raise Failure(SKIPPED, f"{self.name} printed no figure above 0 that --rate matches; "
-                          f"its last line was: {last}")
+                          f"its last line was: {last_line(output)}")
         return float(found[1].replace(",", ""))
 
     def run(self, session: Session, script: str, nr_runs: int) -> tuple[list[Run], str]:
@@ -107,7 +111,7 @@ class Program:
                 is_late = int(elapsed) >= 0.99e9 * self.seconds
                 raise Failed(label, f"{self.name} " + (
                     f"was still running after {self.seconds} s; --timeout allows more" if is_late
-                    else f"failed with status {status}: {output.strip().rpartition(chr(10))[2][:100]}"))
+                    else f"failed with status {status}: {last_line(output)}"))
             runs.append(Run(label, int(elapsed), 1e9 / self.figure(output) if self.rate else
                             int(elapsed)))
         raise Failure(SKIPPED, f"{self.name} could not be run", done.stderr)
@@ -149,9 +153,10 @@ class Program:
                 "suite": "program", "side": "kernel", "params": {}, "quality": "ungated",
                 "variant": re.sub(r"\W", "_", self.name, flags=re.A)[:31],
                 "ns": statistics.median(times), "ns_low": min(times), "ns_high": max(times),
-                "memory_bound": True, "samples": [[ns] for ns in times],
-                **({"arm": arm, "replicas": [[number % nr_placements + 1, number + 1, False]
-                                             for number in range(nr_rounds)]} if nr_arms > 1 else {})})
+                "memory_bound": True, "samples": [[ns] for ns in times]})
+            if nr_arms > 1:
+                results[-1].update(arm=arm, replicas=[
+                    [number % nr_placements + 1, number + 1, False] for number in range(nr_rounds)])
         return {"format": "kbench", "version": 1, "machine": json.loads(facts)["machine"],
                 "run": {"suites": "program"}, "results": results, "omitted": []}
 

@@ -49,15 +49,18 @@ class Tracer:
         self.version = version
         self.kernel = kernel = version.kernel
         tree = kernel.tree
-        self.sees_all = tree.is_x86 and tree.has("64BIT") and (not kernel.is_here or tree.has("UML"))
+        # Hooking every function rewrites all of the kernel's code, which only a guest may risk.
+        is_guest = not kernel.is_here or tree.has("UML")
+        self.sees_all = tree.is_x86 and tree.has("64BIT") and is_guest
         self.state = digest(stamp(tree.path / "vmlinux"))
 
     @functools.cached_property
     def obstacle(self) -> str:
         """Why nothing can be traced, if so."""
-        if not self.sees_all and not self.kernel.tree.has("KPROBES"):
+        tree = self.kernel.tree
+        if not self.sees_all and not tree.has("KPROBES"):
             return "that takes CONFIG_KPROBES"
-        if self.request.has("module") and run([VM / "build", "--lacks", self.kernel.tree.path]).stdout:
+        if self.request.has("module") and run([VM / "build", "--lacks", tree.path]).stdout:
             return "that kernel cannot be booted here"
         return ""
 

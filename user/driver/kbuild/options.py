@@ -121,8 +121,9 @@ def options_for(source: Path, name: str, config: dict[str, str]) -> Optional[lis
                            text.decode(errors="replace").replace("\\\n", " "))
         if rules:
             # Of several rules, one that is on will do.
-            target, option = min(rules, key=lambda rule: bool(rule[1]) and config.get(rule[1]) != "y")
-            missing += [option] if option and config.get(option) != "y" else []
+            on = [rule for rule in rules if not rule[1] or config.get(rule[1]) == "y"]
+            target, option = (on or rules)[0]
+            missing += [] if on else [option]
             if target not in ("obj", "lib", "core", "libs", "drivers") and f"{target}.o" != item:
                 item = f"{target}.o"
                 continue

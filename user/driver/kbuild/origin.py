@@ -9,7 +9,7 @@ from bind import suites
 from kbuild import options, workspace
 from kbuild.kernel import Kernel
 from kbuild.options import Dropped, Settings
-from kbuild.tree import ARCHITECTURES, Tree, is_source
+from kbuild.tree import ARCHITECTURES, Tree, enclosing_source
 from request import Request
 from source.change import Files
 from system import SKIPPED, USAGE, VM, Failure, cache, run, say, script, step
@@ -59,11 +59,13 @@ class Origin:
         if self.settings:
             raise Failure(USAGE, "--here uses the running kernel, so it takes no --config or --cc")
         if self.request.loads_here and os.geteuid():
-            raise Failure(SKIPPED, "--here loads a module into the running kernel, which needs root")
+            raise Failure(SKIPPED,
+                          "--here loads a module into the running kernel, which needs root")
         if not self.kdir:
             self.kdir = f"/lib/modules/{os.uname().release}/build"
             if not Path(self.kdir).exists():
-                raise Failure(SKIPPED, f"{self.kdir} is missing: install the running kernel's headers")
+                raise Failure(SKIPPED,
+                              f"{self.kdir} is missing: install the running kernel's headers")
         if self.request.loads_here:
             check_running(Tree(Path(self.kdir)))
 
@@ -73,7 +75,7 @@ class Origin:
         arch = "x86_64" if arch == "um" and self.request.counts else arch
         is_forced = bool(self.arch)
         self.arch = self.arch or arch
-        self.own = next((each for each in (Path.cwd(), *Path.cwd().parents) if is_source(each)), None)
+        self.own = enclosing_source()
         if not self.own:
             is_downloaded = not needs_objects and not is_forced and downloaded != "uml"
             self.guest = downloaded if is_downloaded else GUESTS.get(self.arch, "x86")
@@ -86,7 +88,8 @@ class Origin:
         if tree.arch.name != self.arch:
             return
         if lacking := run([VM / "build", "--lacks", tree.path]).stdout.split():
-            say(f"your own build cannot be booted without {' '.join(lacking)}, so kbench builds one")
+            say(f"your own build cannot be booted without {' '.join(lacking)}, "
+                "so kbench builds one")
         elif (tree.path / "Module.symvers").exists():
             self.own, self.kdir = None, str(tree.path)
 

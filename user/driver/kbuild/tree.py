@@ -26,6 +26,11 @@ def is_source(folder: Path) -> bool:
     return all((folder / name).exists() for name in ("Kconfig", "Makefile", "lib", "kernel"))
 
 
+def enclosing_source() -> Optional[Path]:
+    """The top of the kernel source that the current folder is in, if it is in one."""
+    return next((each for each in (Path.cwd(), *Path.cwd().parents) if is_source(each)), None)
+
+
 def version_of(source: Path) -> str:
     return ".".join(re.findall(r"(?m)^(?:VERSION|PATCHLEVEL|SUBLEVEL) = (\d+)",
                                (source / "Makefile").read_text(errors="replace")))

@@ -95,8 +95,10 @@ class Version:
         a function would use other registers than its neighbours in the running kernel know
         of, unless tracing has made gcc give such knowledge up.
         """
-        has_anchors = self.tree.has("CC_IS_GCC") and not self.tree.is_x86 and recipe.built and not any(
-            word == "-pg" or word.startswith("-fpatchable-function-entry") for word in recipe.compiler)
+        is_traced = any(word == "-pg" or word.startswith("-fpatchable-function-entry")
+                        for word in recipe.compiler)
+        has_anchors = (self.tree.has("CC_IS_GCC") and not self.tree.is_x86 and recipe.built
+                       and not is_traced)
         return ["-ffunction-sections", *([] if has_anchors else ["-fdata-sections"]), "-g0",
                 *(["-mno-relax"] if self.tree.has("RISCV") else [])]
 
@@ -114,8 +116,9 @@ class Version:
         inputs = [os.path.normpath(os.path.join(recipe.cwd, word.replace("\\ ", " ")))
                   for word in re.findall(r"(?:\\ |[^\s\\])+", listing.partition(": ")[2])]
         usage = (contents(target.with_suffix(".su")) or b"").decode(errors="replace")
+        frames = {name: int(size) for name, size in re.findall(r":([\w.]+)\t(\d+)", usage)}
         return {"state": self.state_of(recipe, inputs), "warnings": warnings, "inputs": inputs,
-                "frames": {name: int(size) for name, size in re.findall(r":([\w.]+)\t(\d+)", usage)}}
+                "frames": frames}
 
     def get(self, recipe: Recipe) -> Compiled:
         if recipe in self.compiled:

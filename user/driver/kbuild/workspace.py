@@ -114,8 +114,8 @@ class Workspace:
             if done.returncode:
                 reason = [line.strip("* ") for line in done.stderr.splitlines()
                           if line.startswith("***") and line.strip("* ")]
-                raise Failure(USAGE, f"the kernel cannot be configured with {settings.cc or 'this'}: "
-                              + (" ".join(reason) or cause(done.stderr)))
+                raise Failure(USAGE, "the kernel cannot be configured with "
+                              f"{settings.cc or 'this'}: {' '.join(reason) or cause(done.stderr)}")
             lacking = script("build", "--lacks", self.tree).split() if is_first else []
             if not lacking:
                 break

@@ -84,8 +84,8 @@ def names_in(diffs: list[tuple[str, list[str]]], folder: Path) -> list[str]:
     names = set()
     for diff, options in diffs:
         # A file that is renamed has another name in each direction.
-        for direction in ("--no-reverse", "--reverse")[:1 + ("\nrename from " in diff or
-                                                              "\ncopy from " in diff)]:
+        renames = "\nrename from " in diff or "\ncopy from " in diff
+        for direction in ("--no-reverse", "--reverse") if renames else ("--no-reverse",):
             listing, error = git_apply(folder, diff, *options, "--numstat", "-z", direction)
             if error:
                 raise Failure(USAGE, f"the patch is damaged: {error}")

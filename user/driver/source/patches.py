@@ -130,7 +130,8 @@ def from_files(names: list[str], work: Path) -> Series:
     files = [str(path) for name in names for path in (
         sorted(path for path in Path(name).iterdir() if path.is_file() and path.name[0] != ".")
         if Path(name).is_dir() else [Path(name)])]
-    mails = [mail for index, name in enumerate(files) for mail in read_file(name, work / f"{index}")]
+    mails = [mail for index, name in enumerate(files)
+             for mail in read_file(name, work / f"{index}")]
     usable = [mail for mail in mails if mail.number and HAS_DIFF.search(mail.patch.diff)]
     # A diff in a reply is a reviewer's suggestion, unless it is all that there is.
     usable = [mail for mail in usable if not mail.is_reply] or usable

@@ -3,7 +3,6 @@
 
 import shlex
 from dataclasses import dataclass, field
-from typing import Any
 
 from guest.boot import Report
 from request import Request
@@ -46,10 +45,12 @@ class Account:
             changed = {name for name in unit.functions
                        if not unit.benchmark or unit.identity(name) in loops}
             names |= changed
-            for side, (version, code) in enumerate(zip(analysis.versions, (unit.before, unit.after))):
+            # The compiler reports a clone's frame under a name that ends otherwise.
+            stems = {name.partition(".")[0] for name in changed}
+            for side, version in enumerate(analysis.versions):
+                code = (unit.before, unit.after)[side]
                 frames = [size for each in version.compiled.values() if each.object is code
-                          for name, size in each.frames.items()
-                          if any(one.partition(".")[0] == name.partition(".")[0] for one in changed)]
+                          for name, size in each.frames.items() if name.partition(".")[0] in stems]
                 totals["code"][side] += unit.code_bytes(code, changed)
                 totals["data"][side] += 0 if unit.benchmark else unit.data_bytes()[side]
                 totals["stack"][side] = max([totals["stack"][side], *frames])
@@ -63,10 +64,11 @@ class Account:
         shown = [word for index, word in enumerate(words) if index >= end or not (
             word in ("-v", "--verbose") or word.startswith(("-o", "--output", "--format"))
             or index and words[index - 1] in ("-o", "--output", "--format"))]
-        report["run"]["labels"] = {**self.labels, "command": shlex.join(["kbench", "patch", *shown]),
+        command = shlex.join(["kbench", "patch", *shown])
+        report["run"]["labels"] = {**self.labels, "command": command,
                                    **report["run"].get("labels", {})}
-        coverage: list[dict[str, Any]] = [{"file": file, "function": function or None, "state": state}
-                                          for (file, function), state in self.states.items()]
+        coverage = [{"file": file, "function": function or None, "state": state}
+                    for (file, function), state in self.states.items()]
         report["patch"] = {"chosen": self.is_chosen, "coverage": coverage, "doubts": self.doubts,
                            "notes": self.notes}
         return report

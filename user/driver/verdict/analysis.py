@@ -40,8 +40,8 @@ class Analysis:
 
     def is_kernel_source(self, name: str) -> bool:
         arch = self.before.tree.arch.name
-        is_foreign = re.match(r"arch/[^/]+/", name) and name.split("/")[1] not in SOURCE_FOLDERS.get(
-            arch, (arch,))
+        folder = re.match(r"arch/([^/]+)/", name)
+        is_foreign = folder and folder[1] not in SOURCE_FOLDERS.get(arch, (arch,))
         return not (PROSE.match(name) or BESIDE.match(name) or is_foreign)
 
     def has_code_edits(self, name: str) -> bool:
@@ -93,14 +93,15 @@ class Analysis:
 
     def declarations(self, name: str, recipes: list[Optional[Recipe]]) -> Declarations:
         if name not in self.compared:
-            self.compared[name] = Declarations(*(version.preprocess(recipe) if recipe else ""
-                                                 for version, recipe in zip(self.versions, recipes)))
+            texts = [version.preprocess(recipe) if recipe else ""
+                     for version, recipe in zip(self.versions, recipes)]
+            self.compared[name] = Declarations(*texts)
         return self.compared[name]
 
     def replaced(self, recipe: Recipe) -> frozenset[str]:
         """The kernel never runs a weak function that an architecture replaces."""
-        vmlinux = self.before.kernel.vmlinux
-        if not recipe.built or not vmlinux or not recipe.built.is_relative_to(self.before.tree.path):
+        vmlinux, tree = self.before.kernel.vmlinux, self.before.tree
+        if not recipe.built or not vmlinux or not recipe.built.is_relative_to(tree.path):
             return frozenset()
         return frozenset(name for name, symbol in as_built(recipe.built, "").elf.defined.items()
                          if symbol.binding == STB_WEAK and (found := vmlinux.find(name))
@@ -137,12 +138,11 @@ class Analysis:
                 continue
             other = self.after.tree.recipe(name)
             assert recipe.built
-            if not other or not other.built:
-                self.differences[name] = Difference(name, recipe, as_built(recipe.built, name), None,
-                                                    is_coarse=True)
-            elif recipe.built.read_bytes() != other.built.read_bytes():
+            new = other.built if other else None
+            if not new or recipe.built.read_bytes() != new.read_bytes():
                 self.differences[name] = Difference(name, recipe, as_built(recipe.built, name),
-                                                    as_built(other.built, name), is_coarse=True)
+                                                    as_built(new, name) if new else None,
+                                                    is_coarse=True)
 
     @property
     def common_readers(self) -> list[Recipe]:

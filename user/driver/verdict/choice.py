@@ -55,7 +55,8 @@ class Candidate:
 
 
 class Chooser:
-    def __init__(self, request: Request, analysis: Analysis, base: Version, named: list[str]) -> None:
+    def __init__(self, request: Request, analysis: Analysis, base: Version,
+                 named: list[str]) -> None:
         """Base is the version that the kernel to be traced was built from."""
         self.request = request
         self.analysis = analysis
@@ -121,7 +122,8 @@ class Chooser:
         for unit, code in units:
             for name in unit.functions if code else ():
                 if found := originals.function(unit.name, name):
-                    sites.setdefault(site_of(self.base.kernel, found), []).append(unit.identity(name))
+                    site = site_of(self.base.kernel, found)
+                    sites.setdefault(site, []).append(unit.identity(name))
         return sites
 
     def add_benchmarks(self, benchmarks: list[Benchmark]) -> None:
@@ -154,7 +156,8 @@ class Chooser:
         if not any(each.layout for each in analysis.compared.values()):
             affected = analysis.affected([*own, *readers])
         for name, declarations in analysis.compared.items():
-            if declarations.layout or name.endswith(".S") and (declarations.old or declarations.new):
+            changes_assembly = name.endswith(".S") and (declarations.old or declarations.new)
+            if declarations.layout or changes_assembly:
                 raise CannotBind(f"it changes {declarations.layout or name}")
         if len(affected) > MOST_OBJECTS and candidates and self.tracer.sees_all:
             affected = self.narrow(affected, own)
@@ -188,8 +191,9 @@ class Chooser:
         """Learn what the candidates enter, with a tracer that sees only the changed functions."""
         sites = self.changed_sites()
         if len(sites) > MOST_FUNCTIONS:
-            sites = dict(sorted(sites.items(), key=lambda site: not any(
-                name in each.calls for name in site[1] for each in self.candidates))[:MOST_FUNCTIONS])
+            called = set().union(*(each.calls for each in self.candidates))
+            called_first = sorted(sites.items(), key=lambda site: called.isdisjoint(site[1]))
+            sites = dict(called_first[:MOST_FUNCTIONS])
         # Such a kernel is mostly emulated, where tracing everything takes minutes.
         changed = {name for names in sites.values() for name in names}
         callers = {each.benchmark for each in self.candidates if each.calls & changed}

@@ -46,7 +46,8 @@ def hosts_in(unit: Difference, name: str, callers_outside: frozenset[str],
     # Those that call it out of line on both sides do not hold its code.
     if shared := [each for each in own if unit.is_in_both(each)]:
         callers_outside |= set.intersection(*(
-            {source_name(user) for each in shared for user in code.users(code.functions[each].piece)}
+            {source_name(user) for each in shared
+             for user in code.users(code.functions[each].piece)}
             for code in unit.sides))
     for caller in unit.declarations.callers(name):
         if source_name(caller) not in callers_outside:
@@ -106,13 +107,13 @@ def list_edits(analysis: Analysis) -> list[Edit]:
     hosts = {(file, name): hosts_of(analysis, units[file], name) | start_up_hosts(units[file], name)
              for file, edits in found.items() for name in edits.functions}
     explained = set().union(*hosts.values())
-    everything = list(analysis.differences.values())
+    everything = changed_in(list(analysis.differences.values()))
     edits = []
     for file in change.edited:
         if PROSE.match(file) or not analysis.has_code_edits(file):
             edits.append(Edit(file, None, set()))
         elif file in analysis.build_files:
-            edits.append(Edit(file, None, changed_in(everything) - explained or changed_in(everything),
+            edits.append(Edit(file, None, everything - explained or everything,
                               SAME_CODE if analysis.has_two_kernels else NOT_RUN))
         elif not units[file] and not analysis.readers(file):
             edits.append(Edit(file, None, set(), NOT_BUILT))

@@ -12,6 +12,16 @@ from guest.trace import identity
 from kbuild.recipes import Recipe
 from source.declarations import Declarations
 
+DATA_SECTIONS = (".rodata", ".data", ".bss", ".srodata", ".sdata", ".sbss")
+
+
+def data_sections(code: Object) -> set[tuple[bytes, int, tuple[str, ...]]]:
+    """Each as its contents, its size, and the names in it without the compiler's suffixes."""
+    return {(code.elf.contents(index), section.size,
+             tuple(each.name.partition(".")[0] for each in code.named.get(index, ())))
+            for index, section in enumerate(code.elf.sections)
+            if section.is_loaded and section.name.startswith(DATA_SECTIONS)}
+
 
 @dataclass(eq=False)
 class Difference:
@@ -98,17 +108,13 @@ class Difference:
             return 0
         functions = [code.functions[name] for name in names if name in code.functions]
         # Aliases are one function. Its unlikely part has no name of its own.
-        parts = {piece for piece in walk((each.piece for each in functions if len(
-            each.piece.symbols) == 1), enters_named=False) if piece.section.is_code and not piece.symbols}
-        return (sum(size for *_, size in {(each.piece, each.symbol.value, each.symbol.size)
-                                         for each in functions})
-                + sum(piece.end - piece.start for piece in parts))
+        bodies = {(each.piece, each.symbol.value): each.symbol.size for each in functions}
+        alone = [each.piece for each in functions if len(each.piece.symbols) == 1]
+        parts = {piece for piece in walk(alone, enters_named=False)
+                 if piece.section.is_code and not piece.symbols}
+        return sum(bodies.values()) + sum(piece.end - piece.start for piece in parts)
 
     def data_bytes(self) -> list[int]:
         """Before and after, of the variables, tables and strings that are not the same in both."""
-        sections = [{(code.elf.contents(index), section.size, tuple(
-            each.name.partition(".")[0] for each in code.named.get(index, ())))
-            for index, section in enumerate(code.elf.sections) if section.is_loaded
-            and section.name.startswith((".rodata", ".data", ".bss", ".srodata", ".sdata", ".sbss"))}
-            if code else set() for code in (self.before, self.after)]
-        return [sum(size for _, size, _ in own - other) for own, other in (sections, sections[::-1])]
+        old, new = (data_sections(code) if code else set() for code in (self.before, self.after))
+        return [sum(size for _, size, _ in own) for own in (old - new, new - old)]

@@ -47,7 +47,7 @@ class Judge:
         if not trial.analysis.has_two_kernels or not account.doubts.get("x86"):
             if objection := stand_in.objection(self.request, trial.analysis, trial.origin.settings):
                 account.doubts["x86"] = objection
-        if not account.has_measured and not (trial.named and any(edit.hosts for edit in trial.edits)):
+        if not account.has_measured and not (trial.named and trial.hosts):
             return False
         for suite in self.names[0]:
             variants = [each.variant.name for each in trial.chosen if each.suite == suite]
@@ -68,7 +68,8 @@ class Judge:
             report[key] = [row for row in report[key] if (row["suite"], row["variant"]) in chosen]
         for (suite, variant), each in chosen.items() if trial.kernel.tree.has("UML") else ():
             facts = report.get("suites", {}).get(suite, {}).get("variants", {}).get(variant, {})
-            if any(file.startswith(UML_FILES) for file in trial.chooser.tracer.files_of(each.entered)):
+            files = trial.chooser.tracer.files_of(each.entered)
+            if any(file.startswith(UML_FILES) for file in files):
                 facts.setdefault("unlike_x86", "Part of it is User-Mode Linux's own code.")
         return report
 
@@ -85,8 +86,8 @@ class Judge:
             say("redirecting these functions of the running kernel while it measures: "
                 + some(each.symbol.name for each in plan.functions[0]))
         self.account.labels["method"] = "one boot"
-        if plan.entries and not all(each.is_direct({name for edit in trial.edits for name in edit.hosts})
-                                    for each in trial.chosen) or trial.program:
+        are_direct = all(each.is_direct(trial.hosts) for each in trial.chosen)
+        if trial.program or plan.entries and not are_direct:
             self.account.notes["jump"] = ("Unchanged callers keep their one placement, and reach "
                                           "both sides through a jump.")
         if trial.program:
@@ -145,10 +146,11 @@ class Judge:
         self.sessions = two_kernels.make_sessions(trial)
         self.folders = two_kernels.boot_both(trial, self.sessions, self.measure_one_side)
         if request.counts:
-            self.report, after = (json.loads((folder / "1.json").read_text()) for folder in self.folders)
-            for key in ("results", "omitted"):
-                self.report[key] = [{**row, "arm": arm} for arm, report in zip(SIDES, (self.report, after))
-                                    for row in report[key]]
+            # Counts are the same at every boot, so the two boots can be the arms of one run.
+            reports = [json.loads((folder / "1.json").read_text()) for folder in self.folders]
+            self.report = {**reports[0], **{
+                key: [{**row, "arm": arm} for arm, report in zip(SIDES, reports)
+                      for row in report[key]] for key in ("results", "omitted")}}
             self.folders = []
 
     def run(self) -> None:
@@ -197,5 +199,5 @@ class Judge:
             else:
                 seen = why.profile(request, session, row)
             sides += [why.count(seen, arm) for arm in arms]
-        why.show(sys.stdout if request.option("format") in ("", "table") else sys.stderr, row, sides,
+        why.show(sys.stdout if request.wants_text else sys.stderr, row, sides,
                  "instructions" if request.counts else "ns")

@@ -22,7 +22,8 @@ NR_USERS = 2
 
 def x86_headers(source: Tree, settings: Settings) -> Tree:
     """A tree for x86-64 that is configured, and has only its generated headers."""
-    folder = cache_folder(f"derived-x86-{digest(source.source, version_of(source.source), settings.options)[:8]}")
+    state = digest(source.source, version_of(source.source), settings.options)
+    folder = cache_folder(f"derived-x86-{state[:8]}")
     tree, done = folder / "tree", folder / "done"
     if not done.exists():
         with step("preparing the headers of x86-64, once"):
@@ -69,7 +70,8 @@ def objection(request: Request, analysis: Analysis, settings: Settings) -> Optio
              and analysis.has_code_edits(name)]
     if not base.tree.has("UML") or not names:
         return None
-    only_there = {name for name in names if name.startswith("arch/x86/") and not analysis.readers(name)}
+    only_there = {name for name in names
+                  if name.startswith("arch/x86/") and not analysis.readers(name)}
     only_here = {name for name in names if name.startswith(("arch/um/", "arch/x86/um/"))}
     if names := [name for name in names if is_in_x86(name) and analysis.readers(name)]:
         x86 = x86_headers(base.tree, settings)
@@ -85,8 +87,9 @@ def objection(request: Request, analysis: Analysis, settings: Settings) -> Optio
         edited = set(find_edits(change.before[name], change.after[name]).functions)
         try:
             with step("compiling the patch for x86-64"):
-                there = changed([Declarations(*parallel(lambda each: each.preprocess(recipe), versions))
-                                 for recipe in recipes.values()], edited)
+                texts = [parallel(lambda each: each.preprocess(recipe), versions)
+                         for recipe in recipes.values()]
+                there = changed([Declarations(*pair) for pair in texts], edited)
         except CompileError:
             continue
         here = changed([analysis.declarations(file, analysis.recipes(recipe))
@@ -96,7 +99,8 @@ def objection(request: Request, analysis: Analysis, settings: Settings) -> Optio
         only_here |= {f"{each} in {name}" for each in here - there}
     if not only_there and not only_here:
         return None
-    words = [word for word in request.values("typed") if word not in ("--guest", "uml", "--guest=uml")]
+    words = [word for word in request.values("typed")
+             if word not in ("--guest", "uml", "--guest=uml")]
     cure = (["--arch", "x86_64"] if request.has("kdir") or request.value("guest") not in ("", "uml")
             or base.tree.source.parent.name.startswith("source-") else
             ["--guest", "x86", "--metric", "instructions"])

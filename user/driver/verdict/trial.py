@@ -80,7 +80,8 @@ class Trial:
     def rebuild_if_stale(self) -> bool:
         """Copies are bound to the kernel's own variables, so it must be just one of the sides."""
         stale = [unit.name for unit in self.analysis.of_kernel if not unit.is_coarse
-                 and (recipe := self.kernel.tree.recipe(unit.name)) and not self.base.is_built(recipe)]
+                 and (recipe := self.kernel.tree.recipe(unit.name))
+                 and not self.base.is_built(recipe)]
         if not stale or self.kernel.tree.path.parent.name.startswith("derived-base"):
             return False
         if self.request.has("here") or self.request.has("module"):
@@ -103,7 +104,7 @@ class Trial:
         if self.program:
             sites = tracer.sites(None if tracer.sees_all else chooser.changed_sites())
             if tracer.obstacle:
-                raise Failure(SKIPPED, f"what a program runs cannot be seen here: {tracer.obstacle}")
+                raise Failure(SKIPPED, f"what a program runs cannot be seen, as {tracer.obstacle}")
             self.entered = set()
             if sites:
                 _, seen = self.program.observe(tracer.session([], sites), [0],
@@ -163,13 +164,19 @@ class Trial:
         entered = self.entered if self.program else set().union(
             *(each.entered for each in chooser.candidates))
         self.analysis.add_built(tracer.files_of(entered or set()) if tracer.sees_all else None)
-        if not self.program and self.analysis.after.kernel.module != self.analysis.before.kernel.module:
-            chooser.add_benchmarks(chooser.benchmarks)
-        elif not self.program:
-            chooser.add_benchmarks(chooser.reading_benchmarks())
+        if not self.program:
+            # Other headers or another configuration can change any benchmark's own loop.
+            before, after = (version.kernel.module for version in self.analysis.versions)
+            chooser.add_benchmarks(chooser.benchmarks if before != after else
+                                   chooser.reading_benchmarks())
         if not tracer.sees_all:
             self.trace()
         self.choose()
+
+    @property
+    def hosts(self) -> set[str]:
+        """The changed functions that hold one of the patch's edits."""
+        return {name for edit in self.edits for name in edit.hosts}
 
     def choose(self) -> None:
         account, chooser = self.account, self.chooser
@@ -192,7 +199,8 @@ class Trial:
 
     def explain(self, error: CompileError) -> Failure:
         """Compile once more with true line numbers, which also tells which side is at fault."""
-        recipes = [recipe for name in self.change.edited for recipe in self.analysis.readers(name)[:1]]
+        recipes = [recipe for name in self.change.edited
+                   for recipe in self.analysis.readers(name)[:1]]
         for side in (1, 0):
             version = Version(self.kernel, "true", self.files[side])
             try:

@@ -45,7 +45,7 @@ def profile(request: Request, session: Session, row: Row) -> str:
 def show(out: TextIO, row: Row, sides: list[Counter[str]], unit: str) -> None:
     """Each function gets its share of the samples, of the figure that was measured."""
     totals = [sum(side.values()) for side in sides]
-    title = " ".join([row["variant"], *(f"{name}={value}" for name, value in row["params"].items())])
+    title = row["variant"] + "".join(f" {name}={value}" for name, value in row["params"].items())
     if min(totals) < FEWEST_SAMPLES:
         print(f"\nWhy: the timer gave too few samples of {title} to tell.", file=out)
         return
