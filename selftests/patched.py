@@ -27,7 +27,7 @@ class Verdict(NamedTuple):
         return self.comparison["labels"]
 
     def is_slower(self, method="one boot"):
-        assert (self.status, self.labels["method"]) == (1, method), self.err
+        assert (self.status, self.labels.get("method")) == (1, method), self.err
         assert "slower" in {row["verdict"] for row in self.comparison["results"]}
         assert not self.comparison["failed"]
         return self

@@ -8,6 +8,8 @@ on:
       before: {description: The good commit, required: true}
       after: {description: The commit to judge, required: true}
       args: {description: What kbench runs, default: find_bit --max-time 60}
+env:
+  KBENCH_INSTALL: 1
 permissions:
   contents: read
 jobs:
@@ -22,17 +24,14 @@ jobs:
         with: {repository: '${{ inputs.repository }}', ref: '${{ inputs.after }}', path: after}
       - name: Build both
         run: |
-          sudo apt-get update && sudo apt-get install -y flex bison bc libelf-dev
-          cat selftests/vm/configs/{base,uml} >wanted
           for tree in before after; do
-            make -C "$tree" ARCH=um KCONFIG_ALLCONFIG="$PWD/wanted" allnoconfig
-            make -C "$tree" ARCH=um KCFLAGS=-falign-functions=64 -j"$(nproc)"
+            selftests/vm/kernel from "$tree" "$tree-built"
           done
       - name: Compare
         shell: bash
         env:
           ARGS: ${{ inputs.args }}
-        run: selftests/vm/compare --keep results before after -- "$ARGS" | tee verdict.txt
+        run: selftests/vm/compare --keep results before-built after-built -- "$ARGS" | tee verdict.txt
       - uses: actions/upload-artifact@v4
         if: always()
         with:

@@ -57,7 +57,10 @@ def test_an_inline_function_of_a_private_header():
     assert verdict.is_slower().coverage == {"kmalloc_slab": "measured"}
 
 
-def test_code_that_only_a_trap_reaches():
+@pytest.mark.parametrize("seed", ["1", "2"])
+def test_code_that_only_a_trap_reaches(seed, monkeypatch):
+    """It is inlined along two paths, and the order of a set must not decide which is followed."""
+    monkeypatch.setenv("PYTHONHASHSEED", seed)
     judge(plant("mm/memory.c", "do_anonymous_page", spin(500000)),
           body("touch", TOUCH, "#include <linux/mman.h>")).is_slower()
 

@@ -34,7 +34,7 @@ static const struct option_spec where_specs[] = {
 	{ "kdir", 0, "DIR", "Boot this kernel build tree" },
 	{ "here", 0, NULL, "Load it into the running kernel; needs root" },
 	{ "module", 0, "OUT.ko", "Only build, for another machine" },
-	{ "timeout", 0, "SEC", "Give up on a guest after so long (40 a suite)" },
+	{ "timeout", 0, "SEC", "Give up on a guest, or a run of a program, after so long" },
 };
 
 static const struct option_spec build_specs[] = {

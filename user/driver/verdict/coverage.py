@@ -31,27 +31,30 @@ def source_name(symbol: str) -> str:
     return DECORATION.sub("", symbol)
 
 
-def hosts_in(unit: Difference, name: str, callers_outside: frozenset[str],
-             seen: set[str]) -> set[str]:
+def hosts_in(unit: Difference, edited: str) -> set[str]:
     """A function's own changed code, and that of the callers into which it is inlined.
 
     A function that only one side has is part of its callers, like any new branch of theirs.
     """
-    own = {each for code in unit.sides for each in code.functions
-           if source_name(each) == source_name(name)}
-    found = {unit.identity(each) for each in own & unit.functions}
-    if name in seen or not unit.declarations:
-        return found
-    seen.add(name)
-    # Those that call it out of line on both sides do not hold its code.
-    if shared := [each for each in own if unit.is_in_both(each)]:
-        callers_outside |= set.intersection(*(
-            {source_name(user) for each in shared
-             for user in code.users(code.functions[each].piece)}
-            for code in unit.sides))
-    for caller in unit.declarations.callers(name):
-        if source_name(caller) not in callers_outside:
-            found |= hosts_in(unit, caller, callers_outside, seen)
+    found: set[str] = set()
+    # Each function on the way up, with the callers that reach the edit only by a real call.
+    queue: list[tuple[str, frozenset[str]]] = [(edited, frozenset())]
+    seen = set(queue)
+    for name, outside in queue:
+        own = {each for code in unit.sides for each in code.functions
+               if source_name(each) == source_name(name)}
+        found |= {unit.identity(each) for each in own & unit.functions}
+        # If its own code is as it was, so is every inlined copy of it.
+        if not unit.declarations or own and own.isdisjoint(unit.functions) and name != edited:
+            continue
+        if shared := [each for each in own if unit.is_in_both(each)]:
+            outside |= set.intersection(*(
+                {source_name(user) for each in shared
+                 for user in code.users(code.functions[each].piece)} for code in unit.sides))
+        steps = {(caller, outside) for caller in unit.declarations.callers(name)
+                 if source_name(caller) not in outside}
+        queue += steps - seen
+        seen |= steps
     return found
 
 
@@ -62,12 +65,12 @@ def hosts_of(analysis: Analysis, units: list[Difference], name: str) -> set[str]
                  if source_name(each) == name}
         for each in names or {name}:
             if names or any(source_name(function) == name for function in unit.functions):
-                found |= hosts_in(unit, each, frozenset(), set())
+                found |= hosts_in(unit, each)
     # A new function may be called from another file, or take the place of one.
     if any(name in unit.functions and not unit.is_in_both(name) for unit in units):
         for unit in analysis.differences.values():
             if unit not in units and unit.declarations:
-                found |= hosts_in(unit, name, frozenset(), set())
+                found |= hosts_in(unit, name)
     return found
 
 
@@ -123,7 +126,8 @@ def list_edits(analysis: Analysis) -> list[Edit]:
             own = [Edit(file, name, hosts[file, name], state_without_hosts(analysis, file, name))
                    for name in found[file].functions]
             rest = Edit(file, None, set())
-            if found[file].macros or found[file].has_others:
+            # Code that has changed is never the same code, even if no edit seems to be its cause.
+            if found[file].macros or found[file].has_others or not any(each.hosts for each in own):
                 rest.hosts = changed_in(units[file]) - explained | set().union(
                     *map(data_users, units[file]),
                     *(hosts[other, name] for other, edits in found.items()

@@ -77,7 +77,12 @@ class Judge:
         trial, request = self.trial, self.request
         nr_placements = (trial.program.nr_placements() if trial.program else
                          1 if request.counts else one_boot.NR_PLACEMENTS)
-        plan = self.plan(nr_placements)
+        plan, tree = self.plan(nr_placements), trial.kernel.tree
+        # The module looks at each task's stack to know when it can be unloaded. A guest is
+        # thrown away instead.
+        is_real_machine = (request.has("here") or request.has("module")) and not tree.has("UML")
+        if is_real_machine and plan.entries and not tree.has("STACKTRACE"):
+            raise Failure(SKIPPED, "redirecting a live kernel's functions takes CONFIG_STACKTRACE")
         if request.has("module"):
             raise Failure(save_module(request, trial.kernel, module.build(trial.kernel, plan),
                                       boot.run_words(request, *self.names)))

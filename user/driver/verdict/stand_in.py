@@ -81,6 +81,7 @@ def objection(request: Request, analysis: Analysis, settings: Settings) -> Optio
             name: version.files.get(str(version.tree.source / name), files[name])
             for name in files}) for version, files in zip(analysis.versions,
                                                           (change.before, change.after))]
+    failures = []
     for name in names:
         assert generic
         recipes = recipes_for(analysis, name, generic, x86)
@@ -90,14 +91,15 @@ def objection(request: Request, analysis: Analysis, settings: Settings) -> Optio
                 texts = [parallel(lambda each: each.preprocess(recipe), versions)
                          for recipe in recipes.values()]
                 there = changed([Declarations(*pair) for pair in texts], edited)
-        except CompileError:
+        except CompileError as error:
+            failures.append(f"{name} cannot be preprocessed for x86-64 ({error})")
             continue
         here = changed([analysis.declarations(file, analysis.recipes(recipe))
                         for recipe in analysis.readers(name)
                         if (file := analysis.name_of(recipe)) in recipes], edited)
         only_there |= {f"{each} in {name}" for each in there - here}
         only_here |= {f"{each} in {name}" for each in here - there}
-    if not only_there and not only_here:
+    if not only_there and not only_here and not failures:
         return None
     words = [word for word in request.values("typed")
              if word not in ("--guest", "uml", "--guest=uml")]
@@ -107,5 +109,6 @@ def objection(request: Request, analysis: Analysis, settings: Settings) -> Optio
     end = words.index("--") if "--" in words else len(words)
     facts = [f"{some(names)} only {where}" for names, where in (
         (only_there, "on x86-64"), (only_here, "in User-Mode Linux")) if names]
-    return (f"the patch changes {' and '.join(facts)}; to check x86-64, run "
-            + shlex.join(["kbench", "patch", *words[:end], *cure]))
+    reason = f"the patch changes {' and '.join(facts)}" if facts else failures[0]
+    command = shlex.join(["kbench", "patch", *words[:end], *cure])
+    return f"{reason}; to check x86-64, run {command}"

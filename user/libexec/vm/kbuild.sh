@@ -71,7 +71,7 @@ fragments()
 	local native=native
 
 	[[ $1 != um ]] || native=''
-	(cd "$vm_dir/configs" && cat base checksums $native "$@")
+	(cd "$vm_dir/configs" && cat base $native "$@")
 }
 
 # configure SOURCE TREE ARCH CC OPTIONS: start from allnoconfig.
