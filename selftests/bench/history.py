@@ -106,9 +106,9 @@ def cost() -> None:
 def simulated() -> None:
     """The detector's unit tests, with ten times the trials."""
     shell(f"make -C {TOP}/selftests programs")
-    output = shell(f"KBENCH_TRIALS=10 {TOP}/build/selftests/changepoints_test 2>&1",
+    output = shell(f"KBENCH_TRIALS=10 {TOP}/build/selftests/change_points_test 2>&1",
                    check=False).stdout
-    for name, figure in re.findall(r"changepoints_test\.c:\d+:\w+:(.*?): (.*)", output):
+    for name, figure in re.findall(r"change_points_test\.c:\d+:\w+:(.*?): (.*)", output):
         row(name, figure)
     row("rates below what the tests require", str(output.count("\nnot ok")))
 

@@ -95,7 +95,7 @@ static void put_request(const struct suite *suite)
 {
 	static struct kb_pair pairs[KBENCH_MAX_PAIRS + 1];
 	struct kb_cell cell = { .pairs = pairs };
-	struct job job = { suite, pick_variant(suite), &cell };
+	struct workload workload = { suite, pick_variant(suite), &cell };
 	struct kb_order order = {
 		.seed = kb_random(&state), .replica = BELOW(3), .nr_samples = PICK(0, 1, 1, 1, 2),
 		.check = BELOW(2), .mask_irqs = BELOW(2), .probe_nops = BELOW(2),
@@ -135,7 +135,7 @@ static void put_request(const struct suite *suite)
 	if (cell.nr_pairs && !BELOW(4))
 		((u32 *)pairs)[BELOW(2 * cell.nr_pairs)] =
 			PICK(0, KB_MAX_BITS, KB_MAX_BUFFER + 1, U32_MAX);
-	protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &job, &order,
+	protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &workload, &order,
 			 BELOW(2) ? suite : NULL);
 }
 
@@ -255,7 +255,7 @@ static void fuzz(u64 nr)
  * Fail the n-th allocation of one request, for every n up to @dense and ever fewer beyond.
  * Returns how many were failed.
  */
-static int fail_each(const struct job *job, struct kb_order *order, int dense)
+static int fail_each(const struct workload *workload, struct kb_order *order, int dense)
 {
 	int fd = open("/proc/thread-self/fail-nth", O_RDWR), nth, nr = 0, err;
 	char text[16];
@@ -263,7 +263,7 @@ static int fail_each(const struct job *job, struct kb_order *order, int dense)
 	REQUIRE(fd >= 0);
 	for (nth = 1;; nth += 1 + (nth > dense ? nth / 2 : 0), nr++) {
 		order->replica++;
-		protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), job, order, NULL);
+		protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), workload, order, NULL);
 		REQUIRE(dprintf(fd, "%d", nth) > 0);
 		err = call_until_served(NULL);
 		memset(text, 0, sizeof(text));
@@ -271,10 +271,11 @@ static int fail_each(const struct job *job, struct kb_order *order, int dense)
 		if (atoi(text))
 			break;
 		if (err && err != -ENOMEM && err != -ENOBUFS && err != -EFAULT)
-			die(1, "%s, allocation %d: %s", job->variant->name, nth, strerror(-err));
+			die(1, "%s, allocation %d: %s", workload->variant->name, nth,
+			    strerror(-err));
 	}
 	if (err)
-		die(1, "%s, with no fault: %s: %s", job->variant->name, strerror(-err),
+		die(1, "%s, with no fault: %s: %s", workload->variant->name, strerror(-err),
 		    genl.message);
 	close(fd);
 	return nr;
@@ -285,13 +286,13 @@ static int fail_variants(const struct suite *suite)
 {
 	struct kb_order order = { .nr_samples = 1, .check = true };
 	struct kb_cell cell = {};
-	struct job job = { suite, NULL, &cell };
+	struct workload workload = { suite, NULL, &cell };
 	int total = 0, err, tries;
 
 	for_each_in(variant, suite->variants, suite->nr_variants) {
 		if (is_left_out(variant))
 			continue;
-		job.variant = variant;
+		workload.variant = variant;
 		for (err = -ENOENT, tries = 0; err && tries < 100 && !variant->missing; tries++) {
 			for (size_t i = 0; i < suite->nr_params; i++) {
 				cell.param[i] = pick_value(&suite->params[i], false);
@@ -300,11 +301,12 @@ static int fail_variants(const struct suite *suite)
 				    cell.param[i] != KB_UNSET && cell.param[i] > 16)
 					cell.param[i] = 16;
 			}
-			protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &job, &order, NULL);
+			protocol_put_run(genl_begin(&genl, KBENCH_CMD_RUN, 0), &workload, &order,
+					 NULL);
 			err = call_until_served(NULL);
 		}
 		if (!err)
-			total += fail_each(&job, &order, LIBRARY_DENSE);
+			total += fail_each(&workload, &order, LIBRARY_DENSE);
 	}
 	printf("%s: %d allocations\n", suite->name, total);
 	return total;
@@ -339,8 +341,8 @@ static void faults(u64 unused)
 		const struct suite *suite = catalog_find(&catalog, each->suite);
 
 		order.nr_events = !order.nr_events;
-		total += fail_each(&(struct job){ suite, suite_find(suite, each->variant),
-						  &each->cell },
+		total += fail_each(&(struct workload){ suite, suite_find(suite, each->variant),
+						       &each->cell },
 				   &order, INT_MAX);
 	}
 	printf("%d allocations failed in turn\n", total);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""kbench history, on folders of made-up nights. unit/changepoints_test.c has the detector."""
+"""kbench history, on folders of made-up nights. unit/change_points_test.c has the detector."""
 
 import json
 import random

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Masks and files of sizes, through the tool. unit/parse_test.c has the forms."""
+"""Masks and files of sizes, through the tool. unit/input_test.c has the forms."""
 
 from pathlib import Path
 

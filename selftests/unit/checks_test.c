@@ -3,14 +3,14 @@
 #include "harness.h"
 #include "fake_side.h"
 
-static bool is_b(const struct job *job)
+static bool is_b(const struct workload *workload)
 {
-	return job->variant->name[0] == 'b';
+	return workload->variant->name[0] == 'b';
 }
 
 MODEL(wrong_in_one_cell)
 {
-	if (is_b(job) && job->cell->param[0] == 3)
+	if (is_b(workload) && workload->cell->param[0] == 3)
 		at->err = -EBADMSG;
 }
 
@@ -30,10 +30,10 @@ TEST(a_wrong_variant_is_named_and_gets_no_timing_anywhere)
 
 MODEL(wrong_in_a_corner)
 {
-	if (is_b(job) && job->cell->param[0] > 1000)
+	if (is_b(workload) && workload->cell->param[0] > 1000)
 		at->err = -EBADMSG;
 	/* It must not even be timed. */
-	if (is_b(job) && !order->corner)
+	if (is_b(workload) && !order->corner)
 		abort();
 }
 
@@ -69,7 +69,7 @@ TEST(a_corner_that_cannot_run_costs_no_result)
 
 MODEL(refused_after_seconds)
 {
-	if (is_b(job)) {
+	if (is_b(workload)) {
 		fake.now += 3 * SECOND / 2;
 		at->err = -E2BIG;
 	}
@@ -91,7 +91,7 @@ TEST(a_variant_that_is_too_slow_is_not_tried_on_every_corner_or_cell)
 
 MODEL(slow_but_not_refused)
 {
-	fake.now += is_b(job) ? SECOND / 2 : 0;
+	fake.now += is_b(workload) ? SECOND / 2 : 0;
 }
 
 TEST(a_variant_whose_corners_outlast_the_budget_is_not_timed_unchecked)
@@ -109,12 +109,12 @@ TEST(a_variant_whose_corners_outlast_the_budget_is_not_timed_unchecked)
 
 MODEL(rivals_differ)
 {
-	at->checksum = 7 + (is_b(job) && job->cell->param[0] == 3);
+	at->checksum = 7 + (is_b(workload) && workload->cell->param[0] == 3);
 }
 
 MODEL(b_gives_no_answer)
 {
-	at->checksum = is_b(job) ? 0 : 7;
+	at->checksum = is_b(workload) ? 0 : 7;
 }
 
 TEST(where_there_is_no_reference_a_rival_must_give_the_first_ones_answer)
@@ -137,7 +137,8 @@ TEST(where_there_is_no_reference_a_rival_must_give_the_first_ones_answer)
 
 MODEL(the_change_alters_an_answer)
 {
-	at->checksum = 7 + (order->copy / 4 == 1 && is_b(job) && job->cell->param[0] == 5);
+	at->checksum = 7 + (order->copy / 4 == 1 && is_b(workload) &&
+			    workload->cell->param[0] == 5);
 }
 
 TEST(a_change_that_alters_one_answer_gets_no_timing_at_all)
@@ -233,8 +234,8 @@ TEST(answers_that_the_control_does_not_repeat_are_neither_wrong_nor_checked)
 
 MODEL(b_is_skipped_in_one_cell)
 {
-	fake.state += is_b(job) && job->cell->param[0] == 2;
-	at->err = is_b(job) && job->cell->param[0] == 2 ? -EOPNOTSUPP : 0;
+	fake.state += is_b(workload) && workload->cell->param[0] == 2;
+	at->err = is_b(workload) && workload->cell->param[0] == 2 ? -EOPNOTSUPP : 0;
 }
 
 TEST(a_skip_from_a_check_costs_one_request_and_one_result)

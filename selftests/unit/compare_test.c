@@ -441,16 +441,16 @@ TEST(a_winner_needs_a_clear_lead_and_no_doubt)
 TEST(a_lead_is_counted_placement_by_placement)
 {
 	struct result *a = ONE(100, 100, 130, 100, 100).results, *b = rival(120);
-	struct holding holding;
+	struct placement_wins wins;
 
-	EXPECT_EQ(0, verdict_holding(a, b).placements);
+	EXPECT_EQ(0, verdict_by_placement(a, b).placements);
 	for (int i = 0; i < 5; i++) {
 		a->replicas[i].placement = 1 + i % 4;
 		b->replicas[i].placement = 4 - i % 4;
 	}
-	holding = verdict_holding(a, b);
-	EXPECT_TRUE(holding.placements == 4 && holding.won == 3);
-	EXPECT_TRUE(fabs(holding.least - 120.0 / 130) < 1e-9 && fabs(holding.most - 1.2) < 1e-9);
+	wins = verdict_by_placement(a, b);
+	EXPECT_TRUE(wins.placements == 4 && wins.won == 3);
+	EXPECT_TRUE(fabs(wins.least - 120.0 / 130) < 1e-9 && fabs(wins.most - 1.2) < 1e-9);
 }
 
 TEST(huge_pages_on_in_one_run_are_pointed_out)

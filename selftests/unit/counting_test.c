@@ -87,8 +87,8 @@ TEST(no_pmu_and_no_permission_differ_and_timings_stay)
 }
 
 /* One sample in seven does the work of all. */
-static int run_in_batches(struct side *side, const struct job *job, const struct kb_order *order,
-			  struct kb_reply *reply)
+static int run_in_batches(struct side *side, const struct workload *workload,
+			  const struct kb_order *order, struct kb_reply *reply)
 {
 	static u32 nr_taken;
 	u32 i;

@@ -23,7 +23,8 @@ struct moment {
 };
 
 static struct {
-	void (*model)(struct moment *moment, const struct job *job, const struct kb_order *order);
+	void (*model)(struct moment *moment, const struct workload *workload,
+		      const struct kb_order *order);
 	/* Events that fit at once, an errno for all of them, and whether they stay at 0. */
 	u32 nr_counters, counter_err;
 	bool stuck;
@@ -68,8 +69,8 @@ static void fake_count(const struct kb_order *order, struct kb_reply *reply)
 	reply->nr_samples = order->nr_samples;
 }
 
-static int fake_run(struct side *side, const struct job *job, const struct kb_order *order,
-		    struct kb_reply *reply)
+static int fake_run(struct side *side, const struct workload *workload,
+		    const struct kb_order *order, struct kb_reply *reply)
 {
 	u32 nr_samples = order->probe_only ? KBENCH_MAX_SAMPLES : order->nr_samples;
 
@@ -86,12 +87,12 @@ static int fake_run(struct side *side, const struct job *job, const struct kb_or
 	do {
 		struct kb_sample *sample = &reply->samples[reply->nr_samples];
 		struct moment at = {
-			.clocks = 30.0 * job->cell->param[0], .ghz = 3, .rate = WHOLE_CORE,
+			.clocks = 30.0 * workload->cell->param[0], .ghz = 3, .rate = WHOLE_CORE,
 			.call = 4.2, .window = WHOLE_WINDOW,
 		};
 
 		if (fake.model)
-			fake.model(&at, job, order);
+			fake.model(&at, workload, order);
 		reply->checksum = order->check ? at.checksum : 0;
 		if (order->check)
 			reply->answers = at.answers;
@@ -116,7 +117,7 @@ static int fake_run(struct side *side, const struct job *job, const struct kb_or
 static void fake_run_many(struct side *side, struct exchange *exchanges, size_t nr)
 {
 	for_each_in(each, exchanges, nr)
-		each->err = fake_run(side, &each->job, &each->order, &each->reply);
+		each->err = fake_run(side, &each->workload, &each->order, &each->reply);
 	fake.messages -= nr - 1;
 }
 
@@ -157,7 +158,8 @@ static struct report fake_measure(u64 first, u64 last)
 }
 
 #define MODEL(name) \
-	static void name(struct moment *at, const struct job *job, const struct kb_order *order)
+	static void name(struct moment *at, const struct workload *workload,
+			 const struct kb_order *order)
 
 static inline void share(struct moment *at)
 {

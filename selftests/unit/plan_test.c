@@ -9,7 +9,7 @@ static int make(struct plan *plan, const char *suite, const char *variants, cons
 {
 	struct side *sides[] = { user_side_open(), NULL };
 	struct fields words = {};
-	struct wishes wishes = {
+	struct plan_request request = {
 		.variants = variants, .words = &words, .sides = sides, .nr_measuring = 1,
 	};
 	char *rest = mem_copy(given), *value;
@@ -17,10 +17,10 @@ static int make(struct plan *plan, const char *suite, const char *variants, cons
 	while (*given && (value = strsep(&rest, " "))) {
 		const char *name = strsep(&value, "=");
 
-		fields_add_text(&wishes.given, name, value);
+		fields_add_text(&request.given, name, value);
 	}
 	*plan = (struct plan){};
-	if (plan_add(plan, catalog_find(&sides[0]->catalog, suite), &wishes))
+	if (plan_add(plan, catalog_find(&sides[0]->catalog, suite), &request))
 		return -1;
 	return plan->nr;
 }

@@ -96,12 +96,13 @@ TEST(what_a_newer_module_adds_is_ignored)
 /* So that a later tool, with more to leave out, still suits this module. */
 TEST(a_request_holds_only_what_it_uses)
 {
-	struct job job = { &(struct suite){ "s" }, &(struct variant){ "v" }, &(struct kb_cell){} };
+	struct workload workload = { &(struct suite){ "s" }, &(struct variant){ "v" },
+				     &(struct kb_cell){} };
 	const struct nlattr *attr;
 	int nr = 0;
 
 	begin(99, 0, GENL_HDRLEN);
-	protocol_put_run(nlh, &job, &(struct kb_order){ .corner = true }, job.suite);
+	protocol_put_run(nlh, &workload, &(struct kb_order){ .corner = true }, workload.suite);
 	mnl_attr_for_each(attr, nlh, GENL_HDRLEN)
 		nr++;
 	EXPECT_EQ(3, nr);

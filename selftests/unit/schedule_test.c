@@ -66,7 +66,7 @@ TEST(a_sibling_that_is_always_busy_is_noisy_and_does_not_cost_the_whole_budget)
 MODEL(changing_load)
 {
 	at->rate = 2 + order->replica % 7 / 10.0;
-	at->clocks *= 4 / at->rate * (job->variant->name[0] == 'b' ? 2 : 1);
+	at->clocks *= 4 / at->rate * (workload->variant->name[0] == 'b' ? 2 : 1);
 }
 
 TEST(on_a_shared_core_rivals_come_from_the_same_rounds_and_keep_their_ratio)
@@ -288,7 +288,7 @@ TEST(drift_names_no_winner)
 
 MODEL(two_modes)
 {
-	if (job->cell->param[0] == 2 && order->replica % 2)
+	if (workload->cell->param[0] == 2 && order->replica % 2)
 		at->clocks *= 1.22;
 }
 
@@ -309,7 +309,7 @@ MODEL(doubtful)
 {
 	u64 state = order->replica;
 
-	if (job->variant->name[0] == 'a')
+	if (workload->variant->name[0] == 'a')
 		at->clocks *= order->replica % 2 ? 2 : 1;
 	else
 		at->clocks *= exp(0.4 * normal(&state));
@@ -334,7 +334,7 @@ MODEL(five_quiet_rounds)
 {
 	if (order->replica >= 5)
 		share(at);
-	else if (!order->replica && job->variant->name[0] == 'b')
+	else if (!order->replica && workload->variant->name[0] == 'b')
 		at->clocks *= 0.9;
 }
 
@@ -351,7 +351,7 @@ TEST(among_five_replicas_a_stray_one_is_not_trimmed_away)
 
 MODEL(ctrl_c)
 {
-	if (job->cell->param[0] == 3)
+	if (workload->cell->param[0] == 3)
 		raise(SIGINT);
 }
 
@@ -371,7 +371,7 @@ TEST(ctrl_c_keeps_what_was_measured_and_lists_the_rest)
 /* Those of "a" do in every other round, and those of "b" never. */
 MODEL(threads_take_turns)
 {
-	at->preempted = job->variant->name[0] == 'b' || order->replica % 2;
+	at->preempted = workload->variant->name[0] == 'b' || order->replica % 2;
 	at->clocks *= at->preempted ? 0.1 : 1;
 }
 
@@ -391,7 +391,7 @@ TEST(only_threads_that_ran_side_by_side_give_a_figure)
 
 MODEL(preempted)
 {
-	at->preempted = job->variant->name[0] == 'b';
+	at->preempted = workload->variant->name[0] == 'b';
 }
 
 TEST(what_is_always_preempted_is_never_quiet)

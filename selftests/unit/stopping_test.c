@@ -26,17 +26,17 @@ static struct world {
 } world;
 
 /* A number that stays the same for as long as @key does. */
-static u64 seed_of(const struct job *job, u64 key)
+static u64 seed_of(const struct workload *workload, u64 key)
 {
-	return kb_hash(kb_hash(fake.policy.seed, key), 2 * job->cell->param[0] +
-		       (job->variant->name[0] == 'b'));
+	return kb_hash(kb_hash(fake.policy.seed, key), 2 * workload->cell->param[0] +
+		       (workload->variant->name[0] == 'b'));
 }
 
 MODEL(patched)
 {
 	static const double offsets[] = { 1, 1.4, 1.1, 1 };
-	u64 copy = seed_of(job, order->copy);
-	u64 replica = seed_of(job, (order->replica + 1) * 64 + order->copy);
+	u64 copy = seed_of(workload, order->copy);
+	u64 replica = seed_of(workload, (order->replica + 1) * 64 + order->copy);
 	u64 stretch = kb_hash(fake.policy.seed, fake.now / (world.stretch_ns ?: 5e6));
 	/* One replica in twenty is in a slow mode. */
 	double noise = normal(&replica) + 8 * (uniform(&replica) < 0.05);

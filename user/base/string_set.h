@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-struct names {
+struct string_set {
 	const char **at;
 	size_t nr;
 	/* A hash table, at most half full, of indices into @at plus one. */
@@ -13,16 +13,16 @@ struct names {
 	size_t nr_slots;
 };
 
-#define for_each_name(name, names)	for_each_in(name, (names)->at, (names)->nr)
+#define for_each_string(string, set)	for_each_in(string, (set)->at, (set)->nr)
 
-/* The index of @name, which is added if it is new. The pointer is kept. */
-size_t names_add(struct names *names, const char *name);
-/* @names->nr if it is not there. */
-size_t names_index(const struct names *names, const char *name);
+/* The index of @string, which is added if it is new. The pointer is kept. */
+size_t string_set_add(struct string_set *set, const char *string);
+/* @set->nr if it is not there. */
+size_t string_set_index(const struct string_set *set, const char *string);
 
-#define names_has(names, name)		(names_index(names, name) < (names)->nr)
-/* Add @name even if it is there, for a list that is only printed. */
-#define names_repeat(names, name)	(*mem_push((names)->at, (names)->nr) = (name))
-#define names_printf(names, ...)	names_add(names, mem_printf(__VA_ARGS__))
+#define string_set_has(set, string)		(string_set_index(set, string) < (set)->nr)
+/* Add @string even if it is there, for a list that is only printed. */
+#define string_set_append(set, string)	(*mem_push((set)->at, (set)->nr) = (string))
+#define string_set_printf(set, ...)	string_set_add(set, mem_printf(__VA_ARGS__))
 
 #endif /* KBENCH_BASE_STRING_SET_H */

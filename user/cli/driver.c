@@ -14,7 +14,7 @@
 #include "base/message.h"
 #include "cli/commands.h"
 #include "cli/driver.h"
-#include "cli/run_options.h"
+#include "cli/run_context.h"
 #include "input/parse.h"
 #include "result/load.h"
 
@@ -231,7 +231,7 @@ static void check(const struct options *options, bool is_patch)
 static __noreturn void drive(struct options *options, int argc, char **argv, bool is_patch)
 {
 	struct request request = {};
-	struct experiment unused;
+	struct run_context unused;
 	int end;
 
 	for (end = 1; end < argc && (!is_patch || strcmp(argv[end], "--")); end++)
@@ -246,7 +246,7 @@ static __noreturn void drive(struct options *options, int argc, char **argv, boo
 	options->takes_operands = true;
 	options_add(options, where_specs, ARRAY_SIZE(where_specs));
 	run_add_options(options);
-	experiment_begin(&unused, options, end, argv);
+	run_context_begin(&unused, options, end, argv);
 	/* A file's parameter keeps its name, though kbench has an option of that name too. */
 	add_parameters(options, end, argv, true);
 	options_add(options, build_specs, ARRAY_SIZE(build_specs));
@@ -296,7 +296,8 @@ int command_patch(int argc, char **argv)
 			   "none, the uncommitted changes. Your tree, index and build are never changed.",
 		.examples = {
 			{ "patch", "Is what I am working on faster?" },
-			{ "patch series.mbox gcd.c", "A series from the list, with my own benchmark" },
+			{ "patch series.mbox gcd.c",
+			  "A series from the list, with my own benchmark" },
 			{ "patch HEAD -- perf bench sched pipe", "With any program" },
 			{ "patch HEAD --arch arm64,i386", "What does it do elsewhere?" },
 		},

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "cli/commands.h"
-#include "cli/run_options.h"
+#include "cli/run_context.h"
 #include "cli/variants.h"
 #include "input/parse.h"
 #include "ipc/latency.h"
@@ -87,33 +87,33 @@ int command_ipc(int argc, char **argv)
 	struct latency_plan plan = {};
 	struct values sizes, peers;
 	struct report report = {};
-	struct experiment experiment;
+	struct run_context context;
 	const char *variants;
 
 	options_add(&options, specs, ARRAY_SIZE(specs));
-	experiment_begin(&experiment, &options, argc, argv);
+	run_context_begin(&context, &options, argc, argv);
 	options_parse(&options, argc, argv);
 	variants = variants_read(option_text(&options, "function"), &(struct catalog){ &suite, 1 });
 	if (parse_list(option_text(&options, "size") ?: "8,1K,8K", &size_param, &(struct fields){},
 		       &sizes))
 		option_reject(&options, "size");
 	drop_repeats(&sizes);
-	experiment_read(&experiment, &options);
-	peers = list_peers(&options, experiment.machine.cpu);
+	run_context_read(&context, &options);
+	peers = list_peers(&options, context.machine.cpu);
 	if (sizes.nr * peers.nr * suite.nr_variants > MAX_RESULTS)
 		die(EXIT_USAGE, "the sweep is past the limit of %d results a run", MAX_RESULTS);
 	if (option_choice(&options, "side", "auto,kernel,user,both") % 2)
 		die(EXIT_SKIPPED, "ipc has no kernel side: leave out --side");
-	if (!option_text(&options, "event") && events_add(&experiment.events, DEFAULT_EVENTS))
+	if (!option_text(&options, "event") && events_add(&context.events, DEFAULT_EVENTS))
 		die(EXIT_USAGE, "%s", failure());
 
 	plan = (struct latency_plan){
 		.about = &suite,
-		.cpu = experiment.machine.cpu,
-		.emulated = experiment.machine.emulated,
-		.events = &experiment.events,
+		.cpu = context.machine.cpu,
+		.emulated = context.machine.emulated,
+		.events = &context.events,
 		.with_kernel = option_text(&options, "with-kernel"),
-		.budget_ns = 1e9 * (experiment.max_seconds ?: DEFAULT_SECONDS),
+		.budget_ns = 1e9 * (context.max_seconds ?: DEFAULT_SECONDS),
 	};
 	for_each_in(peer, peers.at, peers.nr)
 		for_each_in(size, sizes.at, sizes.nr)
@@ -124,8 +124,8 @@ int command_ipc(int argc, char **argv)
 
 	interrupt_defer();
 	latency_run(&plan, &report);
-	events_explain(&experiment.events, plan.errs, "");
+	events_explain(&context.events, plan.errs, "");
 	fields_add_number(&report.run, "peer_cpu", peers.at[peers.nr - 1]);
 	fields_add_bool(&report.run, "counts_kernel", plan.with_kernel);
-	return experiment_finish(&experiment, &report);
+	return run_context_finish(&context, &report);
 }

@@ -93,7 +93,7 @@ static struct reports patched_arms(struct reports reports)
 		copy->results = NULL;
 		copy->nr_results = 0;
 		for_each_result(result, report)
-			if (!result->arm || !strcmp(result->arm, "after"))
+			if (!result->arm || !strcmp(result->arm, arm_names[ARM_AFTER]))
 				*mem_push(copy->results, copy->nr_results) = *result;
 	}
 	return patched;
@@ -163,7 +163,7 @@ int output_report(struct output *output, struct reports reports)
 /* Each reason once, with the first result that it struck. */
 static void note_omissions(const struct report *report, bool skips_too)
 {
-	struct names told = {};
+	struct string_set told = {};
 
 	for_each_omitted(result, report) {
 		bool failed = result->omission <= OMITTED_FAILED;
@@ -173,7 +173,7 @@ static void note_omissions(const struct report *report, bool skips_too)
 		size_t nr = told.nr;
 
 		if (nr == MOST_NOTES || !(failed || late || skips_too) ||
-		    names_add(&told, mem_printf("%s %s", whose, result->reason)) != nr)
+		    string_set_add(&told, mem_printf("%s %s", whose, result->reason)) != nr)
 			continue;
 		if (late)
 			note("some results are missing: %s", result->reason);

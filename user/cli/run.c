@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/driver.h"
 #include "cli/parameters.h"
-#include "cli/run_options.h"
+#include "cli/run_context.h"
 #include "cli/variants.h"
 #include "run/samples.h"
 #include "run/schedule.h"
@@ -30,7 +30,7 @@ enum { SIDE_AUTO, SIDE_KERNEL, SIDE_USER, SIDE_BOTH };
 
 struct command {
 	struct options options;
-	struct experiment experiment;
+	struct run_context context;
 	struct side *user, *kernel;
 	/* Why there is no kernel side, and what it told of itself if there is. */
 	const char *no_kernel;
@@ -108,7 +108,7 @@ static void parse(struct command *command, int argc, char **argv, const char *na
 	};
 	/* The suites choose the variants and cells of costs, so it has no -f and no parameters. */
 	options_add(options, specs + command->costs, ARRAY_SIZE(specs) - command->costs);
-	experiment_begin(&command->experiment, options, argc, argv);
+	run_context_begin(&command->context, options, argc, argv);
 	if (command->costs) {
 		options->summary = "What each primitive costs on this kernel and CPU.";
 		options->footer = NULL;
@@ -120,7 +120,7 @@ static void parse(struct command *command, int argc, char **argv, const char *na
 
 static void choose_sides(struct command *command, int wanted)
 {
-	bool one_side = command->experiment.output.format->one_side || command->costs;
+	bool one_side = command->context.output.format->one_side || command->costs;
 
 	if (wanted != SIDE_USER && command->kernel && !kernel_side_allows(command->kernel))
 		command->no_kernel = mem_copy(failure());
@@ -147,15 +147,15 @@ static bool narrow(const struct command *command, struct suite *suite)
 }
 
 /* So that a comparison can tell a row that was not asked for from one that was lost. */
-static void record_request(const struct wishes *wishes, struct fields *run)
+static void record_request(const struct plan_request *request, struct fields *run)
 {
-	char *less = wishes->costs ? mem_copy("costs") : NULL;
+	char *less = request->costs ? mem_copy("costs") : NULL;
 
-	if (wishes->cold)
+	if (request->cold)
 		mem_join(&less, " ", "cache=cold");
-	if (wishes->variants)
-		mem_join(&less, " ", "function=%s", wishes->variants);
-	for_each_field(field, &wishes->given)
+	if (request->variants)
+		mem_join(&less, " ", "function=%s", request->variants);
+	for_each_field(field, &request->given)
 		mem_join(&less, " ", "%s=%.200s", field->name, field->text);
 	if (less)
 		fields_add_text(run, "asked_for_less", printable(less));
@@ -165,11 +165,11 @@ static void record_request(const struct wishes *wishes, struct fields *run)
 static size_t make_plan(struct command *command, struct plan *plan, struct fields *run)
 {
 	struct side *resolvers[] = { command->user, command->kernel, NULL };
-	struct wishes wishes = {
+	struct plan_request request = {
 		.given = parameters_read(&command->options, &command->suites),
 		.variants =
 			variants_read(option_text(&command->options, "function"), &command->suites),
-		.words = &command->experiment.machine.words,
+		.words = &command->context.machine.words,
 		.sides = resolvers,
 		.nr_measuring = max_t(size_t, command->nr_sides, 1),
 		.costs = command->costs,
@@ -177,10 +177,10 @@ static size_t make_plan(struct command *command, struct plan *plan, struct field
 	};
 	size_t nr = 0;
 
-	record_request(&wishes, run);
+	record_request(&request, run);
 	for_each_in(suite, command->suites.at, command->suites.nr) {
 		size_t before = plan->nr;
-		int err = narrow(command, suite) ? plan_add(plan, suite, &wishes) : 0;
+		int err = narrow(command, suite) ? plan_add(plan, suite, &request) : 0;
 
 		if (err == -ENODEV && command->suites.nr > 1)
 			note("skipped: %s", failure());
@@ -238,7 +238,7 @@ static void explain_noise(const struct gate *gate, const struct side_summary *su
 /* What both sides lack is said once. */
 static void explain_counters(const struct command *command, struct counting *countings)
 {
-	const struct events *events = &command->experiment.events;
+	const struct events *events = &command->context.events;
 	int common[MAX_EVENTS] = {};
 	size_t i, side;
 
@@ -270,14 +270,14 @@ static void record_side(const struct command *command, const struct side *side,
 				  round(gate->costs[GATE_WINDOW].least * 10) / 10);
 	}
 	if (option_text(&command->options, "profile"))
-		profile_report(summary->profile, summary->spent_ns, side->name, run);
+		time_spent_report(summary->time_spent, summary->spent_ns, side->name, run);
 }
 
 static void measure(struct command *command, const struct plan *plan, const struct policy *policy,
 		    struct report *report)
 {
-	struct events *events = &command->experiment.events;
-	struct pmu pmu = pmu_of(command->experiment.machine.cpu);
+	struct events *events = &command->context.events;
+	struct pmu pmu = pmu_of(command->context.machine.cpu);
 	struct core_kind core = cpu_core_kind();
 	struct gate gate = {
 		.probe_nops = core.probe_nops, .floor = core.floor, .has_sibling = core.has_sibling,
@@ -306,22 +306,22 @@ static void measure(struct command *command, const struct plan *plan, const stru
 static void set_policy(const struct command *command, size_t nr_suites, bool gate_off,
 		       struct policy *policy)
 {
-	const struct experiment *experiment = &command->experiment;
-	bool emulated = experiment->machine.emulated;
-	u64 l2_bytes = experiment->machine.caches.l2;
+	const struct run_context *context = &command->context;
+	bool emulated = context->machine.emulated;
+	u64 l2_bytes = context->machine.caches.l2;
 	/* An emulator needs the time just to reach every cell. */
 	double seconds = emulated ? SECONDS_A_SUITE * nr_suites : command->costs ? COSTS_SECONDS :
 			 SECONDS_A_SUITE + SECONDS_A_FURTHER_SUITE * (nr_suites - 1);
 
-	policy->seed = experiment->seed;
-	policy->budget_ns = 1e9 * (experiment->max_seconds ?: seconds);
-	policy->budget_is_firm = experiment->max_seconds;
+	policy->seed = context->seed;
+	policy->budget_ns = 1e9 * (context->max_seconds ?: seconds);
+	policy->budget_is_firm = context->max_seconds;
 	/* Results that are saved or judged are of little use if they are noisy. */
-	policy->patient = experiment->max_seconds || experiment->output.path ||
-			  experiment->output.baseline.nr ||
-			  !strcmp(experiment->output.format->name, "json");
+	policy->patient = context->max_seconds || context->output.path ||
+			  context->output.baseline.nr ||
+			  !strcmp(context->output.format->name, "json");
 	policy->quality = emulated ? QUALITY_EMULATED : gate_off ? QUALITY_UNGATED : QUALITY_QUIET;
-	policy->threshold = experiment->output.comparison.threshold;
+	policy->threshold = context->output.comparison.threshold;
 	policy->l2_bytes = l2_bytes ?: USUAL_L2_BYTES;
 	if (option_text(&command->options, "cold"))
 		policy->cold_bytes =
@@ -345,7 +345,7 @@ static void check_sides(const struct command *command, int side, size_t nr_suite
 
 static void close_sides(struct command *command)
 {
-	struct fields *facts = &command->experiment.machine.facts;
+	struct fields *facts = &command->context.machine.facts;
 
 	command->user->close(command->user);
 	if (command->kernel)
@@ -383,7 +383,7 @@ int command_run(int argc, char **argv)
 	side = option_choice(options, "side", "auto,kernel,user,both");
 	gate_off = option_choice(options, "gate", "on,off");
 	read_counts(options, &policy, &report.run);
-	experiment_read(&command.experiment, options);
+	run_context_read(&command.context, options);
 	choose_sides(&command, side);
 	nr_suites = make_plan(&command, &plan, &report.run);
 	check_sides(&command, side, nr_suites);
@@ -398,5 +398,5 @@ int command_run(int argc, char **argv)
 		fields_add_bool(&report.run, "cycles", true);
 	measure(&command, &plan, &policy, &report);
 	close_sides(&command);
-	return experiment_finish(&command.experiment, &report);
+	return run_context_finish(&command.context, &report);
 }

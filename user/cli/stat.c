@@ -45,7 +45,7 @@ static void add(struct sums *sums, double value)
 /* Returns the command's status, as a shell gives it. */
 static int run_once(char **command, struct stat_report *report)
 {
-	struct tally *tally = mem_alloc(1, sizeof(*tally));
+	struct task_counters *counters = mem_alloc(1, sizeof(*counters));
 	int go[2], failed[2], status = 0, err = 0;
 	size_t i;
 	u64 start;
@@ -62,10 +62,10 @@ static int run_once(char **command, struct stat_report *report)
 	}
 	close(failed[1]);
 
-	*tally = (struct tally){
+	*counters = (struct task_counters){
 		.events = &report->events, .follows_exec = true, .with_kernel = true,
 	};
-	tally_open(tally, pid, 0, report->events.nr);
+	task_counters_open(counters, pid, 0, report->events.nr);
 	start = kb_side_ns();
 	if (write(go[1], "", 1) != 1 || read(failed[0], &err, sizeof(err)) < 0)
 		err = errno;
@@ -81,15 +81,15 @@ static int run_once(char **command, struct stat_report *report)
 		struct stat_line *line = &report->lines[i];
 		struct reading reading;
 
-		report->errs[i] = tally_read(tally, i, &reading);
-		line->user_only = tally->user_only[i];
+		report->errs[i] = task_counters_read(counters, i, &reading);
+		line->user_only = counters->user_only[i];
 		if (report->errs[i])
 			continue;
 		add(&line->count, reading_scaled(&reading));
 		line->running += reading.running;
 		line->enabled += reading.enabled;
 	}
-	mem_free(tally);
+	mem_free(counters);
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

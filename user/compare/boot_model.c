@@ -142,7 +142,7 @@ static const char *doubt_of(const struct level *side)
 	return side->boots->entry->result->doubt;
 }
 
-static void weigh_times(struct fit *fit)
+static void qualify_times(struct fit *fit)
 {
 	const struct level *old = &fit->sides[0], *new = &fit->sides[1];
 	double *shift = &fit->shift.centre, raw = *shift - (new->log_ghz - old->log_ghz);
@@ -152,8 +152,8 @@ static void weigh_times(struct fit *fit)
 	if (row->change.result->memory_bound)
 		*shift = *shift * raw <= 0 ? 0 : fabs(raw) < fabs(*shift) ? raw : *shift;
 	row->change.before = exp(old->mean.centre - old->log_ghz);
-	row->seen_before = has_mode_at(old, new);
-	if (row->seen_before || has_mode_at(new, old))
+	row->mode_seen_before = has_mode_at(old, new);
+	if (row->mode_seen_before || has_mode_at(new, old))
 		row->objection = "two modes";
 	row->noisy = doubt_of(old) ?: doubt_of(new);
 
@@ -178,8 +178,8 @@ static void measure_row(struct fit *fit, const char *event, size_t nr_placements
 	bool use_clock = has_clock(fit->row);
 	struct estimate negated;
 
-	*old = measure_side(fit->row->groups[ROLE_BEFORE], event, use_clock, nr_placements);
-	*new = measure_side(fit->row->groups[ROLE_AFTER], event, use_clock, nr_placements);
+	*old = measure_side(fit->row->groups[ARM_BEFORE], event, use_clock, nr_placements);
+	*new = measure_side(fit->row->groups[ARM_AFTER], event, use_clock, nr_placements);
 	if (old->nr_means < nr_placements || new->nr_means < nr_placements) {
 		change->reason = old->nr && new->nr ? "a placement is missing" : "not counted";
 		return;
@@ -194,7 +194,7 @@ static void measure_row(struct fit *fit, const char *event, size_t nr_placements
 		if (change->before < LEAST_COUNT / 2)
 			change->before = 0;
 	} else {
-		weigh_times(fit);
+		qualify_times(fit);
 	}
 	if (nr_placements > 1) {
 		change->nr_placements = nr_placements;
@@ -213,7 +213,7 @@ static void free_fit(struct fit *fit)
 	}
 }
 
-void rows_measure_boots(struct rows *rows, struct comparison *comparison)
+void boot_model_measure(struct rows *rows, struct comparison *comparison)
 {
 	const char *event = strcmp(comparison->metric, "ns") ? comparison->metric : NULL;
 	struct fit *fits = mem_alloc(rows->nr, sizeof(*fits));
@@ -230,9 +230,9 @@ void rows_measure_boots(struct rows *rows, struct comparison *comparison)
 			fits[nr++] = fit;
 	}
 	if (rows->nr_files[0] + rows->nr_files[1] >= 2 * rows->nr_placements + LEAST_FREEDOM) {
-		measure_families(fits, nr, rows);
+		repeated_runs_set_errors(fits, nr, rows);
 	} else {
-		comparison->scatter = measure_single_boots(fits, nr);
+		comparison->scatter = single_run_set_errors(fits, nr);
 		if (nr && !event)
 			fields_add_text(&comparison->caveats, "one_boot", rows->nr_placements > 1 ?
 					"One boot a placement cannot show how far boots differ." :

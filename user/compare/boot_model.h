@@ -67,8 +67,8 @@ static inline void fit_set_variance(struct fit *fit)
 }
 
 /* many_boots.c: set each row's difference, with an error from the spread between boots. */
-void measure_families(struct fit *fits, size_t nr, struct rows *rows);
+void repeated_runs_set_errors(struct fit *fits, size_t nr, struct rows *rows);
 /* one_boot.c: the same from replicas alone. Returns how far unchanged rows scatter beyond that. */
-double measure_single_boots(struct fit *fits, size_t nr);
+double single_run_set_errors(struct fit *fits, size_t nr);
 
 #endif /* KBENCH_COMPARE_BOOT_MODEL_H */

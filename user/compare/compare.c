@@ -15,20 +15,14 @@
 /* An interval that is wider says no more, and must stay a finite number. */
 #define WIDEST_FACTOR	1000
 
-static const char *const arm_names[NR_ROLES] = {
-	[ROLE_BEFORE] = "before",
-	[ROLE_AFTER] = "after",
-	[ROLE_CONTROL] = "control",
-};
-
 struct entries {
 	struct entry *at;
 	size_t nr;
 };
 
-static bool is_arm(const struct result *result, enum role role)
+static bool is_arm(const struct result *result, enum arm arm)
 {
-	return result->arm && !strcmp(result->arm, arm_names[role]);
+	return result->arm && !strcmp(result->arm, arm_names[arm]);
 }
 
 bool report_has_arms(const struct report *report)
@@ -54,7 +48,7 @@ static void add_entry(struct entries *entries, struct entry entry, const struct 
 }
 
 /* Add the results of @arm, or of no arm, each like @entry. */
-static void add_report(struct entries *entries, struct entry entry, enum role arm,
+static void add_report(struct entries *entries, struct entry entry, enum arm arm,
 		       const struct report *gate)
 {
 	for_each_result(result, entry.report) {
@@ -66,7 +60,7 @@ static void add_report(struct entries *entries, struct entry entry, enum role ar
 	}
 	entry.omitted = true;
 	for_each_omitted(result, entry.report)
-		if (entry.role == ROLE_AFTER)
+		if (entry.arm == ARM_AFTER)
 			add_entry(entries, entry, result);
 }
 
@@ -74,15 +68,15 @@ static int by_key(const void *a, const void *b)
 {
 	const struct entry *x = a, *y = b;
 
-	return strcmp(x->key, y->key) ?: x->omitted - y->omitted ?: (int)x->role - (int)y->role ?:
+	return strcmp(x->key, y->key) ?: x->omitted - y->omitted ?: (int)x->arm - (int)y->arm ?:
 	       (x->placement > y->placement) - (x->placement < y->placement) ?:
 	       (x->order > y->order) - (x->order < y->order);
 }
 
 static int by_order(const void *a, const void *b)
 {
-	size_t x = ((const struct row *)a)->groups[ROLE_BEFORE].at->order;
-	size_t y = ((const struct row *)b)->groups[ROLE_BEFORE].at->order;
+	size_t x = ((const struct row *)a)->groups[ARM_BEFORE].at->order;
+	size_t y = ((const struct row *)b)->groups[ARM_BEFORE].at->order;
 
 	return (x > y) - (x < y);
 }
@@ -104,11 +98,11 @@ static void list_as(struct result_list *results, const struct result *result,
 }
 
 static struct group take_group(const struct entry **at, const struct entry *end, const char *key,
-			       enum role role, bool omitted)
+			       enum arm arm, bool omitted)
 {
 	struct group group = { *at, 0 };
 
-	for (; *at < end && (*at)->role == role && (*at)->omitted == omitted &&
+	for (; *at < end && (*at)->arm == arm && (*at)->omitted == omitted &&
 	       !strcmp((*at)->key, key); ++*at)
 		group.nr++;
 	return group;
@@ -123,9 +117,9 @@ static bool had_same_input(const struct report *a, const struct report *b)
 
 static void check_answer(struct row *row, struct comparison *comparison)
 {
-	const struct entry *old = row->groups[ROLE_BEFORE].at;
+	const struct entry *old = row->groups[ARM_BEFORE].at;
 
-	for_each_in(new, row->groups[ROLE_AFTER].at, row->groups[ROLE_AFTER].nr) {
+	for_each_in(new, row->groups[ARM_AFTER].at, row->groups[ARM_AFTER].nr) {
 		if (!old->result->checksum || !new->result->checksum ||
 		    !strcmp(old->result->checksum, new->result->checksum) ||
 		    !had_same_input(old->report, new->report))
@@ -156,15 +150,15 @@ static void match(struct entries *entries, struct rows *rows, struct comparison 
 	qsort(entries->at, entries->nr, sizeof(*at), by_key);
 	while (at < end) {
 		struct row row = {};
-		struct group *before = &row.groups[ROLE_BEFORE], *after = &row.groups[ROLE_AFTER];
+		struct group *before = &row.groups[ARM_BEFORE], *after = &row.groups[ARM_AFTER];
 		const struct result *refusal;
 		const char *key = at->key;
 		struct group omitted;
-		enum role role;
+		enum arm arm;
 
-		for (role = 0; role < NR_ROLES; role++)
-			row.groups[role] = take_group(&at, end, key, role, false);
-		omitted = take_group(&at, end, key, ROLE_AFTER, true);
+		for (arm = 0; arm < NR_ARMS; arm++)
+			row.groups[arm] = take_group(&at, end, key, arm, false);
+		omitted = take_group(&at, end, key, ARM_AFTER, true);
 		refusal = find_refusal(omitted, after->nr);
 		if (refusal &&
 		    (before->nr || (comparison->paired && refusal->omission == OMITTED_NO_TIME)))
@@ -207,12 +201,12 @@ static void set_figures(struct row *row, bool is_time)
 	change->ratio = fmax(change->ratio, DBL_MIN);
 }
 
-static void judge(struct row *row, double threshold, struct chances chances)
+static void judge(struct row *row, double threshold, struct test_counts nr_tests)
 {
 	const struct difference *difference = &row->difference;
 	double shift = difference_shift(difference), width = difference_margin(difference);
 	struct change *change = &row->change;
-	enum verdict verdict = verdict_of(difference, threshold, chances);
+	enum verdict verdict = verdict_of(difference, threshold, nr_tests);
 	bool differs = verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER;
 
 	if (differs && row->disturbed && !row->objection && fabs(shift) < log(GROSS_CHANGE)) {
@@ -227,12 +221,12 @@ static void judge(struct row *row, double threshold, struct chances chances)
 	else if (differs && !row->noisy && row->objection)
 		change->reason = row->objection;
 	else if (differs && fabs(shift) - width <= row->mode_gap &&
-		 !difference_is_common(difference, threshold, chances))
-		change->reason = row->has_boots ? "boots of one build differ as much" :
-						  "its replicas differ as much";
+		 !difference_is_common(difference, threshold, nr_tests))
+		change->reason = row->has_boot_error ? "boots of one build differ as much" :
+						       "its replicas differ as much";
 	else if (verdict != VERDICT_INCONCLUSIVE)
 		change->verdict = verdict;
-	else if (row->has_boots && (width > threshold || fabs(shift) - width > threshold))
+	else if (row->has_boot_error && (width > threshold || fabs(shift) - width > threshold))
 		change->reason = "too few boots for their spread";
 	else
 		change->reason = width > threshold ? "wide interval" : "too near the threshold";
@@ -244,14 +238,14 @@ static bool is_suspect(const struct row *row, double threshold, bool paired)
 	struct difference own = { .own = row->difference.own };
 	double shift = difference_shift(&row->difference);
 
-	if (row->seen_before)
+	if (row->mode_seen_before)
 		return false;
 	/* Between two lone runs a row often differs that much by its modes alone. */
-	if (shift > fmax(threshold, log(GROSS_CHANGE)) && (row->has_boots || paired))
+	if (shift > fmax(threshold, log(GROSS_CHANGE)) && (row->has_boot_error || paired))
 		return true;
-	return row->has_boots && shift > threshold &&
-	       (verdict_of(&row->difference, threshold, (struct chances){}) == VERDICT_SLOWER ||
-		verdict_of(&own, threshold, (struct chances){}) == VERDICT_SLOWER);
+	return row->has_boot_error && shift > threshold &&
+	       (verdict_of(&row->difference, threshold, (struct test_counts){}) == VERDICT_SLOWER ||
+		verdict_of(&own, threshold, (struct test_counts){}) == VERDICT_SLOWER);
 }
 
 static void judge_all(struct rows *rows, struct comparison *comparison)
@@ -259,7 +253,7 @@ static void judge_all(struct rows *rows, struct comparison *comparison)
 	size_t nr_trusted = 0;
 	double sum = 0;
 
-	rows->chances.own = rows->nr;
+	rows->nr_tests.own = rows->nr;
 	for_each_in(row, rows->at, rows->nr) {
 		double threshold = log1p(comparison->threshold);
 		double shift = difference_shift(&row->difference);
@@ -275,7 +269,7 @@ static void judge_all(struct rows *rows, struct comparison *comparison)
 			nr_trusted++;
 		}
 		if (!change->reason)
-			judge(row, threshold, rows->chances);
+			judge(row, threshold, rows->nr_tests);
 		if (change->reason)
 			change->suspect |= is_suspect(row, threshold, comparison->paired);
 		comparison->verdicts[change->verdict]++;
@@ -303,7 +297,7 @@ static void finish(struct entries *entries, struct rows *rows, struct comparison
 {
 	judge_all(rows, comparison);
 	list_failures(entries, &comparison->failed);
-	find_shortfalls(comparison);
+	list_unchecked(comparison);
 
 	for_each_in(entry, entries->at, entries->nr)
 		mem_free(entry->key);
@@ -358,12 +352,12 @@ void compare(const struct reports *before, const struct reports *after,
 	comparison->before = *before;
 	comparison->after = *after;
 	reports_align(&comparison->before, &comparison->after);
-	for (entry.role = ROLE_BEFORE; entry.role <= ROLE_AFTER; entry.role++) {
-		for_each_in(report, sides[entry.role]->at, sides[entry.role]->nr) {
+	for (entry.arm = ARM_BEFORE; entry.arm <= ARM_AFTER; entry.arm++) {
+		for_each_in(report, sides[entry.arm]->at, sides[entry.arm]->nr) {
 			entry.report = report;
 			entry.placement = fields_number(&strata, placement_of(report));
 			/* A patch's file stands for the patched code. */
-			add_report(&entries, entry, ROLE_AFTER, gate);
+			add_report(&entries, entry, ARM_AFTER, gate);
 			entry.file++;
 		}
 	}
@@ -372,8 +366,8 @@ void compare(const struct reports *before, const struct reports *after,
 	for_each_in(row, rows.at, rows.nr)
 		if (mixed_cores)
 			row->change.reason = row->change.reason ?: "another kind of core";
-	rows_measure_boots(&rows, comparison);
-	compare_machines(before, after, &comparison->differences);
+	boot_model_measure(&rows, comparison);
+	compare_conditions(before, after, &comparison->differences);
 	finish(&entries, &rows, comparison);
 }
 
@@ -386,18 +380,18 @@ void compare_arms(struct report *report, struct comparison *comparison)
 	comparison->before = (struct reports){ report, 1 };
 	comparison->after = comparison->before;
 	comparison->paired = true;
-	for (entry.role = 0; entry.role < NR_ROLES; entry.role++, entry.file++)
-		add_report(&entries, entry, entry.role, NULL);
+	for (entry.arm = 0; entry.arm < NR_ARMS; entry.arm++, entry.file++)
+		add_report(&entries, entry, entry.arm, NULL);
 	if (entries.nr)
 		match(&entries, &rows, comparison);
 
 	/* Counts do not depend on the moment, and are not kept by replica. */
 	if (strcmp(comparison->metric, "ns"))
-		rows_measure_boots(&rows, comparison);
+		boot_model_measure(&rows, comparison);
 	else
 		for_each_in(row, rows.at, rows.nr)
 			if (!row->change.reason)
-				row_measure_pairs(row, log1p(comparison->threshold));
+				paired_run_measure(row, log1p(comparison->threshold));
 	finish(&entries, &rows, comparison);
 }
 

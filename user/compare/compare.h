@@ -67,8 +67,8 @@ bool comparison_is_of_one_task(const struct comparison *comparison);
 int comparison_status(const struct comparison *comparison);
 
 /* differences.c */
-void compare_machines(const struct reports *before, const struct reports *after,
-		      struct fields *differences);
+void compare_conditions(const struct reports *before, const struct reports *after,
+			struct fields *differences);
 /* Whether two runs meant the same by "quiet" on @side. */
 bool gates_agree(const struct report *a, const struct report *b, const char *side);
 

@@ -44,8 +44,8 @@ static void compare_field(const struct field *old, const struct fields *fields,
 			mem_printf("%s: %s -> %s", name, old->text, new->text));
 }
 
-void compare_machines(const struct reports *before, const struct reports *after,
-		      struct fields *differences)
+void compare_conditions(const struct reports *before, const struct reports *after,
+			struct fields *differences)
 {
 	double old_ghz = typical_ghz(before), new_ghz = typical_ghz(after);
 	const struct reports *sets[] = { after, before };

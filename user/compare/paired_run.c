@@ -14,15 +14,15 @@
 #define PAIRS_FOR_A_LEVEL	3
 
 /* One replica of one arm. */
-struct half {
+struct arm_replica {
 	const struct replica *replica;
-	enum role role;
+	enum arm arm;
 	double level;
 };
 
 /* The pairs of one kind, quiet or shared: the level before, and the others less that. */
-struct pairs {
-	struct stratified *values[NR_ROLES], *medians[NR_ROLES];
+struct arm_pairs {
+	struct stratified *values[NR_ARMS], *medians[NR_ARMS];
 	size_t nr, nr_placements;
 };
 
@@ -32,83 +32,84 @@ static int by_moment(const struct replica *x, const struct replica *y)
 	       (x->round > y->round) - (x->round < y->round) ?: x->shared - y->shared;
 }
 
-static int by_half(const void *a, const void *b)
+static int by_moment_and_arm(const void *a, const void *b)
 {
-	const struct half *x = a, *y = b;
+	const struct arm_replica *x = a, *y = b;
 
-	return by_moment(x->replica, y->replica) ?: (int)x->role - (int)y->role;
+	return by_moment(x->replica, y->replica) ?: (int)x->arm - (int)y->arm;
 }
 
-static size_t list_halves(const struct row *row, size_t nr_roles, struct half **halves)
+static size_t list_replicas(const struct row *row, size_t nr_arms, struct arm_replica **replicas)
 {
 	const struct result *before = row->change.result;
 	size_t nr = 0;
-	enum role role;
+	enum arm arm;
 
-	for (role = 0; role < nr_roles; role++) {
-		const struct result *result = row->groups[role].at->result;
+	for (arm = 0; arm < nr_arms; arm++) {
+		const struct result *result = row->groups[arm].at->result;
 		bool by_clock = before->ghz > 0 && result->ghz > 0 && !before->memory_bound;
 		double clock = by_clock ? log(result->ghz / before->ghz) : 0;
 
 		for_each_in(replica, result->replicas, result->nr_replicas)
-			*mem_push(*halves, nr) =
-				(struct half){ replica, role, stats_replica(replica) + clock };
+			*mem_push(*replicas, nr) =
+				(struct arm_replica){ replica, arm,
+						      stats_replica(replica) + clock };
 	}
-	qsort(*halves, nr, sizeof(**halves), by_half);
+	qsort(*replicas, nr, sizeof(**replicas), by_moment_and_arm);
 	return nr;
 }
 
-static bool is_whole(const struct half *first, size_t nr_roles)
+static bool is_whole(const struct arm_replica *first, size_t nr_arms)
 {
-	enum role role;
+	enum arm arm;
 
-	for (role = 0; role < nr_roles; role++)
-		if (first[role].role != role || by_moment(first[role].replica, first->replica))
+	for (arm = 0; arm < nr_arms; arm++)
+		if (first[arm].arm != arm || by_moment(first[arm].replica, first->replica))
 			return false;
 	return true;
 }
 
 /* Sort the row's replicas into @kinds, by whether the core was shared. Returns the placements. */
-static size_t find_pairs(const struct row *row, size_t nr_roles, struct pairs kinds[2])
+static size_t find_pairs(const struct row *row, size_t nr_arms, struct arm_pairs kinds[2])
 {
-	struct half *halves = NULL;
-	size_t nr = list_halves(row, nr_roles, &halves), nr_placements = 0, i;
-	enum role role;
+	struct arm_replica *replicas = NULL;
+	size_t nr = list_replicas(row, nr_arms, &replicas), nr_placements = 0, i;
+	enum arm arm;
 
-	for (role = 0; role < nr_roles; role++)
+	for (arm = 0; arm < nr_arms; arm++)
 		for_each_in(pairs, kinds, 2)
-			mem_new(pairs->values[role], nr);
+			mem_new(pairs->values[arm], nr);
 	for (i = 0; i < nr; i++) {
-		const struct replica *replica = halves[i].replica;
-		struct pairs *pairs = &kinds[replica->shared];
+		const struct replica *replica = replicas[i].replica;
+		struct arm_pairs *pairs = &kinds[replica->shared];
 
-		nr_placements += !i || replica->placement != halves[i - 1].replica->placement;
-		if (i + nr_roles > nr || !is_whole(&halves[i], nr_roles))
+		nr_placements += !i || replica->placement != replicas[i - 1].replica->placement;
+		if (i + nr_arms > nr || !is_whole(&replicas[i], nr_arms))
 			continue;
-		for (role = 0; role < nr_roles; role++)
-			pairs->values[role][pairs->nr] = (struct stratified){
+		for (arm = 0; arm < nr_arms; arm++)
+			pairs->values[arm][pairs->nr] = (struct stratified){
 				replica->placement,
-				halves[i + role].level - (role ? halves[i].level : 0),
+				replicas[i + arm].level - (arm ? replicas[i].level : 0),
 			};
 		pairs->nr++;
 	}
-	for (role = 0; role < nr_roles; role++)
+	for (arm = 0; arm < nr_arms; arm++)
 		for_each_in(pairs, kinds, 2)
-			pairs->nr_placements = stats_medians(pairs->values[role], pairs->nr,
-							     &pairs->medians[role]);
-	mem_free(halves);
+			pairs->nr_placements = stats_medians(pairs->values[arm], pairs->nr,
+							     &pairs->medians[arm]);
+	mem_free(replicas);
 	return nr_placements;
 }
 
 /* The mean over placements, less the @cut at each end, as if they were drawn at random. */
-static struct estimate between(const struct pairs *pairs, enum role role, size_t cut)
+static struct estimate placement_mean(const struct arm_pairs *pairs, enum arm arm, size_t cut)
 {
 	double *values = mem_alloc(pairs->nr_placements, sizeof(*values));
 	struct estimate estimate;
 	size_t i;
 
 	for (i = 0; i < pairs->nr_placements; i++)
-		values[i] = pairs->medians[role][i].value;
+		values[i] = pairs->medians[arm][i].value;
 	estimate = stats_mean(values, pairs->nr_placements, cut);
 	mem_free(values);
 	return estimate;
@@ -126,9 +127,9 @@ static struct estimate with_larger_error(struct estimate estimate, struct estima
  * so each placement's level is its quickest replica of the code from before, which the control
  * has too. A few placements that were never left alone are not counted.
  */
-static double placement_effect(const struct pairs *pairs, bool has_control)
+static double placement_effect(const struct arm_pairs *pairs, bool has_control)
 {
-	const struct stratified *before = pairs->values[ROLE_BEFORE];
+	const struct stratified *before = pairs->values[ARM_BEFORE];
 	double *levels = NULL, effect;
 	size_t nr = 0, first, end;
 
@@ -138,7 +139,7 @@ static double placement_effect(const struct pairs *pairs, bool has_control)
 		for (end = first; end < pairs->nr && before[end].stratum == before[first].stratum;
 		     end++)
 			level = fmin(level, before[end].value + (has_control ?
-				     fmin(pairs->values[ROLE_CONTROL][end].value, 0) : 0));
+				     fmin(pairs->values[ARM_CONTROL][end].value, 0) : 0));
 		if (end - first >= PAIRS_FOR_A_LEVEL)
 			*mem_push(levels, nr) = level;
 	}
@@ -150,16 +151,16 @@ static double placement_effect(const struct pairs *pairs, bool has_control)
 	return effect;
 }
 
-static void set_figures(struct change *change, const struct pairs *pairs, bool has_control)
+static void set_figures(struct change *change, const struct arm_pairs *pairs, bool has_control)
 {
 	size_t i;
 
-	change->before = exp(between(pairs, ROLE_BEFORE, 0).centre);
+	change->before = exp(placement_mean(pairs, ARM_BEFORE, 0).centre);
 	change->measured = true;
 	change->nr_placements = pairs->nr_placements;
 	mem_new(change->ratios, pairs->nr_placements);
 	for (i = 0; i < pairs->nr_placements; i++)
-		change->ratios[i] = exp(pairs->medians[ROLE_AFTER][i].value);
+		change->ratios[i] = exp(pairs->medians[ARM_AFTER][i].value);
 	change->placement = placement_effect(pairs, has_control);
 }
 
@@ -167,26 +168,27 @@ static bool differs(struct estimate estimate)
 {
 	struct difference difference = { .own = estimate };
 
-	return verdict_of(&difference, 0, (struct chances){}) != VERDICT_INCONCLUSIVE;
+	return verdict_of(&difference, 0, (struct test_counts){}) != VERDICT_INCONCLUSIVE;
 }
 
-static void measure(struct row *row, const struct pairs *pairs, bool has_control, bool has_all,
+static void measure(struct row *row, const struct arm_pairs *pairs, bool has_control, bool has_all,
 		    double threshold)
 {
-	struct estimate shift = stats_strata(pairs->values[ROLE_AFTER], pairs->nr), control;
-	struct estimate bulk = between(pairs, ROLE_AFTER, pairs->nr_placements / FEW_PLACEMENTS);
+	struct estimate shift = stats_strata(pairs->values[ARM_AFTER], pairs->nr), control;
+	struct estimate bulk = placement_mean(pairs, ARM_AFTER,
+					      pairs->nr_placements / FEW_PLACEMENTS);
 
 	/* Two copies of one code differ by more than their samples do, and the control shows it. */
 	if (has_control) {
-		control = with_larger_error(stats_strata(pairs->values[ROLE_CONTROL], pairs->nr),
-					    between(pairs, ROLE_CONTROL, 0));
+		control = with_larger_error(stats_strata(pairs->values[ARM_CONTROL], pairs->nr),
+					    placement_mean(pairs, ARM_CONTROL, 0));
 		shift = with_larger_error(shift, control);
 		if (fabs(control.centre) > threshold && differs(control))
 			row->change.reason = "the control differs";
 	}
 	/* Placements are only strata while none is left out. */
 	if (!has_all || !has_control)
-		shift = with_larger_error(shift, between(pairs, ROLE_AFTER, 0));
+		shift = with_larger_error(shift, placement_mean(pairs, ARM_AFTER, 0));
 	if (fabs(bulk.centre) <= threshold &&
 	    differs((struct estimate){ shift.centre - bulk.centre, bulk.error, bulk.freedom }))
 		row->objection = "only at a few placements";
@@ -194,13 +196,13 @@ static void measure(struct row *row, const struct pairs *pairs, bool has_control
 	set_figures(&row->change, pairs, has_control);
 }
 
-void row_measure_pairs(struct row *row, double threshold)
+void paired_run_measure(struct row *row, double threshold)
 {
-	bool has_control = row->groups[ROLE_CONTROL].nr;
-	size_t nr_roles = has_control ? NR_ROLES : ROLE_CONTROL;
-	struct pairs kinds[2] = {}, *pairs;
-	size_t nr_placements = find_pairs(row, nr_roles, kinds);
-	enum role role;
+	bool has_control = row->groups[ARM_CONTROL].nr;
+	size_t nr_arms = has_control ? NR_ARMS : ARM_CONTROL;
+	struct arm_pairs kinds[2] = {}, *pairs;
+	size_t nr_placements = find_pairs(row, nr_arms, kinds);
+	enum arm arm;
 
 	/* A real change has another size on a shared core, so the two kinds are never mixed. */
 	row->change.shared = kinds[true].nr_placements > kinds[false].nr_placements;
@@ -213,9 +215,9 @@ void row_measure_pairs(struct row *row, double threshold)
 		row->change.reason = "too few pairs";
 
 	for_each_in(kind, kinds, 2) {
-		for (role = 0; role < nr_roles; role++) {
-			mem_free(kind->values[role]);
-			mem_free(kind->medians[role]);
+		for (arm = 0; arm < nr_arms; arm++) {
+			mem_free(kind->values[arm]);
+			mem_free(kind->medians[arm]);
 		}
 	}
 }

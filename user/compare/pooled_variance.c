@@ -39,7 +39,7 @@ static double log_variance(double freedom)
  * Fit the prior by the method of moments, on the logarithms of the variances. The more that they
  * scatter beyond their sampling error, the fewer degrees of freedom the prior gets.
  */
-struct variance pool_prior(const struct variance *variances, size_t nr)
+struct variance variance_prior(const struct variance *variances, size_t nr)
 {
 	double *logs = mem_alloc(nr, sizeof(*logs)), chance = 0, total = 0, excess, most;
 	struct variance prior = {};
@@ -70,7 +70,7 @@ struct variance pool_prior(const struct variance *variances, size_t nr)
 	return prior;
 }
 
-struct variance pool_moderate(struct variance own, struct variance prior)
+struct variance variance_moderate(struct variance own, struct variance prior)
 {
 	double freedom = own.freedom + prior.freedom;
 	double value = (own.value * own.freedom + prior.value * prior.freedom) / freedom;
@@ -96,7 +96,7 @@ static double quarter_scale(const double *shifts, size_t nr, double centre)
  * Like the median absolute deviation, but from the lower quartile, so that it holds even if up to
  * three quarters of the rows really changed. Unchanged rows lie around zero or around the median.
  */
-double pool_scatter(double *shifts, size_t nr)
+double unchanged_scatter(double *shifts, size_t nr)
 {
 	double centre = stats_median(shifts, nr);
 

@@ -79,10 +79,10 @@ static void measure_family(struct fit *fits, size_t nr, const struct rows *rows)
 		fit_set_variance(&fits[i]);
 		variances[i] = fits[i].boots;
 	}
-	prior = pool_prior(variances, nr);
+	prior = variance_prior(variances, nr);
 
 	for_each_in(fit, fits, nr) {
-		struct variance own = pool_moderate(fit->boots, prior);
+		struct variance own = variance_moderate(fit->boots, prior);
 		struct difference *difference = &fit->row->difference;
 
 		/* A few boots may agree by chance, so the replicas' error is a lower bound. */
@@ -98,7 +98,7 @@ static void measure_family(struct fit *fits, size_t nr, const struct rows *rows)
 		 * degrees of freedom, a t interval would make two files pass less often than one.
 		 */
 		difference->resolution = hypot(difference->own.error, difference->common.error);
-		fit->row->has_boots = true;
+		fit->row->has_boot_error = true;
 		if (!own.freedom)
 			fit->row->change.reason = fit->row->noisy ?: "too few quiet boots";
 	}
@@ -118,7 +118,7 @@ static int by_family(const void *a, const void *b)
 	       strcmp(p->variant, q->variant);
 }
 
-void measure_families(struct fit *fits, size_t nr, struct rows *rows)
+void repeated_runs_set_errors(struct fit *fits, size_t nr, struct rows *rows)
 {
 	size_t first, end;
 
@@ -127,6 +127,6 @@ void measure_families(struct fit *fits, size_t nr, struct rows *rows)
 		for (end = first; end < nr && !by_family(&fits[first], &fits[end]); end++)
 			;
 		measure_family(&fits[first], end - first, rows);
-		rows->chances.common++;
+		rows->nr_tests.common++;
 	}
 }

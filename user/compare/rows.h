@@ -5,14 +5,12 @@
 
 #include "compare/compare.h"
 
-enum role { ROLE_BEFORE, ROLE_AFTER, ROLE_CONTROL, NR_ROLES };
-
 /* One result in one file. */
 struct entry {
 	char *key;
 	const struct result *result;
 	const struct report *report;
-	enum role role;
+	enum arm arm;
 	bool omitted;
 	/* It is quiet by a gate that disagrees with the other files'. */
 	bool other_gate;
@@ -29,7 +27,7 @@ struct group {
 
 struct row {
 	struct change change;
-	struct group groups[NR_ROLES];
+	struct group groups[NR_ARMS];
 	struct difference difference;
 	/* Why a shared core may have moved it, or NULL. */
 	const char *noisy;
@@ -38,11 +36,11 @@ struct row {
 	/* One build was seen to move this far by itself, so that less is no change. */
 	double mode_gap;
 	/* The replicas before already had a mode at the level after. */
-	bool seen_before;
+	bool mode_seen_before;
 	/* It is quiet, but in a lone run of which much is not. */
 	bool disturbed;
 	/* Its error is from between boots. */
-	bool has_boots;
+	bool has_boot_error;
 };
 
 struct rows {
@@ -50,12 +48,12 @@ struct rows {
 	size_t nr;
 	/* The files of each side, and the placements that they are spread over: 1 or more. */
 	size_t nr_files[2], nr_placements;
-	struct chances chances;
+	struct test_counts nr_tests;
 };
 
 /* These set each row's figures and difference, or its reason. */
-void rows_measure_boots(struct rows *rows, struct comparison *comparison);
-void row_measure_pairs(struct row *row, double threshold);
+void boot_model_measure(struct rows *rows, struct comparison *comparison);
+void paired_run_measure(struct row *row, double threshold);
 
 /* pool.c: what the rows of a table tell of one another's noise */
 
@@ -65,11 +63,11 @@ struct variance {
 };
 
 /* What @variances have in common; with no degrees of freedom if they are too unlike. */
-struct variance pool_prior(const struct variance *variances, size_t nr);
+struct variance variance_prior(const struct variance *variances, size_t nr);
 /* One of them, improved by that. */
-struct variance pool_moderate(struct variance own, struct variance prior);
+struct variance variance_moderate(struct variance own, struct variance prior);
 /* The standard deviation of those of @shifts that did not really change. */
-double pool_scatter(double *shifts, size_t nr);
+double unchanged_scatter(double *shifts, size_t nr);
 
 /* differences.c */
 
@@ -82,6 +80,6 @@ bool core_kinds_differ(const struct reports *before, const struct reports *after
 /* Whether @after should have had the result of @baseline. */
 bool was_asked_for(const struct entry *baseline, const struct reports *after);
 /* Say in @comparison->unjudged and ->caveats what was not checked. */
-void find_shortfalls(struct comparison *comparison);
+void list_unchecked(struct comparison *comparison);
 
 #endif /* KBENCH_COMPARE_ROWS_H */

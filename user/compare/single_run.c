@@ -30,7 +30,7 @@ static double find_scatter(const struct fit *fits, size_t nr_fits)
 	}
 	if (nr >= ENOUGH_ROWS) {
 		own = stats_median(errors, nr);
-		scatter = sqrt(fmax(pow(pool_scatter(shifts, nr), 2) - own * own, 0));
+		scatter = sqrt(fmax(pow(unchanged_scatter(shifts, nr), 2) - own * own, 0));
 	}
 	mem_free(shifts);
 	mem_free(errors);
@@ -89,7 +89,7 @@ static double replica_spread(const struct fit *fit)
 }
 
 /* The variance between boots cannot be estimated, so the scatter of unchanged rows replaces it. */
-double measure_single_boots(struct fit *fits, size_t nr)
+double single_run_set_errors(struct fit *fits, size_t nr)
 {
 	struct variance *variances = mem_alloc(nr, sizeof(*variances)), prior;
 	struct estimate scatter = { 0, find_scatter(fits, nr), MAX_FREEDOM };
@@ -97,7 +97,7 @@ double measure_single_boots(struct fit *fits, size_t nr)
 	for_each_in(fit, fits, nr)
 		if (!fit->row->noisy)
 			variances[fit - fits] = replica_variance(fit);
-	prior = pool_prior(variances, nr);
+	prior = variance_prior(variances, nr);
 	mem_free(variances);
 
 	mark_disturbed(fits, nr, "kernel");
@@ -107,7 +107,7 @@ double measure_single_boots(struct fit *fits, size_t nr)
 		struct variance own = replica_variance(fit);
 
 		if (own.freedom && !fit->row->noisy)
-			own = pool_moderate(own, prior);
+			own = variance_moderate(own, prior);
 		fit_set_variance(fit);
 		difference->own.error = sqrt(fmax(own.value, fit->boots.value * fit_weight(fit)));
 		difference->own.freedom = own.freedom;

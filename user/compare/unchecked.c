@@ -112,7 +112,7 @@ static void check_whole(const struct reports *reports, const char *name, struct 
 	}
 }
 
-void find_shortfalls(struct comparison *comparison)
+void list_unchecked(struct comparison *comparison)
 {
 	struct fields *unjudged = &comparison->unjudged;
 

@@ -24,10 +24,10 @@ const char *verdict_name(enum verdict verdict)
 	return names[verdict];
 }
 
-/* Bonferroni's correction: the table's risk is divided among its @chances tests. */
-double verdict_margin(const struct estimate *part, size_t chances)
+/* Bonferroni's correction: the table's risk is divided among its @nr_tests tests. */
+double verdict_margin(const struct estimate *part, size_t nr_tests)
 {
-	return stats_t(chances ? TABLE_TAIL / chances : TAIL_95, part->freedom) * part->error;
+	return stats_t(nr_tests ? TABLE_TAIL / nr_tests : TAIL_95, part->freedom) * part->error;
 }
 
 double difference_shift(const struct difference *difference)
@@ -40,29 +40,29 @@ double difference_margin(const struct difference *difference)
 	return hypot(verdict_margin(&difference->own, 0), verdict_margin(&difference->common, 0));
 }
 
-static bool stands_out(const struct estimate *part, double shift, size_t chances)
+static bool stands_out(const struct estimate *part, double shift, size_t nr_tests)
 {
-	return part->centre * copysign(1, shift) > verdict_margin(part, chances);
+	return part->centre * copysign(1, shift) > verdict_margin(part, nr_tests);
 }
 
 /* In a table with common parts, their tests get half of the risk and the rows' the other half. */
 bool difference_is_common(const struct difference *difference, double threshold,
-			  struct chances chances)
+			  struct test_counts nr_tests)
 {
 	return fabs(difference->common.centre) > threshold &&
-	       stands_out(&difference->common, difference_shift(difference), 2 * chances.common);
+	       stands_out(&difference->common, difference_shift(difference), 2 * nr_tests.common);
 }
 
 enum verdict verdict_of(const struct difference *difference, double threshold,
-			struct chances chances)
+			struct test_counts nr_tests)
 {
 	double shift = difference_shift(difference), width = difference_margin(difference);
 
 	if (!difference->own.freedom)
 		return VERDICT_INCONCLUSIVE;
 	if (fabs(shift) - width > threshold &&
-	    (stands_out(&difference->own, shift, (chances.common ? 2 : 1) * chances.own) ||
-	     difference_is_common(difference, threshold, chances)))
+	    (stands_out(&difference->own, shift, (nr_tests.common ? 2 : 1) * nr_tests.own) ||
+	     difference_is_common(difference, threshold, nr_tests)))
 		return shift > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 	if (fabs(shift) <= threshold && (difference->resolution ?: width) <= threshold)
 		return VERDICT_SAME;
@@ -102,7 +102,7 @@ bool verdict_exceeds(const struct result *b, const struct result *a, double fact
 	difference.own = (struct estimate){
 		log(ratio), hypot(printed_error(a), printed_error(b)), MAX_FREEDOM,
 	};
-	return verdict_of(&difference, log(factor), (struct chances){}) == VERDICT_SLOWER;
+	return verdict_of(&difference, log(factor), (struct test_counts){}) == VERDICT_SLOWER;
 }
 
 bool verdict_beats(const struct result *a, const struct result *b)
@@ -121,9 +121,9 @@ static size_t by_placement(const struct result *result, struct stratified **medi
 	return nr;
 }
 
-struct holding verdict_holding(const struct result *a, const struct result *b)
+struct placement_wins verdict_by_placement(const struct result *a, const struct result *b)
 {
-	struct holding holding = { .least = INFINITY };
+	struct placement_wins wins = { .least = INFINITY };
 	struct stratified *x, *y;
 	size_t nr_x = by_placement(a, &x), nr_y = by_placement(b, &y), i = 0;
 
@@ -135,12 +135,12 @@ struct holding verdict_holding(const struct result *a, const struct result *b)
 		if (i == nr_x || x[i].stratum != place->stratum)
 			continue;
 		ratio = exp(place->value - x[i].value) * clock_ratio(a, b);
-		holding.placements++;
-		holding.won += ratio > 1;
-		holding.least = fmin(holding.least, ratio);
-		holding.most = fmax(holding.most, ratio);
+		wins.placements++;
+		wins.won += ratio > 1;
+		wins.least = fmin(wins.least, ratio);
+		wins.most = fmax(wins.most, ratio);
 	}
 	mem_free(x);
 	mem_free(y);
-	return holding.placements > 1 ? holding : (struct holding){};
+	return wins.placements > 1 ? wins : (struct placement_wins){};
 }

@@ -18,33 +18,33 @@ struct difference {
 };
 
 /* How many parts of each kind a table has, and so how many chances of a false verdict. */
-struct chances {
+struct test_counts {
 	size_t own, common;
 };
 
 const char *verdict_name(enum verdict verdict);
-/* What @part must exceed to stand out among @chances such tests; with 0, its 95% margin. */
-double verdict_margin(const struct estimate *part, size_t chances);
+/* What @part must exceed to stand out among @nr_tests such tests; with 0, its 95% margin. */
+double verdict_margin(const struct estimate *part, size_t nr_tests);
 
 double difference_shift(const struct difference *difference);
 /* Half the width of its 95% interval. */
 double difference_margin(const struct difference *difference);
 /* Whether the common part alone shows a change in the same direction. */
 bool difference_is_common(const struct difference *difference, double threshold,
-			  struct chances chances);
+			  struct test_counts nr_tests);
 
 /**
  * verdict_of() - Decide whether B is slower than A, faster or the same.
  * @difference: B over A.
  * @threshold: the smallest change that matters, as a logarithm.
- * @chances: zero where each row is read on its own, at the 95% level.
+ * @nr_tests: zero where each row is read on its own, at the 95% level.
  */
 enum verdict verdict_of(const struct difference *difference, double threshold,
-			struct chances chances);
+			struct test_counts nr_tests);
 
 /* Rivals in one run. */
 
-struct holding {
+struct placement_wins {
 	/* How many placements both were timed at, if several, and in how many A was faster. */
 	size_t placements, won;
 	/* The least and the greatest of B over A among them. */
@@ -57,6 +57,6 @@ double verdict_ratio(const struct result *a, const struct result *b);
 bool verdict_exceeds(const struct result *b, const struct result *a, double factor);
 /* Whether @a is faster beyond doubt, and by enough to matter. */
 bool verdict_beats(const struct result *a, const struct result *b);
-struct holding verdict_holding(const struct result *a, const struct result *b);
+struct placement_wins verdict_by_placement(const struct result *a, const struct result *b);
 
 #endif /* KBENCH_COMPARE_VERDICT_H */

@@ -234,14 +234,14 @@ static bool merge_pair(struct search *search)
 }
 
 /* The confidence limits of its place are those of the likelihood ratio (Siegmund, 1988). */
-static struct changepoint describe(const struct observations *series,
-				   const struct candidate *candidate)
+static struct change_point describe(const struct observations *series,
+				    const struct candidate *candidate)
 {
 	struct ramp ramp = candidate->ramp, widest = ramp;
 	struct window window = candidate->window;
 	struct ramp_fit fit = candidate->fit;
 	double enough = ramp_gain(series, window, ramp) - PLACE_MARGIN * fit.variance;
-	bool step = ramp_is_step(ramp), either = false;
+	bool step = ramp_is_step(ramp), shape_unclear = false;
 	size_t at;
 
 	for (at = ramp.from; at-- > window.first;)
@@ -253,18 +253,18 @@ static struct changepoint describe(const struct observations *series,
 		    enough)
 			widest.to = at;
 	if (step)
-		either = widest.to - widest.from > MIN_SEGMENT;
+		shape_unclear = widest.to - widest.from > MIN_SEGMENT;
 	for (at = ramp.from; !step && at < ramp.to; at++)
-		either |= ramp_gain(series, window, (struct ramp){ at, at + 1 }) >
-			  enough - PLACE_MARGIN * fit.variance;
+		shape_unclear |= ramp_gain(series, window, (struct ramp){ at, at + 1 }) >
+				 enough - PLACE_MARGIN * fit.variance;
 	/* A drift's ends are fitted too, so only the flat runs beside it fix its size. */
 	if (!step)
 		fit.error = fmax(fit.error,
 				 sqrt(fit.variance * (1.0 / (ramp.from - window.first + 1) +
 						      1.0 / (window.last - ramp.to + 1))));
-	return (struct changepoint){
+	return (struct change_point){
 		.drift = !step,
-		.either = either,
+		.shape_unclear = shape_unclear,
 		.last_good = series->at[ramp.from].x,
 		.first_bad = series->at[ramp.from + 1].x,
 		.end = series->at[ramp.to].x,
@@ -277,13 +277,13 @@ static struct changepoint describe(const struct observations *series,
 }
 
 /* Steps below the threshold may add up to a drift, and a drift that bends is fitted in pieces. */
-static void join_drifts(struct changepoints *found, double threshold)
+static void join_drifts(struct change_points *found, double threshold)
 {
 	bool small = false;
 	size_t nr = 0;
 
 	for_each_in(change, found->at, found->nr) {
-		struct changepoint *last = &found->at[nr ? nr - 1 : 0];
+		struct change_point *last = &found->at[nr ? nr - 1 : 0];
 		bool bends = nr && last->drift && change->drift &&
 			     change->last_good < last->end + MIN_SEGMENT;
 
@@ -307,9 +307,9 @@ static void join_drifts(struct changepoints *found, double threshold)
  * where they began. It goes on to an earlier one only with what is clearly left over, or the end
  * of a large regression would hide a small lasting one in its margin of error.
  */
-static void close_rises(struct changepoint *first, struct changepoint *fall, double threshold)
+static void close_rises(struct change_point *first, struct change_point *fall, double threshold)
 {
-	struct changepoint *change = fall;
+	struct change_point *change = fall;
 	double net = fall->size, margin;
 
 	while (change > first) {
@@ -325,12 +325,12 @@ static void close_rises(struct changepoint *first, struct changepoint *fall, dou
 	}
 }
 
-struct changepoints changepoints_find(const double *values, size_t nr,
-				      const struct noise_survey *survey, double risk,
-				      double threshold)
+struct change_points change_points_find(const double *values, size_t nr,
+					const struct noise_survey *survey, double risk,
+					double threshold)
 {
 	struct search search = { .values = values, .nr_values = nr, .survey = survey };
-	struct changepoints found = {};
+	struct change_points found = {};
 	struct ramps steps;
 	size_t kept = 0;
 
@@ -367,7 +367,7 @@ struct changepoints changepoints_find(const double *values, size_t nr,
 	return found;
 }
 
-void changepoints_free(struct changepoints *found)
+void change_points_free(struct change_points *found)
 {
 	mem_free(found->at);
 	mem_free(found->outlier);

@@ -13,10 +13,10 @@ struct noise_survey {
 };
 
 /* Positions are indices into the series. */
-struct changepoint {
+struct change_point {
 	bool drift;
 	/* A step and a drift would explain it nearly as well as each other. */
-	bool either;
+	bool shape_unclear;
 	/* It is a rise that no later fall has undone. */
 	bool open;
 	/* The last value at the old level, the next but for outliers, and the first at the new. */
@@ -27,8 +27,8 @@ struct changepoint {
 	double before, size, margin;
 };
 
-struct changepoints {
-	struct changepoint *at;
+struct change_points {
+	struct change_point *at;
 	size_t nr;
 	/* For each value: whether it was left out as an outlier, and the level there. */
 	bool *outlier;
@@ -40,9 +40,9 @@ void noise_survey_add(struct noise_survey *survey, const double *values, size_t 
  * The changes of @threshold or more, in order. @risk is the chance of finding any in a series
  * that has not changed.
  */
-struct changepoints changepoints_find(const double *values, size_t nr,
-				      const struct noise_survey *survey, double risk,
-				      double threshold);
-void changepoints_free(struct changepoints *found);
+struct change_points change_points_find(const double *values, size_t nr,
+					const struct noise_survey *survey, double risk,
+					double threshold);
+void change_points_free(struct change_points *found);
 
 #endif /* KBENCH_HISTORY_CHANGE_POINTS_H */

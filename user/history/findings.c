@@ -24,7 +24,7 @@ struct row_series {
 
 /* One row's change. The positions in @place are indices into the machine's runs. */
 struct row_change {
-	struct changepoint place;
+	struct change_point place;
 	struct history_change change;
 };
 
@@ -93,7 +93,7 @@ static double log_ghz(const struct row_series *series, size_t first, int directi
 
 /* Part of the time of a row that waits for memory follows the clock, and may have moved with it. */
 static bool clock_explains(const struct history_row *row, const struct row_series *series,
-			   const struct changepoint *found, double threshold)
+			   const struct change_point *found, double threshold)
 {
 	double faster = log_ghz(series, found->end, 1) - log_ghz(series, found->last_good, -1);
 
@@ -102,7 +102,7 @@ static bool clock_explains(const struct history_row *row, const struct row_serie
 }
 
 static struct row_change make_change(const struct history_row *row,
-				     const struct row_series *series, struct changepoint found)
+				     const struct row_series *series, struct change_point found)
 {
 	size_t *positions[] = {
 		&found.last_good, &found.first_bad, &found.end, &found.surely_good,
@@ -125,8 +125,8 @@ static struct row_change make_change(const struct history_row *row,
 static void search_quiet_runs(struct history_row *row, struct machine_search *search)
 {
 	struct row_series series = make_series(row, POINT_QUIET);
-	struct changepoints found = changepoints_find(series.values, series.nr, &search->survey,
-						      search->risk, search->threshold);
+	struct change_points found = change_points_find(series.values, series.nr, &search->survey,
+							search->risk, search->threshold);
 	size_t at = 0;
 
 	for_each_in(point, row->points, row->nr_points) {
@@ -137,16 +137,16 @@ static void search_quiet_runs(struct history_row *row, struct machine_search *se
 		if (!clock_explains(row, &series, change, search->threshold))
 			*mem_push(search->found.at, search->found.nr) =
 				make_change(row, &series, *change);
-	changepoints_free(&found);
+	change_points_free(&found);
 	free_series(&series);
 }
 
 /* Whether one of the changes from the @first on is @change, with at least half of its size. */
 static bool is_known(const struct row_changes *known, size_t first,
-		     const struct changepoint *change)
+		     const struct change_point *change)
 {
 	for (; first < known->nr; first++) {
-		const struct changepoint *old = &known->at[first].place;
+		const struct change_point *old = &known->at[first].place;
 
 		if (old->size / change->size > 0.5 && old->surely_good < change->surely_bad &&
 		    change->surely_good < old->surely_bad)
@@ -175,11 +175,11 @@ static void search_noisy_runs(struct history_row *row, struct machine_search *se
 {
 	double threshold = fmax(search->threshold, log(BEYOND_NOISE));
 	struct row_series series = make_series(row, POINT_NOISY);
-	struct changepoints found = {};
+	struct change_points found = {};
 
 	if (series.nr >= MIN_RUNS && noisy_runs_differ(&series, threshold))
-		found = changepoints_find(series.values, series.nr, &search->survey, search->risk,
-					  threshold);
+		found = change_points_find(series.values, series.nr, &search->survey, search->risk,
+					   threshold);
 	for_each_in(change, found.at, found.nr) {
 		struct row_change new = make_change(row, &series, *change);
 
@@ -187,7 +187,7 @@ static void search_noisy_runs(struct history_row *row, struct machine_search *se
 		if (!is_known(&search->found, first, &new.place))
 			*mem_push(search->found.at, search->found.nr) = new;
 	}
-	changepoints_free(&found);
+	change_points_free(&found);
 	free_series(&series);
 }
 
@@ -243,17 +243,18 @@ static int clearest_first(const void *a, const void *b)
 	       (x->change.row > y->change.row) - (x->change.row < y->change.row);
 }
 
-static bool may_lie_at(const struct changepoint *change, const struct changepoint *other)
+static bool may_lie_at(const struct change_point *change, const struct change_point *other)
 {
 	return change->surely_good < other->end && change->surely_bad >= other->end;
 }
 
 /* @leader is the clearer of the two. */
-static bool moved_together(const struct changepoint *leader, const struct changepoint *change)
+static bool moved_together(const struct change_point *leader, const struct change_point *change)
 {
 	double shared = fmin(leader->end, change->end) - fmax(leader->last_good, change->last_good);
 
-	if (leader->size * change->size < 0 || (leader->drift != change->drift && !change->either))
+	if (leader->size * change->size < 0 ||
+	    (leader->drift != change->drift && !change->shape_unclear))
 		return false;
 	if (!leader->drift)
 		return may_lie_at(change, leader) || (!change->drift && may_lie_at(leader, change));
@@ -270,8 +271,8 @@ static int largest_first(const void *a, const void *b)
 
 static int earliest_first(const void *a, const void *b)
 {
-	const struct changepoint *x = &((const struct row_change *)a)->place;
-	const struct changepoint *y = &((const struct row_change *)b)->place;
+	const struct change_point *x = &((const struct row_change *)a)->place;
+	const struct change_point *y = &((const struct row_change *)b)->place;
 
 	return (x->end > y->end) - (x->end < y->end) ?:
 	       (x->last_good < y->last_good) - (x->last_good > y->last_good);
@@ -281,7 +282,7 @@ static int earliest_first(const void *a, const void *b)
 static struct history_finding make_finding(const struct history_machine *machine,
 					   struct row_changes *group)
 {
-	struct changepoint leader = group->at->place, place;
+	struct change_point leader = group->at->place, place;
 	struct history_finding finding = { .machine = machine };
 
 	qsort(group->at, group->nr, sizeof(*group->at), earliest_first);

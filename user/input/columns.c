@@ -43,9 +43,9 @@ static size_t word_length(const char *text)
 	return length > strlen("sizes") && !strncasecmp(text, "size", 4) ? 4 : length;
 }
 
-struct meaning column_meaning(const char *name)
+struct column_role column_role(const char *name)
 {
-	struct meaning meaning = {};
+	struct column_role role = {};
 	unsigned int kinds = 0;
 	size_t length;
 
@@ -58,33 +58,33 @@ struct meaning column_meaning(const char *name)
 			if (name_index(entry->words, word) < 0)
 				continue;
 			kinds |= entry->kind;
-			meaning.unit = max_t(u64, meaning.unit, entry->unit);
-			if (entry->kind == WORD_BAD_UNIT && !meaning.bad_unit)
-				meaning.bad_unit = mem_copy(word);
+			role.unit = max_t(u64, role.unit, entry->unit);
+			if (entry->kind == WORD_BAD_UNIT && !role.bad_unit)
+				role.bad_unit = mem_copy(word);
 		}
 	}
 
-	meaning.other = kinds & (WORD_SUMMARY | WORD_RUNNING | WORD_BAD_UNIT | WORD_UNIT);
+	role.other = kinds & (WORD_SUMMARY | WORD_RUNNING | WORD_BAD_UNIT | WORD_UNIT);
 	if (kinds & WORD_RUNNING)
-		return meaning;
+		return role;
 	/* "total count" is a count, but "byte count" is a size and "total bytes" is neither. */
 	if (kinds & WORD_COUNT && !(kinds & WORD_BYTE))
-		meaning.count = STRONG;
+		role.count = STRONG;
 	else if (kinds & (WORD_SIZE | WORD_UNIT) && !(kinds & WORD_SUMMARY))
-		meaning.size = kinds & WORD_SIZE ? STRONG : WEAK;
-	else if (kinds & WORD_AMOUNT && !meaning.other)
-		meaning.count = WEAK;
-	return meaning;
+		role.size = kinds & WORD_SIZE ? STRONG : WEAK;
+	else if (kinds & WORD_AMOUNT && !role.other)
+		role.count = WEAK;
+	return role;
 }
 
 int column_unit(const char *name, u64 *unit)
 {
-	struct meaning meaning = column_meaning(name);
+	struct column_role role = column_role(name);
 
-	if (meaning.bad_unit && !meaning.unit)
+	if (role.bad_unit && !role.unit)
 		return fail(-EINVAL, "'%.40s' is in %s: give sizes in bytes", name,
-			    meaning.bad_unit);
-	*unit = meaning.unit ?: *unit;
+			    role.bad_unit);
+	*unit = role.unit ?: *unit;
 	return 0;
 }
 
@@ -95,8 +95,8 @@ static int choose(char *const *names, size_t nr, bool size, int *chosen)
 
 	*chosen = -1;
 	for (i = 0; i < nr; i++) {
-		struct meaning meaning = column_meaning(names[i]);
-		int fit = size ? meaning.size : meaning.count;
+		struct column_role role = column_role(names[i]);
+		int fit = size ? role.size : role.count;
 
 		if (fit > best) {
 			best = fit;

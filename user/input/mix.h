@@ -29,7 +29,7 @@ char *mix_next_line(struct mix *mix, char **text);
 /* columns.c */
 
 /* How well a column's name fits a meaning: 0 is not at all, and more is better. */
-struct meaning {
+struct column_role {
 	int size, count;
 	/* It names a total, a time or the like, so it is no count for want of a better. */
 	bool other;
@@ -39,14 +39,14 @@ struct meaning {
 	const char *bad_unit;
 };
 
-struct meaning column_meaning(const char *name);
+struct column_role column_role(const char *name);
 /* Set *@unit for sizes that are called @name, if that says so. */
 int column_unit(const char *name, u64 *unit);
 /* The indices of the size and the count among @names, or -1. A tie is an error. */
 int columns_choose(char *const *names, size_t nr, int *size, int *count);
 
 /* rows.c */
-struct row {
+struct text_row {
 	char **at;
 	/* Without the empty fields at its end, and with them. */
 	size_t nr, width;
@@ -55,7 +55,7 @@ struct row {
 };
 
 /* What holds for every row of a table, which only a look ahead can tell. */
-struct shape {
+struct rows_shape {
 	/* It is one number with thousands separators, or could be. */
 	bool grouped;
 	/* It is laid out as uniq -c does. */
@@ -74,9 +74,9 @@ struct shape {
 };
 
 /* In place. With @gaps, a single space parts nothing. */
-void row_split(char *line, struct row *row, bool gaps);
+void row_split(char *line, struct text_row *row, bool gaps);
 bool row_is_decoration(const char *line);
-struct shape rows_shape(const char *text);
+struct rows_shape rows_shape(const char *text);
 bool field_is_unit(const char *text);
 int field_number(const char *field, u64 *value);
 

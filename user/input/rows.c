@@ -55,7 +55,7 @@ static char *find_end(char *field, const char *separators, bool gaps)
 	return end;
 }
 
-void row_split(char *line, struct row *row, bool gaps)
+void row_split(char *line, struct text_row *row, bool gaps)
 {
 	char *inner = line + strspn(line, " \t"), *end;
 	const char *separators;
@@ -65,7 +65,7 @@ void row_split(char *line, struct row *row, bool gaps)
 	separators = find_unquoted(inner, "\t;|") ? "\t;|" : find_unquoted(inner, ",") ? "," : " ";
 	if (!strchr(inner, '\t'))
 		line = inner;
-	*row = (struct row){ .at = row->at, .separator = *separators, .quoted = *line == '"' };
+	*row = (struct text_row){ .at = row->at, .separator = *separators, .quoted = *line == '"' };
 	for (; line; line = end) {
 		end = find_end(line, separators, gaps);
 		if (end)
@@ -154,9 +154,9 @@ static bool is_grouped(const char *line)
 	return strchr("\r\n#", line[strspn(line, " \t")]);
 }
 
-struct shape rows_shape(const char *text)
+struct rows_shape rows_shape(const char *text)
 {
-	struct shape shape = {
+	struct rows_shape shape = {
 		.grouped = true, .uniq = true, .numbered = true,
 		.aligned = true, .padded = true, .rising = true,
 	};

@@ -12,7 +12,7 @@
 /* Of titles, comments and headers. */
 #define MAX_TOP_LINES	10000
 
-struct table {
+struct size_table {
 	struct mix *mix;
 	/* The last line of words above the rows, and the last comment that names columns. */
 	char *heading, *comment;
@@ -29,7 +29,7 @@ struct table {
 	u64 unit;
 	/* The fields of the first row, and how many rows there have been. */
 	size_t width, rows;
-	struct shape shape;
+	struct rows_shape shape;
 };
 
 static bool is_error_cell(const char *line)
@@ -40,7 +40,7 @@ static bool is_error_cell(const char *line)
 	       name_index(ERROR_CELLS, word) >= 0;
 }
 
-static int add(struct table *table, const char *size_text, const char *count_text)
+static int add(struct size_table *table, const char *size_text, const char *count_text)
 {
 	u64 size, count = 1;
 	int err = field_number(size_text, &size);
@@ -54,7 +54,7 @@ static int add(struct table *table, const char *size_text, const char *count_tex
 }
 
 /* Before any data: words, and no field that is a number. "12x" is a bad row. */
-static bool is_heading(const struct row *row)
+static bool is_heading(const struct text_row *row)
 {
 	bool words = false, numbers = false;
 	u64 value;
@@ -70,7 +70,7 @@ static bool is_heading(const struct row *row)
 				      (row->nr > 2 || !isdigit((u8)*row->at[0]))));
 }
 
-static bool names_both(const char *line, bool gaps, struct row *header)
+static bool names_both(const char *line, bool gaps, struct text_row *header)
 {
 	int size, count;
 
@@ -81,7 +81,8 @@ static bool names_both(const char *line, bool gaps, struct row *header)
 }
 
 /* Of two columns, naming one is enough, unless the other is named as something else. */
-static int infer_other(struct table *table, const struct row *header, const struct row *row)
+static int infer_other(struct size_table *table, const struct text_row *header,
+		       const struct text_row *row)
 {
 	int first = 0, other;
 
@@ -97,7 +98,7 @@ static int infer_other(struct table *table, const struct row *header, const stru
 		table->words = other;
 		return 0;
 	}
-	if (column_meaning(header->at[other]).other ||
+	if (column_role(header->at[other]).other ||
 	    name_index("index,idx,id,row", header->at[other]) >= 0)
 		return fail(-EINVAL, "is '%.40s' the %s? If so, call it that", header->at[other],
 			    table->size < 0 ? "size" : "count");
@@ -106,7 +107,7 @@ static int infer_other(struct table *table, const struct row *header, const stru
 }
 
 /* pandas and R print a label in front of each row, and no name above the labels. */
-static bool has_labels(const struct table *table, const struct row *row, const char *line)
+static bool has_labels(const struct size_table *table, const struct text_row *row, const char *line)
 {
 	if ((int)row->nr != table->columns + 1)
 		return false;
@@ -120,7 +121,8 @@ static bool has_labels(const struct table *table, const struct row *row, const c
 }
 
 /* Words with spaces between may be a title, or names that have spaces in them. */
-static bool is_prose(const struct table *table, const struct row *header, const struct row *row)
+static bool is_prose(const struct size_table *table, const struct text_row *header,
+		     const struct text_row *row)
 {
 	if (header->separator != ' ' || header->nr < 2)
 		return false;
@@ -132,25 +134,25 @@ static bool is_prose(const struct table *table, const struct row *header, const 
 }
 
 /* A comment serves only where no heading names a column. */
-static const char *choose_header(const struct table *table, const struct row *row)
+static const char *choose_header(const struct size_table *table, const struct text_row *row)
 {
 	const char *line = table->heading ?: "";
-	struct row header = {};
+	struct text_row header = {};
 
 	if (!table->comment || names_both(line, false, &header))
 		return line;
 	for_each_in(name, header.at, header.nr == row->nr ? header.nr : 0)
-		if (column_meaning(*name).size || column_meaning(*name).count)
+		if (column_role(*name).size || column_role(*name).count)
 			return line;
 	names_both(table->comment, false, &header);
 	return header.nr == row->nr || header.separator == ' ' ? table->comment : line;
 }
 
 /* Which line is the header, and how it splits, shows only beside the first @row. */
-static int read_header(struct table *table, const struct row *row)
+static int read_header(struct size_table *table, const struct text_row *row)
 {
 	const char *line = choose_header(table, row);
-	struct row header = {};
+	struct text_row header = {};
 	int err;
 
 	if (!names_both(line, true, &header) || header.nr + 1 < row->nr)
@@ -183,9 +185,9 @@ static int read_header(struct table *table, const struct row *row)
 }
 
 /* No header tells what two columns are. They are size and count, unless their shape objects. */
-static int settle_pairs(struct table *table)
+static int settle_pairs(struct size_table *table)
 {
-	const struct shape *shape = &table->shape;
+	const struct rows_shape *shape = &table->shape;
 
 	if (shape->uniq) {
 		table->mix->source = "uniq -c: count, then size";
@@ -211,20 +213,20 @@ static int settle_pairs(struct table *table)
 }
 
 /* The header, if there is one, does not say what each field of a row is. */
-static bool is_bare(const struct table *table)
+static bool is_bare(const struct size_table *table)
 {
 	return table->size < 0 || (table->columns == 1 && !table->labelled);
 }
 
 /* Without the empty columns in front. */
-static struct row unindented(struct row row)
+static struct text_row unindented(struct text_row row)
 {
 	for (; !**row.at; row.at++)
 		row.nr--;
 	return row;
 }
 
-static int read_bare_row(struct table *table, struct row row)
+static int read_bare_row(struct size_table *table, struct text_row row)
 {
 	int err = 0;
 
@@ -245,7 +247,7 @@ static int read_bare_row(struct table *table, struct row row)
 	return add(table, row.at[table->shape.uniq], row.at[!table->shape.uniq]);
 }
 
-static int read_row(struct table *table, struct row row)
+static int read_row(struct size_table *table, struct text_row row)
 {
 	const char *unit;
 	char sized[64];
@@ -276,20 +278,20 @@ static int read_row(struct table *table, struct row row)
 
 static bool heads_a_list(const char *line)
 {
-	return line && !strpbrk(trim(mem_copy(line)), ",;|\t ") && column_meaning(line).size;
+	return line && !strpbrk(trim(mem_copy(line)), ",;|\t ") && column_role(line).size;
 }
 
 /* A title may say "in KiB", and a comment may be the header. */
-static void keep_heading(struct table *table, char *line, bool comment)
+static void keep_heading(struct size_table *table, char *line, bool comment)
 {
 	const char *in = strstr(line, " in ");
-	struct row header = {};
+	struct text_row header = {};
 
 	if (in && field_is_unit(in + strlen(" in ")))
-		table->unit = column_meaning(in).unit ?: 1;
+		table->unit = column_role(in).unit ?: 1;
 	if (!comment) {
 		*strchrnul(line, '#') = '\0';
-		table->bad_line = heads_a_list(table->heading) && !column_meaning(line).size ?
+		table->bad_line = heads_a_list(table->heading) && !column_role(line).size ?
 				  table->mix->line + 1 : 0;
 		table->heading = line;
 		return;
@@ -300,9 +302,9 @@ static void keep_heading(struct table *table, char *line, bool comment)
 }
 
 /* Read what stands above the rows, and leave *@text at the first of them. */
-static int read_top(struct table *table, char **text)
+static int read_top(struct size_table *table, char **text)
 {
-	struct row row = {};
+	struct text_row row = {};
 	int err;
 
 	for (;;) {
@@ -343,8 +345,8 @@ static int read_top(struct table *table, char **text)
 
 int read_table(char *text, struct mix *mix)
 {
-	struct table table = { .mix = mix, .size = -1, .count = -1, .words = -1, .unit = 1 };
-	struct row row = {};
+	struct size_table table = { .mix = mix, .size = -1, .count = -1, .words = -1, .unit = 1 };
+	struct text_row row = {};
 	int err = read_top(&table, &text);
 
 	while (text && !err) {

@@ -83,12 +83,12 @@ static int time_replica(struct latency_case *each, struct pingpong *link,
 	return 0;
 }
 
-static void add_counter(struct latency_plan *plan, struct result *result, struct tally *tally,
-			size_t index, const char *end, size_t trips)
+static void add_counter(struct latency_plan *plan, struct result *result,
+			struct task_counters *counters, size_t index, const char *end, size_t trips)
 {
 	struct counter *counter = mem_push(result->counters, result->nr_counters);
 	struct reading reading;
-	int err = tally_read(tally, index, &reading);
+	int err = task_counters_read(counters, index, &reading);
 
 	counter->name = mem_printf("%s:%s", end, plan->events->at[index].name);
 	if (err) {
@@ -103,8 +103,8 @@ static void add_counter(struct latency_plan *plan, struct result *result, struct
 /* A pass for each ratio, so that none has to share the PMU. */
 static int count(struct latency_plan *plan, struct latency_case *each, struct pingpong *link)
 {
-	struct tally ping = { .events = plan->events, .with_kernel = plan->with_kernel },
-		     pong = ping;
+	struct task_counters ping = { .events = plan->events, .with_kernel = plan->with_kernel },
+			     pong = ping;
 	size_t first, end, i, nr = 1;
 	double ns[MOST_TRIPS];
 	int err = 0;
@@ -112,8 +112,8 @@ static int count(struct latency_plan *plan, struct latency_case *each, struct pi
 	for (first = 0; first < plan->events->nr && !err; first = end) {
 		end = first + 1 +
 		      (first + 1 < plan->events->nr && plan->events->at[first + 1].follows);
-		tally_open(&ping, 0, first, end);
-		tally_open(&pong, link->peer, first, end);
+		task_counters_open(&ping, 0, first, end);
+		task_counters_open(&pong, link->peer, first, end);
 		if (!ping.errs[first] || !ping.errs[end - 1])
 			err = take_trips(link, ns, &nr);
 		for (i = first; i < end; i++)

@@ -5,7 +5,7 @@
 
 #include "machine/events.h"
 
-struct tally {
+struct task_counters {
 	const struct events *events;
 	/* Start at the task's exec(), and count its children too. */
 	bool follows_exec;
@@ -20,9 +20,9 @@ struct tally {
 };
 
 /* Open the events from @first up to @end. The halves of a ratio form a group. */
-void tally_open(struct tally *tally, pid_t pid, size_t first, size_t end);
+void task_counters_open(struct task_counters *counters, pid_t pid, size_t first, size_t end);
 /* Read one and close it. Returns 0, or the errno that says why there is no count. */
-int tally_read(struct tally *tally, size_t index, struct reading *reading);
+int task_counters_read(struct task_counters *counters, size_t index, struct reading *reading);
 /* The count, had it run all the time. */
 double reading_scaled(const struct reading *reading);
 

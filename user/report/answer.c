@@ -41,76 +41,77 @@ static const char *describe_ratios(struct ratios *ratios, const char *as)
 			  ratios->nr < ratios->nr_pairs ? ", where steady" : "");
 }
 
-static void add_empty_loops(struct names *answer, const struct sheet *sheet)
+static void add_empty_loops(struct string_set *answer, const struct suite_results *results)
 {
-	struct names empty = {};
+	struct string_set empty = {};
 
-	for_each_cell(cell, sheet)
+	for_each_cell(cell, results)
 		for_each_in(result, cell->results, cell->nr)
 			if (result_is_empty(*result))
-				names_add(&empty, (*result)->variant);
+				string_set_add(&empty, (*result)->variant);
 	if (empty.nr)
-		names_printf(answer, "%s %s no more than the empty loop: %s, %s.",
-			     text_list(empty.at, empty.nr, MOST_NAMED),
-			     empty.nr > 1 ? "cost" : "costs",
-			     "the compiler probably removed the work",
-			     "or locks are free on a one-CPU kernel");
+		string_set_printf(answer, "%s %s no more than the empty loop: %s, %s.",
+				  text_list(empty.at, empty.nr, MOST_NAMED),
+				  empty.nr > 1 ? "cost" : "costs",
+				  "the compiler probably removed the work",
+				  "or locks are free on a one-CPU kernel");
 }
 
 /* A rival that is not part of the question is held against the suite's own routine. */
-static void add_other_rival(struct names *answer, const struct sheet *sheet, const char *variant,
-			    const char *side)
+static void add_other_rival(struct string_set *answer, const struct suite_results *results,
+			    const char *variant, const char *side)
 {
 	struct ratios ratios = {};
 	const char *first = NULL;
 
-	for_each_cell(cell, sheet) {
+	for_each_cell(cell, results) {
 		const struct result *own = cell_find(cell, variant, side);
 		const struct result *rival = NULL;
 
 		if (own)
-			rival = contest_in(sheet, cell, own->task, side).first;
+			rival = ranking_in(results, cell, own->task, side).first;
 		first = first ?: rival ? rival->variant : NULL;
 		if (first)
 			add_ratio(&ratios, cell_find(cell, first, side), own);
 	}
 	if (ratios.nr)
-		names_printf(answer, "%s takes %s.", variant,
-			     describe_ratios(&ratios, mem_printf(" as %s", first)));
+		string_set_printf(answer, "%s takes %s.", variant,
+				  describe_ratios(&ratios, mem_printf(" as %s", first)));
 	else if (ratios.nr_pairs)
-		names_printf(answer, "%s has no steady time to hold against the others.", variant);
+		string_set_printf(answer, "%s has no steady time to hold against the others.",
+				  variant);
 }
 
-struct names answer_of(const struct sheet *sheet)
+struct string_set answer_of(const struct suite_results *results)
 {
-	const char *side = *sheet->sides.at;
-	struct names answer = {};
+	const char *side = *results->sides.at;
+	struct string_set answer = {};
 
-	if (sheet_is_emulated(sheet)) {
-		names_add(&answer,
-			  "No answer: this machine is emulated, so its times mean nothing.");
+	if (results_are_emulated(results)) {
+		string_set_add(&answer,
+			       "No answer: this machine is emulated, so its times mean nothing.");
 		return answer;
 	}
-	add_empty_loops(&answer, sheet);
-	trends_describe_scaling(&answer, sheet, side);
-	winners_describe(&answer, sheet, side);
-	if (!contested_tasks(sheet, side).nr)
-		trends_describe(&answer, sheet, side);
-	for_each_name(variant, &sheet->outsiders)
-		if (sheet_variant(sheet, *variant)->purpose == KBENCH_PURPOSE_RIVAL)
-			add_other_rival(&answer, sheet, *variant, side);
+	add_empty_loops(&answer, results);
+	trends_describe_scaling(&answer, results, side);
+	winners_describe(&answer, results, side);
+	if (!tasks_with_rivals(results, side).nr)
+		trends_describe(&answer, results, side);
+	for_each_string(variant, &results->outsiders)
+		if (results_variant(results, *variant)->purpose == KBENCH_PURPOSE_RIVAL)
+			add_other_rival(&answer, results, *variant, side);
 	return answer;
 }
 
 /* The key that is the size of the input: the whole that the axis is a share of, or the axis. */
-static const struct key *size_key(const struct sheet *sheet)
+static const struct key *size_key(const struct suite_results *results)
 {
-	const char *whole = sheet->axis ? sheet->axis->param->share_of : NULL;
+	const char *whole = results->axis ? results->axis->param->share_of : NULL;
 
-	for_each_key(key, sheet)
+	for_each_key(key, results)
 		if (whole && !strcmp(key->name, whole))
 			return key;
-	return whole ? NULL : sheet->axis;
+	return whole ? NULL : results->axis;
 }
 
 struct sized {
@@ -128,15 +129,16 @@ static int by_size_and_time(const void *a, const void *b)
 }
 
 /* One line: its median time at the least, the middle and the greatest size. */
-static void add_yardstick(struct names *sequel, const struct sheet *sheet, const char *variant)
+static void add_yardstick(struct string_set *details, const struct suite_results *results,
+			  const char *variant)
 {
-	const struct key *key = size_key(sheet);
+	const struct key *key = size_key(results);
 	struct sized *all = NULL, *medians = NULL;
 	size_t nr = 0, nr_sizes = 0, first, end;
-	const char *side = *sheet->sides.at;
+	const char *side = *results->sides.at;
 	char *text = NULL;
 
-	for_each_cell(cell, sheet)
+	for_each_cell(cell, results)
 		if (cell_find(cell, variant, side))
 			*mem_push(all, nr) = (struct sized){ key ? cell_number(cell, key) : 0, cell,
 							     cell_find(cell, variant, side) };
@@ -157,20 +159,20 @@ static void add_yardstick(struct names *sequel, const struct sheet *sheet, const
 			mem_join(&text, " at ", "%s%s%s", i ? "" : key->name, i ? "" : "=",
 				 cell_value(each->cell, key));
 	}
-	names_printf(sequel, "%s, %s: %s.", variant_label(sheet->about, variant, side),
-		     sheet_variant(sheet, variant)->includes ?: "for scale", text);
+	string_set_printf(details, "%s, %s: %s.", variant_label(results->about, variant, side),
+			  results_variant(results, variant)->includes ?: "for scale", text);
 }
 
-static const char *compare_winners(const struct sheet *sheet, const char *side)
+static const char *compare_winners(const struct suite_results *results, const char *side)
 {
 	size_t decided = 0, changed = 0;
 
-	for_each_cell(cell, sheet) {
-		for_each_name(task, &sheet->tasks) {
+	for_each_cell(cell, results) {
+		for_each_string(task, &results->tasks) {
 			const struct result *ours, *theirs;
 
-			ours = contest_in(sheet, cell, *task, *sheet->sides.at).winner;
-			theirs = contest_in(sheet, cell, *task, side).winner;
+			ours = ranking_in(results, cell, *task, *results->sides.at).winner;
+			theirs = ranking_in(results, cell, *task, side).winner;
 			decided += ours && theirs;
 			changed += ours && theirs && strcmp(ours->variant, theirs->variant);
 		}
@@ -180,32 +182,34 @@ static const char *compare_winners(const struct sheet *sheet, const char *side)
 	return decided ? "; no winner differs" : "";
 }
 
-static void add_other_side(struct names *sequel, const struct sheet *sheet, const char *side)
+static void add_other_side(struct string_set *details, const struct suite_results *results,
+			   const char *side)
 {
 	struct ratios ratios = {};
 
-	for_each_name(variant, &sheet->variants)
-		if (!sheet_is_yardstick(sheet, *variant))
-			for_each_cell(cell, sheet)
-				add_ratio(&ratios, cell_find(cell, *variant, *sheet->sides.at),
+	for_each_string(variant, &results->variants)
+		if (!variant_is_yardstick(results, *variant))
+			for_each_cell(cell, results)
+				add_ratio(&ratios, cell_find(cell, *variant, *results->sides.at),
 					  cell_find(cell, *variant, side));
 	if (!ratios.nr_pairs)
-		trends_describe(sequel, sheet, side);
+		trends_describe(details, results, side);
 	else if (!ratios.nr)
-		names_printf(sequel, "Userspace and the kernel have no steady times to compare%s.",
-			     compare_winners(sheet, side));
+		string_set_printf(details,
+				  "Userspace and the kernel have no steady times to compare%s.",
+				  compare_winners(results, side));
 	else
-		names_printf(sequel, "Userspace takes %s%s.", describe_ratios(&ratios, ""),
-			     compare_winners(sheet, side));
+		string_set_printf(details, "Userspace takes %s%s.", describe_ratios(&ratios, ""),
+				  compare_winners(results, side));
 }
 
 /* Counts tell why a rival wins, so a reader who finds none is told the reason. */
-static void add_missing_counters(struct names *sequel, const struct sheet *sheet,
+static void add_missing_counters(struct string_set *details, const struct suite_results *results,
 				 const struct fields *machine)
 {
 	const char *why = NULL, *hypervisor = fields_text(machine, "hypervisor");
 
-	for_each_cell(cell, sheet) {
+	for_each_cell(cell, results) {
 		for_each_in(result, cell->results, cell->nr) {
 			for_each_in(counter, (*result)->counters, (*result)->nr_counters) {
 				if (!counter->status)
@@ -219,18 +223,19 @@ static void add_missing_counters(struct names *sequel, const struct sheet *sheet
 		      name_index("none,unknown", *hypervisor ? hypervisor : "none") < 0 ?
 		      "this virtual machine has no PMU" : "this kernel sees no PMU";
 	if (why)
-		names_printf(sequel, "No counts of instructions or branch misses: %s.", why);
+		string_set_printf(details, "No counts of instructions or branch misses: %s.", why);
 }
 
-static void add_suggestion(struct names *sequel, const struct sheet *sheet, const char *name)
+static void add_suggestion(struct string_set *details, const struct suite_results *results,
+			   const char *name)
 {
-	const struct variant *variant = sheet_variant(sheet, name);
-	const char *side = *sheet->sides.at, *gain = NULL;
+	const struct variant *variant = results_variant(results, name);
+	const char *side = *results->sides.at, *gain = NULL;
 	char *text = mem_printf("%s, a suggestion that is not in the kernel:",
-				variant_label(sheet->about, name, side));
+				variant_label(results->about, name, side));
 
-	if (names_has(&sheet->outsiders, name) && !sheet_is_emulated(sheet))
-		gain = winners_against(sheet, name, side);
+	if (string_set_has(&results->outsiders, name) && !results_are_emulated(results))
+		gain = winners_against(results, name, side);
 	if (*variant->help)
 		mem_join(&text, " ", "%s", text_sentence(variant->help));
 	if (gain)
@@ -239,24 +244,24 @@ static void add_suggestion(struct names *sequel, const struct sheet *sheet, cons
 		mem_join(&text, " ", "%s", text_sentence(variant->caveat));
 	if (variant->source)
 		mem_join(&text, " ", "See %s.", variant->source);
-	names_add(sequel, text);
+	string_set_add(details, text);
 }
 
-struct names answer_sequel(const struct sheet *sheet, const struct fields *machine)
+struct string_set answer_details(const struct suite_results *results, const struct fields *machine)
 {
-	struct names sequel = {};
+	struct string_set details = {};
 
-	if (!sheet_is_emulated(sheet)) {
-		for_each_name(variant, &sheet->variants)
-			if (sheet_is_yardstick(sheet, *variant))
-				add_yardstick(&sequel, sheet, *variant);
-		if (sheet->sides.nr > 1)
-			add_other_side(&sequel, sheet, sheet->sides.at[1]);
+	if (!results_are_emulated(results)) {
+		for_each_string(variant, &results->variants)
+			if (variant_is_yardstick(results, *variant))
+				add_yardstick(&details, results, *variant);
+		if (results->sides.nr > 1)
+			add_other_side(&details, results, results->sides.at[1]);
 	}
-	if (contested_tasks(sheet, *sheet->sides.at).nr)
-		add_missing_counters(&sequel, sheet, machine);
-	for_each_name(variant, &sheet->variants)
-		if (sheet_variant(sheet, *variant)->purpose == KBENCH_PURPOSE_SUGGESTION)
-			add_suggestion(&sequel, sheet, *variant);
-	return sequel;
+	if (tasks_with_rivals(results, *results->sides.at).nr)
+		add_missing_counters(&details, results, machine);
+	for_each_string(variant, &results->variants)
+		if (results_variant(results, *variant)->purpose == KBENCH_PURPOSE_SUGGESTION)
+			add_suggestion(&details, results, *variant);
+	return details;
 }

@@ -6,8 +6,8 @@
 #include "report/suite_results.h"
 
 /* The answer to the suite's question. A sentence that starts with spaces is an item of a list. */
-struct names answer_of(const struct sheet *sheet);
+struct string_set answer_of(const struct suite_results *results);
 /* What follows the figures: the yardsticks, the other side, the counters and the suggestions. */
-struct names answer_sequel(const struct sheet *sheet, const struct fields *machine);
+struct string_set answer_details(const struct suite_results *results, const struct fields *machine);
 
 #endif /* KBENCH_REPORT_ANSWER_H */

@@ -17,7 +17,7 @@ const char *metric_explain(char mark)
 		return "Clearly faster than its rivals";
 	case MARK_NOISY:
 		return "On a busy core, so up to 2x too slow";
-	case MARK_DOUBT:
+	case MARK_UNSTEADY:
 		return "Unsteady";
 	case MARK_EMPTY:
 		return "No more than an empty loop, so the work may be compiled away";
@@ -29,7 +29,7 @@ const char *metric_explain(char mark)
 
 char metric_mark(const struct result *result)
 {
-	return result_is_empty(result) ? MARK_EMPTY : result->doubt ? MARK_DOUBT :
+	return result_is_empty(result) ? MARK_EMPTY : result->doubt ? MARK_UNSTEADY :
 	       core_was_busy(result) ? MARK_NOISY : ' ';
 }
 
@@ -83,96 +83,97 @@ static const char *figure(double value)
 	return value ? marked(text_figure(value), ' ') : NULL;
 }
 
-static struct contest contest_of(const struct entry *entry)
+static struct ranking ranking_of(const struct result_ref *ref)
 {
-	return contest_in(entry->sheet, entry->cell, entry->result->task, entry->result->side);
+	return ranking_in(ref->results, ref->cell, ref->result->task, ref->result->side);
 }
 
-static const char *time_text(const struct metric *metric, const struct entry *entry)
+static const char *time_text(const struct metric *metric, const struct result_ref *ref)
 {
-	const struct result *result = entry->result;
+	const struct result *result = ref->result;
 	char mark = metric_mark(result);
 
-	if (mark == ' ' && contest_of(entry).winner == result)
+	if (mark == ' ' && ranking_of(ref).winner == result)
 		mark = MARK_WINNER;
 	return marked(text_time(result->ns), mark);
 }
 
-static const char *error_text(const struct metric *metric, const struct entry *entry)
+static const char *error_text(const struct metric *metric, const struct result_ref *ref)
 {
-	return marked(metric_error_text(metric_error(entry->result)), ' ');
+	return marked(metric_error_text(metric_error(ref->result)), ' ');
 }
 
-static const char *change_text(const struct metric *metric, const struct entry *entry)
+static const char *change_text(const struct metric *metric, const struct result_ref *ref)
 {
-	const struct result *first = contest_of(entry).first;
+	const struct result *first = ranking_of(ref).first;
 	double ratio;
 
-	if (!first || first == entry->result || first->quality == QUALITY_EMULATED)
+	if (!first || first == ref->result || first->quality == QUALITY_EMULATED)
 		return NULL;
-	ratio = verdict_ratio(first, entry->result);
+	ratio = verdict_ratio(first, ref->result);
 	return marked(ratio < LEAST_FACTOR ? text_change(ratio) : text_factor(ratio), ' ');
 }
 
-static const char *p99_text(const struct metric *metric, const struct entry *entry)
+static const char *p99_text(const struct metric *metric, const struct result_ref *ref)
 {
-	return entry->result->ns_p99 ? marked(text_time(entry->result->ns_p99), ' ') : NULL;
+	return ref->result->ns_p99 ? marked(text_time(ref->result->ns_p99), ' ') : NULL;
 }
 
-static const char *bytes_text(const struct metric *metric, const struct entry *entry)
+static const char *bytes_text(const struct metric *metric, const struct result_ref *ref)
 {
-	return metric_is_bytes(entry->result) ? figure(metric_gib(entry->result)) : NULL;
+	return metric_is_bytes(ref->result) ? figure(metric_gib(ref->result)) : NULL;
 }
 
-static const char *work_text(const struct metric *metric, const struct entry *entry)
+static const char *work_text(const struct metric *metric, const struct result_ref *ref)
 {
-	const struct result *result = entry->result;
+	const struct result *result = ref->result;
 
 	return result->work > 1 && !metric_is_bytes(result) ? figure(result->ns / result->work) :
 							      NULL;
 }
 
-static const char *throughput_text(const struct metric *metric, const struct entry *entry)
+static const char *throughput_text(const struct metric *metric, const struct result_ref *ref)
 {
-	return figure(metric_throughput(entry->result));
+	return figure(metric_throughput(ref->result));
 }
 
-static const char *fairness_text(const struct metric *metric, const struct entry *entry)
+static const char *fairness_text(const struct metric *metric, const struct result_ref *ref)
 {
-	return entry->result->fairness ? mem_printf("%.2f ", entry->result->fairness) : NULL;
+	return ref->result->fairness ? mem_printf("%.2f ", ref->result->fairness) : NULL;
 }
 
-static const char *own_count_text(const struct metric *metric, const struct entry *entry)
+static const char *own_count_text(const struct metric *metric, const struct result_ref *ref)
 {
-	return figure(entry->result->count);
+	return figure(ref->result->count);
 }
 
-static const char *count_text(const struct metric *metric, const struct entry *entry)
+static const char *count_text(const struct metric *metric, const struct result_ref *ref)
 {
-	const struct counter *counter = result_counter(entry->result, metric->title);
+	const struct counter *counter = result_counter(ref->result, metric->title);
 	struct fields derived = {};
 	const struct field *field;
 
 	if (counter)
 		return marked(text_figure(counter->per_op),
 			      counter->running < WHOLE_TIME ? MARK_SCALED : ' ');
-	result_derive(entry->result, &derived);
+	result_derive(ref->result, &derived);
 	field = fields_find(&derived, metric->title);
 	if (field && strstr(field->name, "-ratio"))
 		return mem_printf("%s%% ", text_figure(100 * field->number));
 	return field ? marked(text_figure(field->number), ' ') : NULL;
 }
 
-const char *metric_text(const struct metric *metric, const struct entry *entry)
+const char *metric_text(const struct metric *metric, const struct result_ref *ref)
 {
-	return entry->result ? metric->text(metric, entry) : NULL;
+	return ref->result ? metric->text(metric, ref) : NULL;
 }
 
-static void offer(struct metrics *metrics, const struct sheet *sheet, struct metric metric)
+static void offer(struct metrics *metrics, const struct suite_results *results,
+		  struct metric metric)
 {
-	for_each_cell(cell, sheet) {
+	for_each_cell(cell, results) {
 		for_each_in(result, cell->results, cell->nr) {
-			if (metric_text(&metric, &(struct entry){ sheet, cell, *result })) {
+			if (metric_text(&metric, &(struct result_ref){ results, cell, *result })) {
 				*mem_push(metrics->at, metrics->nr) = metric;
 				return;
 			}
@@ -180,30 +181,30 @@ static void offer(struct metrics *metrics, const struct sheet *sheet, struct met
 	}
 }
 
-static void offer_counts(struct metrics *metrics, const struct sheet *sheet)
+static void offer_counts(struct metrics *metrics, const struct suite_results *results)
 {
-	struct names counted = {}, derived = {};
+	struct string_set counted = {}, derived = {};
 
-	for_each_cell(cell, sheet) {
+	for_each_cell(cell, results) {
 		for_each_in(result, cell->results, cell->nr) {
 			struct fields fields = {};
 
 			for_each_in(counter, (*result)->counters, (*result)->nr_counters)
-				names_add(&counted, counter->name);
+				string_set_add(&counted, counter->name);
 			result_derive(*result, &fields);
 			for_each_field(field, &fields)
-				names_add(&derived, field->name);
+				string_set_add(&derived, field->name);
 		}
 	}
-	for_each_name(name, &counted)
-		offer(metrics, sheet, (struct metric){ *name, count_text, .is_count = true });
+	for_each_string(name, &counted)
+		offer(metrics, results, (struct metric){ *name, count_text, .is_count = true });
 	/* Ratios say something new. Rates only restate a count, so they may go. */
-	for_each_name(name, &derived)
-		offer(metrics, sheet, (struct metric){ *name, count_text,
-						       .is_optional = strstr(*name, "M/s") });
+	for_each_string(name, &derived)
+		offer(metrics, results, (struct metric){ *name, count_text,
+							 .is_optional = strstr(*name, "M/s") });
 }
 
-struct metrics metrics_of(const struct sheet *sheet)
+struct metrics metrics_of(const struct suite_results *results)
 {
 	const struct metric all[] = {
 		{ "time", .text = time_text },
@@ -213,13 +214,14 @@ struct metrics metrics_of(const struct sheet *sheet)
 		{ "GiB/s", .text = bytes_text },
 		{ "total Mop/s", .text = throughput_text, .is_headline = true },
 		{ "fairness", .text = fairness_text, .is_headline = true },
-		{ sheet->about->counts ?: "count", .text = own_count_text, .is_count = true },
-		{ mem_printf("ns/%s", sheet->about->unit), .text = work_text, .is_optional = true },
+		{ results->about->counts ?: "count", .text = own_count_text, .is_count = true },
+		{ mem_printf("ns/%s", results->about->unit), .text = work_text,
+		  .is_optional = true },
 	};
 	struct metrics metrics = {};
 
 	for_each_in(metric, all, ARRAY_SIZE(all))
-		offer(&metrics, sheet, *metric);
-	offer_counts(&metrics, sheet);
+		offer(&metrics, results, *metric);
+	offer_counts(&metrics, results);
 	return metrics;
 }

@@ -6,8 +6,8 @@
 #include "report/suite_results.h"
 
 /* One result in its place. */
-struct entry {
-	const struct sheet *sheet;
+struct result_ref {
+	const struct suite_results *results;
 	const struct cell *cell;
 	const struct result *result;
 };
@@ -15,7 +15,7 @@ struct entry {
 struct metric {
 	const char *title;
 	/* NULL if the result has none. A text ends in a mark or a space. */
-	const char *(*text)(const struct metric *metric, const struct entry *entry);
+	const char *(*text)(const struct metric *metric, const struct result_ref *ref);
 	/* A short table leaves it out if there is no room. */
 	bool is_optional;
 	/* A pivot, which has room for little more than the time, still shows it. */
@@ -33,15 +33,15 @@ struct metrics {
 enum mark {
 	MARK_WINNER = '*',
 	MARK_NOISY = '~',
-	MARK_DOUBT = '?',
+	MARK_UNSTEADY = '?',
 	MARK_EMPTY = '!',
 	MARK_SCALED = 's',
 };
 
-/* Those that some result of @sheet has. The time is the first. */
-struct metrics metrics_of(const struct sheet *sheet);
-/* NULL if @entry has no result, or the result has no such figure. */
-const char *metric_text(const struct metric *metric, const struct entry *entry);
+/* Those that some result of @results has. The time is the first. */
+struct metrics metrics_of(const struct suite_results *results);
+/* NULL if @ref has no result, or the result has no such figure. */
+const char *metric_text(const struct metric *metric, const struct result_ref *ref);
 /* The mark that weakens @result's time, or a space. */
 char metric_mark(const struct result *result);
 /* What @mark means, or NULL if it is none. */

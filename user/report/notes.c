@@ -8,75 +8,78 @@
 /* An idle machine leaves a few per cent of its times in doubt. More is worth another run. */
 #define USUAL_DOUBTS	0.1
 
-struct names notes_warnings(const struct report *report)
+struct string_set notes_warnings(const struct report *report)
 {
-	struct names warnings = {};
+	struct string_set warnings = {};
 
 	if (fields_number(&report->run, "partial"))
-		names_add(&warnings, "Partial run: it was interrupted, so results are missing.");
+		string_set_add(&warnings,
+			       "Partial run: it was interrupted, so results are missing.");
 	for_each_omitted(result, report)
 		if (result->omission <= OMITTED_FAILED)
-			names_printf(&warnings, "FAILED: %s on the %s side: %s", result->variant,
-				     result->side, text_sentence(result->reason));
+			string_set_printf(&warnings, "FAILED: %s on the %s side: %s",
+					  result->variant,
+					  result->side, text_sentence(result->reason));
 	return warnings;
 }
 
-static void add_sharing(struct names *notes, const struct sheet *sheet)
+static void add_sharing(struct string_set *notes, const struct suite_results *results)
 {
-	struct names kinds = {};
+	struct string_set kinds = {};
 
-	for_each_cell(cell, sheet) {
+	for_each_cell(cell, results) {
 		for_each_in(each, cell->results, cell->nr) {
 			const char *cpus = (*each)->cpus, *sharing = (*each)->sharing ?: "unknown";
 
 			if (cpus && (*each)->threads > 1)
-				names_add(&kinds, mem_printf("%s (sharing: %s)", cpus, sharing));
+				string_set_add(&kinds,
+					       mem_printf("%s (sharing: %s)", cpus, sharing));
 		}
 	}
 	if (kinds.nr)
-		names_printf(notes, "Threads ran on CPUs %s.",
-			     text_list(kinds.at, kinds.nr, MOST_NAMED));
+		string_set_printf(notes, "Threads ran on CPUs %s.",
+				  text_list(kinds.at, kinds.nr, MOST_NAMED));
 }
 
-struct names notes_on_sheet(const struct sheet *sheet)
+struct string_set notes_on_suite(const struct suite_results *results)
 {
-	struct names notes = {};
-	const struct kb_param *share = sheet->axis && sheet->axis->param->share_of ?
-				       sheet->axis->param : NULL;
+	struct string_set notes = {};
+	const struct kb_param *share = results->axis && results->axis->param->share_of ?
+				       results->axis->param : NULL;
 	char *params = NULL;
 
 	/* A share and its whole explain each other, as in "set (% of bits)". */
-	for_each_name(name, &sheet->params)
-		if (*(sheet_param(sheet, *name)->help ?: "") &&
+	for_each_string(name, &results->params)
+		if (*(results_param(results, *name)->help ?: "") &&
 		    !(share && (!strcmp(*name, share->name) || !strcmp(*name, share->share_of))))
 			mem_join(&params, " ", "%s: %s", *name,
-				 text_sentence(sheet_param(sheet, *name)->help));
+				 text_sentence(results_param(results, *name)->help));
 	if (params)
-		names_add(&notes, params);
-	add_sharing(&notes, sheet);
-	for_each_name(name, &sheet->variants) {
-		const struct variant *variant = sheet_variant(sheet, *name);
+		string_set_add(&notes, params);
+	add_sharing(&notes, results);
+	for_each_string(name, &results->variants) {
+		const struct variant *variant = results_variant(results, *name);
 
 		/* The answer has given a suggestion's. */
 		if (variant->caveat && variant->purpose != KBENCH_PURPOSE_SUGGESTION)
-			names_printf(&notes, "%s: %s", *name, text_sentence(variant->caveat));
+			string_set_printf(&notes, "%s: %s", *name, text_sentence(variant->caveat));
 	}
-	if (sheet->about->caveat)
-		names_add(&notes, text_sentence(sheet->about->caveat));
+	if (results->about->caveat)
+		string_set_add(&notes, text_sentence(results->about->caveat));
 	return notes;
 }
 
 /* The legend of a mark, with how many times have it and what to do about them. */
-static void add_doubt(struct names *notes, char mark, size_t nr, size_t all)
+static void add_doubt(struct string_set *notes, char mark, size_t nr, size_t all)
 {
 	if (nr)
-		names_printf(notes, "%c %s: %zu of %zu timings. Run again %s.", mark,
-			     metric_explain(mark), nr, all,
-			     nr <= USUAL_DOUBTS * all ? "only if you need those" :
-							"when idle");
+		string_set_printf(notes, "%c %s: %zu of %zu timings. Run again %s.", mark,
+				  metric_explain(mark), nr, all,
+				  nr <= USUAL_DOUBTS * all ? "only if you need those" :
+							     "when idle");
 }
 
-static void add_quality(struct names *notes, const struct report *report)
+static void add_quality(struct string_set *notes, const struct report *report)
 {
 	double *errors = mem_alloc(report->nr_results, sizeof(*errors));
 	size_t all = 0, busy = 0, unsteady = 0;
@@ -92,22 +95,22 @@ static void add_quality(struct names *notes, const struct report *report)
 		outgrows |= result->memory_bound;
 	}
 	add_doubt(notes, MARK_NOISY, busy, all);
-	add_doubt(notes, MARK_DOUBT, unsteady, all);
+	add_doubt(notes, MARK_UNSTEADY, unsteady, all);
 	if (all > 1)
-		names_printf(notes,
-			     "95%% confidence intervals are ±%s typically, and ±%s at worst.",
-			     metric_error_text(stats_median(errors, all)),
-			     metric_error_text(stats_quantile(errors, all, 1)));
+		string_set_printf(notes,
+				  "95%% confidence intervals are ±%s typically, and ±%s at worst.",
+				  metric_error_text(stats_median(errors, all)),
+				  metric_error_text(stats_quantile(errors, all, 1)));
 	if (outgrows)
-		names_add(notes, "Past L2, other users of the last cache add noise.");
+		string_set_add(notes, "Past L2, other users of the last cache add noise.");
 	if (ungated)
-		names_add(notes, "The times include whatever else used the core.");
+		string_set_add(notes, "The times include whatever else used the core.");
 }
 
 /* The legend of MARK_UNLIKE_X86. With several reasons, each names its variants. */
-static void add_unlike_x86(struct names *notes, const struct report *report, bool brief)
+static void add_unlike_x86(struct string_set *notes, const struct report *report, bool brief)
 {
-	struct names reasons = {}, *variants = NULL;
+	struct string_set reasons = {}, *variants = NULL;
 	size_t nr = 0, i;
 	char *text = NULL;
 
@@ -116,8 +119,8 @@ static void add_unlike_x86(struct names *notes, const struct report *report, boo
 
 		if (!why)
 			continue;
-		i = names_add(&reasons, why);
-		names_add(i == nr ? mem_push(variants, nr) : &variants[i], result->variant);
+		i = string_set_add(&reasons, why);
+		string_set_add(i == nr ? mem_push(variants, nr) : &variants[i], result->variant);
 	}
 	for (i = 0; i < nr; i++) {
 		mem_join(&text, "; ", "%s", reasons.at[i]);
@@ -126,46 +129,47 @@ static void add_unlike_x86(struct names *notes, const struct report *report, boo
 				 text_list(variants[i].at, variants[i].nr, MOST_NAMED));
 	}
 	if (text)
-		names_printf(notes, MARK_UNLIKE_X86 " Not the code that x86-64 runs: %s.",
-			     brief && nr > 1 ? "-v says how it differs" : text);
+		string_set_printf(notes, MARK_UNLIKE_X86 " Not the code that x86-64 runs: %s.",
+				  brief && nr > 1 ? "-v says how it differs" : text);
 }
 
 /* One sentence for each reason. */
-static void add_skips(struct names *notes, const struct report *report)
+static void add_skips(struct string_set *notes, const struct report *report)
 {
-	struct names reasons = {}, *skipped = mem_alloc(report->nr_omitted, sizeof(*skipped));
+	struct string_set reasons = {}, *skipped = mem_alloc(report->nr_omitted, sizeof(*skipped));
 	size_t i;
 
 	for_each_omitted(result, report) {
 		if (result->omission <= OMITTED_FAILED)
 			continue;
-		i = names_add(&reasons, mem_printf("on the %s side: %s", result->side,
-						   text_sentence(result->reason)));
-		names_add(&skipped[i],
-			  result->omission == OMITTED_NO_TIME ? "some results" : result->variant);
+		i = string_set_add(&reasons, mem_printf("on the %s side: %s", result->side,
+							text_sentence(result->reason)));
+		string_set_add(&skipped[i],
+			       result->omission == OMITTED_NO_TIME ? "some results" : result->variant);
 	}
 	for (i = 0; i < reasons.nr; i++)
-		names_printf(notes, "Skipped %s %s",
-			     text_list(skipped[i].at, skipped[i].nr, MOST_NAMED), reasons.at[i]);
+		string_set_printf(notes, "Skipped %s %s",
+				  text_list(skipped[i].at, skipped[i].nr, MOST_NAMED),
+				  reasons.at[i]);
 }
 
-struct names notes_on_report(const struct report *report, bool brief)
+struct string_set notes_on_report(const struct report *report, bool brief)
 {
-	struct names notes = {}, unchecked = {};
+	struct string_set notes = {}, unchecked = {};
 	bool is_users = false;
 
 	for_each_result(result, report) {
 		if (result->about->answer == KBENCH_ANSWER_NONE)
-			names_add(&unchecked, result->suite);
+			string_set_add(&unchecked, result->suite);
 		is_users |= result->about->foreign;
 	}
 	if (unchecked.nr)
-		names_printf(&notes,
-			     "The answers of %s are not checked, so wrong code could look fast.",
-			     text_list(unchecked.at, unchecked.nr, MOST_NAMED));
+		string_set_printf(&notes,
+				  "The answers of %s are not checked, so wrong code could look fast.",
+				  text_list(unchecked.at, unchecked.nr, MOST_NAMED));
 	if (is_users && !strcmp(fields_text(&report->machine, "kernel_call_mitigations"), "none"))
-		names_add(&notes,
-			  "This kernel has no retpolines or CFI, which slow calls through pointers.");
+		string_set_add(&notes,
+			       "This kernel has no retpolines or CFI, which slow calls through pointers.");
 	add_unlike_x86(&notes, report, brief);
 	add_quality(&notes, report);
 	add_skips(&notes, report);

@@ -6,11 +6,11 @@
 #include "report/suite_results.h"
 
 /* What the reader must know before any answer: failures, and a partial run. */
-struct names notes_warnings(const struct report *report);
+struct string_set notes_warnings(const struct report *report);
 /* What the parameters mean, and the suite's caveats. */
-struct names notes_on_sheet(const struct sheet *sheet);
+struct string_set notes_on_suite(const struct suite_results *results);
 /* How far the figures can be trusted, and what was skipped. @brief leaves out some reasons. */
-struct names notes_on_report(const struct report *report, bool brief);
+struct string_set notes_on_report(const struct report *report, bool brief);
 const char *notes_machine(const struct report *report);
 
 #endif /* KBENCH_REPORT_NOTES_H */

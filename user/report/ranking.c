@@ -3,11 +3,11 @@
 #include "compare/verdict.h"
 #include "report/ranking.h"
 
-static bool takes_part(const struct sheet *sheet, const struct result *result, const char *task,
-		       const char *side)
+static bool takes_part(const struct suite_results *results, const struct result *result,
+		       const char *task, const char *side)
 {
 	return !strcmp(result->task, task) && !strcmp(result->side, side) &&
-	       !names_has(&sheet->outsiders, result->variant);
+	       !string_set_has(&results->outsiders, result->variant);
 }
 
 /* The figure of an unsteady result may be luck, so its slowest replica must win. */
@@ -25,66 +25,67 @@ static bool beats(const struct result *a, const struct result *b)
 	return !result_is_empty(a) && verdict_beats(&worst, b);
 }
 
-static void enter(struct contest *contest, const struct result *result)
+static void enter(struct ranking *ranking, const struct result *result)
 {
-	contest->first = contest->first ?: result;
-	if (!contest->best || verdict_ratio(result, contest->best) > 1) {
-		contest->next = contest->best;
-		contest->best = result;
-	} else if (!contest->next || verdict_ratio(result, contest->next) > 1) {
-		contest->next = result;
+	ranking->first = ranking->first ?: result;
+	if (!ranking->best || verdict_ratio(result, ranking->best) > 1) {
+		ranking->next = ranking->best;
+		ranking->best = result;
+	} else if (!ranking->next || verdict_ratio(result, ranking->next) > 1) {
+		ranking->next = result;
 	}
 }
 
-struct contest contest_in(const struct sheet *sheet, const struct cell *cell, const char *task,
-			  const char *side)
+struct ranking ranking_in(const struct suite_results *results, const struct cell *cell,
+			  const char *task, const char *side)
 {
-	struct contest contest = { .cell = cell };
+	struct ranking ranking = { .cell = cell };
 
 	for_each_in(each, cell ? cell->results : NULL, cell->nr)
-		if (takes_part(sheet, *each, task, side))
-			enter(&contest, *each);
-	if (!contest.next)
-		return contest;
+		if (takes_part(results, *each, task, side))
+			enter(&ranking, *each);
+	if (!ranking.next)
+		return ranking;
 	for_each_in(each, cell->results, cell->nr)
-		if (*each != contest.best && takes_part(sheet, *each, task, side) &&
-		    !beats(contest.best, *each))
-			return contest;
-	contest.winner = contest.best;
-	return contest;
+		if (*each != ranking.best && takes_part(results, *each, task, side) &&
+		    !beats(ranking.best, *each))
+			return ranking;
+	ranking.winner = ranking.best;
+	return ranking;
 }
 
-struct contest contest_between(const struct cell *cell, const struct result *a,
+struct ranking ranking_between(const struct cell *cell, const struct result *a,
 			       const struct result *b)
 {
-	struct contest contest = { .cell = cell };
+	struct ranking ranking = { .cell = cell };
 
-	enter(&contest, a);
-	enter(&contest, b);
-	contest.winner = beats(contest.best, contest.next) ? contest.best : NULL;
-	return contest;
+	enter(&ranking, a);
+	enter(&ranking, b);
+	ranking.winner = beats(ranking.best, ranking.next) ? ranking.best : NULL;
+	return ranking;
 }
 
-double contest_margin(const struct contest *contest)
+double ranking_margin(const struct ranking *ranking)
 {
-	return verdict_ratio(contest->best, contest->next);
+	return verdict_ratio(ranking->best, ranking->next);
 }
 
-const char *contest_undecided(const struct contest *contest)
+const char *ranking_undecided(const struct ranking *ranking)
 {
-	if (!contest->next)
+	if (!ranking->next)
 		return "";
-	return contest->best->quality == QUALITY_NOISY || contest->next->quality == QUALITY_NOISY ?
+	return ranking->best->quality == QUALITY_NOISY || ranking->next->quality == QUALITY_NOISY ?
 	       "?" : "=";
 }
 
-struct names contested_tasks(const struct sheet *sheet, const char *side)
+struct string_set tasks_with_rivals(const struct suite_results *results, const char *side)
 {
-	struct names tasks = {};
+	struct string_set tasks = {};
 
-	for_each_name(task, &sheet->tasks)
-		for_each_cell(cell, sheet)
-			if (!names_has(&tasks, *task) && contest_in(sheet, cell, *task, side).next)
-				names_add(&tasks, *task);
+	for_each_string(task, &results->tasks)
+		for_each_cell(cell, results)
+			if (!string_set_has(&tasks, *task) &&
+			    ranking_in(results, cell, *task, side).next)
+				string_set_add(&tasks, *task);
 	return tasks;
 }

@@ -8,7 +8,7 @@
 
 #include "report/suite_results.h"
 
-struct contest {
+struct ranking {
 	const struct cell *cell;
 	/* The first in the suite's order, and the two fastest. @next is NULL without a rival. */
 	const struct result *first, *best, *next;
@@ -17,17 +17,17 @@ struct contest {
 };
 
 /* @cell may be NULL. */
-struct contest contest_in(const struct sheet *sheet, const struct cell *cell, const char *task,
-			  const char *side);
+struct ranking ranking_in(const struct suite_results *results, const struct cell *cell,
+			  const char *task, const char *side);
 /* A contest of these two alone. */
-struct contest contest_between(const struct cell *cell, const struct result *a,
+struct ranking ranking_between(const struct cell *cell, const struct result *a,
 			       const struct result *b);
 /* How many times longer the second takes than the fastest. */
-double contest_margin(const struct contest *contest);
+double ranking_margin(const struct ranking *ranking);
 /* What a map shows for a contest that nobody wins. */
-const char *contest_undecided(const struct contest *contest);
+const char *ranking_undecided(const struct ranking *ranking);
 #define UNDECIDED_LEGEND	"= is too close to call, ? too noisy"
 /* The tasks that have rivals in any cell. */
-struct names contested_tasks(const struct sheet *sheet, const char *side);
+struct string_set tasks_with_rivals(const struct suite_results *results, const char *side);
 
 #endif /* KBENCH_REPORT_RANKING_H */

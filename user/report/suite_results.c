@@ -19,60 +19,62 @@ bool core_was_busy(const struct result *result)
 	return result->quality == QUALITY_NOISY && !result->doubt;
 }
 
-const struct kb_param *sheet_param(const struct sheet *sheet, const char *name)
+const struct kb_param *results_param(const struct suite_results *results, const char *name)
 {
 	static const struct kb_param undescribed;
 
-	return suite_param(sheet->about, name) ?: &undescribed;
+	return suite_param(results->about, name) ?: &undescribed;
 }
 
-const struct variant *sheet_variant(const struct sheet *sheet, const char *name)
+const struct variant *results_variant(const struct suite_results *results, const char *name)
 {
 	static const struct variant undescribed;
 
-	return suite_find(sheet->about, name) ?: &undescribed;
+	return suite_find(results->about, name) ?: &undescribed;
 }
 
-struct names sheet_rivals(const struct sheet *sheet, const char *task, const char *side)
+struct string_set results_rivals(const struct suite_results *results, const char *task,
+				 const char *side)
 {
-	struct names present = {}, rivals = {};
+	struct string_set present = {}, rivals = {};
 
-	for_each_cell(cell, sheet)
+	for_each_cell(cell, results)
 		for_each_in(each, cell->results, cell->nr)
 			if (!strcmp((*each)->task, task) && !strcmp((*each)->side, side))
-				names_add(&present, (*each)->variant);
-	for_each_name(variant, &sheet->variants)
-		if (names_has(&present, *variant) && !names_has(&sheet->outsiders, *variant))
-			names_add(&rivals, *variant);
+				string_set_add(&present, (*each)->variant);
+	for_each_string(variant, &results->variants)
+		if (string_set_has(&present, *variant) &&
+		    !string_set_has(&results->outsiders, *variant))
+			string_set_add(&rivals, *variant);
 	return rivals;
 }
 
-bool sheet_is_yardstick(const struct sheet *sheet, const char *variant)
+bool variant_is_yardstick(const struct suite_results *results, const char *variant)
 {
-	return names_has(&sheet->outsiders, variant) &&
-	       sheet_variant(sheet, variant)->purpose == KBENCH_PURPOSE_YARDSTICK;
+	return string_set_has(&results->outsiders, variant) &&
+	       results_variant(results, variant)->purpose == KBENCH_PURPOSE_YARDSTICK;
 }
 
-bool sheet_is_emulated(const struct sheet *sheet)
+bool results_are_emulated(const struct suite_results *results)
 {
-	return sheet->cells->results[0]->quality == QUALITY_EMULATED;
+	return results->cells->results[0]->quality == QUALITY_EMULATED;
 }
 
-bool sheet_is_matrix(const struct sheet *sheet)
+bool results_are_matrix(const struct suite_results *results)
 {
 	size_t nr = 0;
 
-	for_each_key(key, sheet)
+	for_each_key(key, results)
 		nr += key->param->role == KBENCH_ROLE_CPU;
-	return nr == 2 && sheet->axis->param->role == KBENCH_ROLE_CPU;
+	return nr == 2 && results->axis->param->role == KBENCH_ROLE_CPU;
 }
 
-bool stop_is_round(const struct sheet *sheet, const struct stop *stop)
+bool tick_is_round(const struct suite_results *results, const struct tick *tick)
 {
 	int exponent;
 
-	return !sheet->axis->words.nr && sheet->axis->param->role != KBENCH_ROLE_CPU &&
-	       frexp(stop->number / (sheet->axis->param->share_of ? 100 : 1), &exponent) == 0.5;
+	return !results->axis->words.nr && results->axis->param->role != KBENCH_ROLE_CPU &&
+	       frexp(tick->number / (results->axis->param->share_of ? 100 : 1), &exponent) == 0.5;
 }
 
 const char *key_caption(const struct key *key)
@@ -103,7 +105,7 @@ double cell_number(const struct cell *cell, const struct key *key)
 	if (!field)
 		return -1;
 	if (key->words.nr)
-		return names_index(&key->words, field->text);
+		return string_set_index(&key->words, field->text);
 	return whole ? 100 * field->number / fmax(fields_number(&cell->params, whole), 1) :
 		       field->number;
 }
@@ -117,41 +119,42 @@ const char *cell_label(const struct cell *cell, const struct key *key)
 	return mem_printf("%.*g%%", 1 + (number >= 1) + (number >= 10), number);
 }
 
-static char *join_keys(const struct sheet *sheet, const struct cell *cell, const struct key *except)
+static char *join_keys(const struct suite_results *results, const struct cell *cell,
+		       const struct key *except)
 {
 	char *text = NULL;
 
-	for_each_key(key, sheet)
+	for_each_key(key, results)
 		if (key != except && fields_find(&cell->params, key->name))
 			mem_join(&text, " ", "%s=%s", key->name, cell_value(cell, key));
 	return text ?: mem_copy("");
 }
 
-const char *cell_at(const struct sheet *sheet, const struct cell *cell)
+const char *cell_at(const struct suite_results *results, const struct cell *cell)
 {
-	const char *title = join_keys(sheet, cell, NULL);
+	const char *title = join_keys(results, cell, NULL);
 
 	return *title ? mem_printf(" at %s", title) : "";
 }
 
-bool cell_is_mix(const struct sheet *sheet, const struct cell *cell)
+bool cell_is_mix(const struct suite_results *results, const struct cell *cell)
 {
 	for_each_field(field, &cell->params)
-		if (sheet_param(sheet, field->name)->kind == KBENCH_KIND_SIZES)
+		if (results_param(results, field->name)->kind == KBENCH_KIND_SIZES)
 			return true;
 	return false;
 }
 
-static int by_stop(const void *stop, const void *cell)
+static int by_tick(const void *tick, const void *cell)
 {
-	size_t x = *(const size_t *)stop, y = ((const struct cell *)cell)->stop;
+	size_t x = *(const size_t *)tick, y = ((const struct cell *)cell)->tick;
 
 	return (x > y) - (x < y);
 }
 
-const struct cell *curve_at(const struct curve *curve, size_t stop)
+const struct cell *curve_at(const struct curve *curve, size_t tick)
 {
-	return bsearch(&stop, curve->cells, curve->nr, sizeof(*curve->cells), by_stop);
+	return bsearch(&tick, curve->cells, curve->nr, sizeof(*curve->cells), by_tick);
 }
 
 /* The arms of a patch share their cells, so the arm counts as one more parameter. */
@@ -167,92 +170,94 @@ static struct fields params_of(const struct result *result)
 	return params;
 }
 
-static void add_result(struct sheet *sheet, struct names *cells, const struct result *result)
+static void add_result(struct suite_results *results, struct string_set *cells,
+		       const struct result *result)
 {
 	struct result own = { .suite = result->suite, .params = params_of(result) };
-	size_t index = names_add(cells, result_cell_key(&own));
+	size_t index = string_set_add(cells, result_cell_key(&own));
 	struct cell *cell;
 
-	if (index == sheet->nr_cells)
-		mem_push(sheet->cells, sheet->nr_cells)->params = own.params;
-	cell = &sheet->cells[index];
+	if (index == results->nr_cells)
+		mem_push(results->cells, results->nr_cells)->params = own.params;
+	cell = &results->cells[index];
 	*mem_push(cell->results, cell->nr) = result;
-	sheet->nr_results++;
-	names_add(&sheet->variants, result->variant);
-	names_add(&sheet->tasks, result->task);
+	results->nr_results++;
+	string_set_add(&results->variants, result->variant);
+	string_set_add(&results->tasks, result->task);
 	if (!strcmp(result->side, "kernel"))
-		names_add(&sheet->sides, result->side);
+		string_set_add(&results->sides, result->side);
 	for_each_field(field, &own.params)
-		if (sheet->params.nr < MOST_PARAMS)
-			names_add(&sheet->params, field->name);
+		if (results->params.nr < MOST_PARAMS)
+			string_set_add(&results->params, field->name);
 }
 
 /* Whether the other keys alone tell every cell from every other. */
-static bool is_implied(const struct sheet *sheet, const struct key *key)
+static bool is_implied(const struct suite_results *results, const struct key *key)
 {
-	struct names seen = {};
+	struct string_set seen = {};
 
-	for_each_cell(cell, sheet)
-		if (names_add(&seen, join_keys(sheet, cell, key)) != (size_t)(cell - sheet->cells))
+	for_each_cell(cell, results)
+		if (string_set_add(&seen, join_keys(results, cell,
+						    key)) != (size_t)(cell - results->cells))
 			return false;
 	return true;
 }
 
-static bool is_whole(const struct sheet *sheet, const struct key *key)
+static bool is_whole(const struct suite_results *results, const struct key *key)
 {
-	for_each_key(other, sheet)
+	for_each_key(other, results)
 		if (other->param->share_of && !strcmp(other->param->share_of, key->name))
 			return true;
 	return false;
 }
 
-static void add_key(struct sheet *sheet, const char *name)
+static void add_key(struct suite_results *results, const char *name)
 {
-	const struct kb_param *param = sheet_param(sheet, name);
+	const struct kb_param *param = results_param(results, name);
 	struct key key = { .name = name, .title = param->brief ?: name, .param = param };
 	bool has_words = false;
 
-	for_each_cell(cell, sheet) {
+	for_each_cell(cell, results) {
 		const struct field *field = fields_find(&cell->params, name);
 
 		has_words |= field && field->type != FIELD_NUMBER;
-		names_add(&key.words, field ? field->text : "");
+		string_set_add(&key.words, field ? field->text : "");
 	}
 	if (key.words.nr == 1)
 		return;
 	if (!has_words)
-		key.words = (struct names){};
-	*mem_push(sheet->keys, sheet->nr_keys) = key;
+		key.words = (struct string_set){};
+	*mem_push(results->keys, results->nr_keys) = key;
 }
 
 /* A number that follows from the others, as a distance from two offsets, is no key. */
-static void find_keys(struct sheet *sheet)
+static void find_keys(struct suite_results *results)
 {
 	size_t i;
 
-	for_each_name(name, &sheet->params)
-		add_key(sheet, *name);
-	for (i = sheet->nr_keys; i-- > 0;) {
-		struct key *key = &sheet->keys[i];
-		bool stays = key->words.nr || is_whole(sheet, key) ||
+	for_each_string(name, &results->params)
+		add_key(results, *name);
+	for (i = results->nr_keys; i-- > 0;) {
+		struct key *key = &results->keys[i];
+		bool stays = key->words.nr || is_whole(results, key) ||
 			     (key->param->role && !key->param->share_of);
 
-		if (!stays && is_implied(sheet, key))
-			memmove(key, key + 1, (--sheet->nr_keys - i) * sizeof(*key));
+		if (!stays && is_implied(results, key))
+			memmove(key, key + 1, (--results->nr_keys - i) * sizeof(*key));
 	}
 }
 
-static bool is_key(const struct sheet *sheet, const char *name)
+static bool is_key(const struct suite_results *results, const char *name)
 {
-	for_each_key(key, sheet)
+	for_each_key(key, results)
 		if (key->name == name)
 			return true;
 	return false;
 }
 
 /* NULL if no cell has the parameter, or it is a key and they differ in it. */
-static const char *range_of(const struct sheet *sheet, const struct cell *cells, size_t nr,
-			    const char *name)
+static const char *range_of(const struct suite_results *results, const struct cell *cells,
+			    size_t nr, const char *name)
 {
 	const struct field *least = NULL, *most = NULL;
 	bool varies = false;
@@ -266,18 +271,18 @@ static const char *range_of(const struct sheet *sheet, const struct cell *cells,
 		if (field && (!most || field->number > most->number))
 			most = field;
 	}
-	if (!least || (varies && is_key(sheet, name)))
+	if (!least || (varies && is_key(results, name)))
 		return NULL;
 	return least == most ? text_param(least) :
 			       mem_printf("%s..%s", text_param(least), text_param(most));
 }
 
-const char *sheet_common(const struct sheet *sheet, const struct cell *cells, size_t nr)
+const char *results_common(const struct suite_results *results, const struct cell *cells, size_t nr)
 {
 	char *text = NULL;
 
-	for_each_name(name, &sheet->params) {
-		const char *range = range_of(sheet, cells, nr, *name);
+	for_each_string(name, &results->params) {
+		const char *range = range_of(results, cells, nr, *name);
 
 		if (range)
 			mem_join(&text, " ", "%s=%s", *name, range);
@@ -300,16 +305,16 @@ static int rank_of(const struct key *key)
 }
 
 /* The first of the best rank, but of two CPUs the second, which gives a matrix its columns. */
-static void choose_axis(struct sheet *sheet)
+static void choose_axis(struct suite_results *results)
 {
 	int best = -1;
 
-	for_each_key(key, sheet) {
+	for_each_key(key, results) {
 		bool is_cpu = key->param->role == KBENCH_ROLE_CPU;
 
 		if (rank_of(key) + is_cpu > best) {
 			best = rank_of(key);
-			sheet->axis = key;
+			results->axis = key;
 		}
 	}
 }
@@ -324,116 +329,119 @@ static int by_key(const void *a, const void *b, void *key)
 /* By the words, then by the numbers, and along the axis last. */
 static int by_curve(const void *a, const void *b, void *context)
 {
-	const struct sheet *sheet = context;
+	const struct suite_results *results = context;
 	int order = 0;
 
-	for_each_key(key, sheet)
-		if (!order && key != sheet->axis && key->words.nr)
+	for_each_key(key, results)
+		if (!order && key != results->axis && key->words.nr)
 			order = by_key(a, b, key);
-	for_each_key(key, sheet)
-		if (!order && key != sheet->axis)
+	for_each_key(key, results)
+		if (!order && key != results->axis)
 			order = by_key(a, b, key);
-	return order || !sheet->axis ? order : by_key(a, b, (void *)sheet->axis);
+	return order || !results->axis ? order : by_key(a, b, (void *)results->axis);
 }
 
-static void find_stops(struct sheet *sheet)
+static void find_ticks(struct suite_results *results)
 {
-	qsort_r(sheet->cells, sheet->nr_cells, sizeof(*sheet->cells), by_key, (void *)sheet->axis);
-	for_each_cell(cell, sheet) {
-		const char *label = cell_label(cell, sheet->axis);
+	qsort_r(results->cells, results->nr_cells, sizeof(*results->cells), by_key,
+		(void *)results->axis);
+	for_each_cell(cell, results) {
+		const char *label = cell_label(cell, results->axis);
 
-		if (!sheet->nr_stops || strcmp(sheet->stops[sheet->nr_stops - 1].label, label))
-			*mem_push(sheet->stops, sheet->nr_stops) =
-				(struct stop){ cell_number(cell, sheet->axis), label };
-		cell->stop = sheet->nr_stops - 1;
+		if (!results->nr_ticks ||
+		    strcmp(results->ticks[results->nr_ticks - 1].label, label))
+			*mem_push(results->ticks, results->nr_ticks) =
+				(struct tick){ cell_number(cell, results->axis), label };
+		cell->tick = results->nr_ticks - 1;
 	}
 }
 
-static void find_curves(struct sheet *sheet)
+static void find_curves(struct suite_results *results)
 {
 	struct curve *curve = NULL;
 
-	qsort_r(sheet->cells, sheet->nr_cells, sizeof(*sheet->cells), by_curve, sheet);
-	for_each_cell(cell, sheet) {
-		const char *label = join_keys(sheet, cell, sheet->axis);
+	qsort_r(results->cells, results->nr_cells, sizeof(*results->cells), by_curve, results);
+	for_each_cell(cell, results) {
+		const char *label = join_keys(results, cell, results->axis);
 
 		if (!curve || strcmp(curve->label, label)) {
-			curve = mem_push(sheet->curves, sheet->nr_curves);
+			curve = mem_push(results->curves, results->nr_curves);
 			*curve = (struct curve){ .label = label, .cells = cell };
 		}
 		curve->nr++;
 		curve->nr_results += cell->nr;
 	}
-	for_each_curve(each, sheet)
-		if (!sheet->main || each->nr_results > sheet->main->nr_results)
-			sheet->main = each;
+	for_each_curve(each, results)
+		if (!results->main || each->nr_results > results->main->nr_results)
+			results->main = each;
 }
 
 /* How far from the suite's question a variant stands. */
-static int remoteness(const struct sheet *sheet, const char *variant)
+static int remoteness(const struct suite_results *results, const char *variant)
 {
-	enum kbench_purpose purpose = sheet_variant(sheet, variant)->purpose;
+	enum kbench_purpose purpose = results_variant(results, variant)->purpose;
 
 	return purpose == KBENCH_PURPOSE_QUESTION ? 0 : purpose == KBENCH_PURPOSE_RIVAL ? 1 :
 	       purpose == KBENCH_PURPOSE_YARDSTICK ? 3 : 2;
 }
 
 /* A contest needs two. If -f left out a part of the question, the nearest others stand in. */
-static void find_outsiders(struct sheet *sheet)
+static void find_outsiders(struct suite_results *results)
 {
 	size_t nr_yardsticks = 0;
 
-	for_each_name(task, &sheet->tasks) {
-		struct names rivals = sheet_rivals(sheet, *task, *sheet->sides.at);
+	for_each_string(task, &results->tasks) {
+		struct string_set rivals = results_rivals(results, *task, *results->sides.at);
 		size_t nr = 0;
 		int reach;
 
 		for (reach = 0; reach <= 2 && nr < 2; reach++)
-			for_each_name(variant, &rivals)
-				nr += remoteness(sheet, *variant) == reach;
-		for_each_name(variant, &rivals) {
-			nr_yardsticks += remoteness(sheet, *variant) == 3;
-			if (remoteness(sheet, *variant) >= reach)
-				names_add(&sheet->outsiders, *variant);
+			for_each_string(variant, &rivals)
+				nr += remoteness(results, *variant) == reach;
+		for_each_string(variant, &rivals) {
+			nr_yardsticks += remoteness(results, *variant) == 3;
+			if (remoteness(results, *variant) >= reach)
+				string_set_add(&results->outsiders, *variant);
 		}
 	}
 	/* A yardstick that was run alone is the subject. */
-	if (nr_yardsticks == sheet->variants.nr)
-		sheet->outsiders = (struct names){};
+	if (nr_yardsticks == results->variants.nr)
+		results->outsiders = (struct string_set){};
 }
 
-static void arrange(struct sheet *sheet)
+static void arrange(struct suite_results *results)
 {
-	for_each_cell(cell, sheet)
+	for_each_cell(cell, results)
 		for_each_in(result, cell->results, cell->nr)
-			names_add(&sheet->sides, (*result)->side);
-	find_outsiders(sheet);
-	find_keys(sheet);
-	choose_axis(sheet);
-	if (sheet->axis)
-		find_stops(sheet);
+			string_set_add(&results->sides, (*result)->side);
+	find_outsiders(results);
+	find_keys(results);
+	choose_axis(results);
+	if (results->axis)
+		find_ticks(results);
 	else
-		*mem_push(sheet->stops, sheet->nr_stops) = (struct stop){ 0, "" };
-	find_curves(sheet);
+		*mem_push(results->ticks, results->nr_ticks) = (struct tick){ 0, "" };
+	find_curves(results);
 }
 
-struct sheets sheets_build(const struct result *results, size_t nr)
+struct suite_list group_by_suite(const struct result *all, size_t nr)
 {
-	struct names suites = {}, *cells = NULL;
-	struct sheets sheets = {};
+	struct string_set names = {}, *cells = NULL;
+	struct suite_list suites = {};
 	size_t nr_indices = 0;
 
-	for_each_in(result, results, nr) {
-		size_t index = names_add(&suites, result->suite);
+	for_each_in(result, all, nr) {
+		size_t index = string_set_add(&names, result->suite);
 
-		if (index == sheets.nr) {
-			*mem_push(sheets.at, sheets.nr) =
-				(struct sheet){ .suite = result->suite, .about = result->about };
-			*mem_push(cells, nr_indices) = (struct names){};
+		if (index == suites.nr) {
+			*mem_push(suites.at, suites.nr) =
+				(struct suite_results){ .suite = result->suite,
+							.about = result->about };
+			*mem_push(cells, nr_indices) = (struct string_set){};
 		}
-		add_result(&sheets.at[index], &cells[index], result);
+		add_result(&suites.at[index], &cells[index], result);
 	}
-	for_each_sheet(sheet, &sheets)
-		arrange(sheet);
-	return sheets;
+	for_each_suite(results, &suites)
+		arrange(results);
+	return suites;
 }

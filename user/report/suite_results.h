@@ -14,15 +14,15 @@ struct key {
 	const char *name, *title;
 	const struct kb_param *param;
 	/* Its values, if any of them is a word. */
-	struct names words;
+	struct string_set words;
 };
 
 struct cell {
 	struct fields params;
 	const struct result **results;
 	size_t nr;
-	/* Its index in the sheet's @stops. */
-	size_t stop;
+	/* Its index in the sheet's @ticks. */
+	size_t tick;
 };
 
 /* The cells that differ only along the axis, in order. */
@@ -34,42 +34,42 @@ struct curve {
 };
 
 /* A value of the axis. */
-struct stop {
+struct tick {
 	double number;
 	const char *label;
 };
 
-struct sheet {
+struct suite_results {
 	const char *suite;
 	const struct suite *about;
 	struct cell *cells;
 	size_t nr_cells, nr_results;
 	/* The kernel side comes first. */
-	struct names params, variants, tasks, sides;
+	struct string_set params, variants, tasks, sides;
 	/* The variants that the suite's question is not about, so that they win no contest. */
-	struct names outsiders;
+	struct string_set outsiders;
 	struct key *keys;
 	size_t nr_keys;
 
 	/* The key that runs along a table or a chart. NULL if there is no key. */
 	const struct key *axis;
-	struct stop *stops;
-	size_t nr_stops;
+	struct tick *ticks;
+	size_t nr_ticks;
 	struct curve *curves;
 	size_t nr_curves;
 	/* The curve with the most results. It stands for all where there is no room. */
 	const struct curve *main;
 };
 
-struct sheets {
-	struct sheet *at;
+struct suite_list {
+	struct suite_results *at;
 	size_t nr;
 };
 
-#define for_each_sheet(sheet, sheets)	for_each_in(sheet, (sheets)->at, (sheets)->nr)
-#define for_each_cell(cell, sheet)	for_each_in(cell, (sheet)->cells, (sheet)->nr_cells)
-#define for_each_key(key, sheet)	for_each_in(key, (sheet)->keys, (sheet)->nr_keys)
-#define for_each_curve(curve, sheet)	for_each_in(curve, (sheet)->curves, (sheet)->nr_curves)
+#define for_each_suite(results, suites)	for_each_in(results, (suites)->at, (suites)->nr)
+#define for_each_cell(cell, results)	for_each_in(cell, (results)->cells, (results)->nr_cells)
+#define for_each_key(key, results)	for_each_in(key, (results)->keys, (results)->nr_keys)
+#define for_each_curve(curve, results)	for_each_in(curve, (results)->curves, (results)->nr_curves)
 
 /* It follows the name of a variant whose code in this kernel is not what x86-64 runs. */
 #define MARK_UNLIKE_X86	"†"
@@ -79,23 +79,25 @@ const char *variant_label(const struct suite *suite, const char *variant, const 
 /* Whether something else used the core while it was timed. */
 bool core_was_busy(const struct result *result);
 
-struct sheets sheets_build(const struct result *results, size_t nr);
+struct suite_list group_by_suite(const struct result *all, size_t nr);
 
 /* Never NULL: a parameter that the suite does not describe has no help and no role. */
-const struct kb_param *sheet_param(const struct sheet *sheet, const char *name);
+const struct kb_param *results_param(const struct suite_results *results, const char *name);
 /* Never NULL, likewise. */
-const struct variant *sheet_variant(const struct sheet *sheet, const char *name);
+const struct variant *results_variant(const struct suite_results *results, const char *name);
 /* The variants that compete at @task on @side, in the suite's order. */
-struct names sheet_rivals(const struct sheet *sheet, const char *task, const char *side);
+struct string_set results_rivals(const struct suite_results *results, const char *task,
+				 const char *side);
 /* Whether @variant only gives the scale for other variants of the sheet. */
-bool sheet_is_yardstick(const struct sheet *sheet, const char *variant);
-bool sheet_is_emulated(const struct sheet *sheet);
+bool variant_is_yardstick(const struct suite_results *results, const char *variant);
+bool results_are_emulated(const struct suite_results *results);
 /* What @cells have in common, and the range of what follows from their keys: "a=1 b=2..8". */
-const char *sheet_common(const struct sheet *sheet, const struct cell *cells, size_t nr);
+const char *results_common(const struct suite_results *results, const struct cell *cells,
+			   size_t nr);
 /* Whether the cells are pairs of CPUs. */
-bool sheet_is_matrix(const struct sheet *sheet);
+bool results_are_matrix(const struct suite_results *results);
 /* Whether it is a size or a share that is a power of two. */
-bool stop_is_round(const struct sheet *sheet, const struct stop *stop);
+bool tick_is_round(const struct suite_results *results, const struct tick *tick);
 /* "size", or "set (% of bits)". */
 const char *key_caption(const struct key *key);
 
@@ -107,10 +109,10 @@ const char *cell_value(const struct cell *cell, const struct key *key);
 double cell_number(const struct cell *cell, const struct key *key);
 const char *cell_label(const struct cell *cell, const struct key *key);
 /* " at bits=64 set=8", or "" if the sheet has one cell. */
-const char *cell_at(const struct sheet *sheet, const struct cell *cell);
+const char *cell_at(const struct suite_results *results, const struct cell *cell);
 /* Whether it replays several sizes, so that its own size is only their mean. */
-bool cell_is_mix(const struct sheet *sheet, const struct cell *cell);
+bool cell_is_mix(const struct suite_results *results, const struct cell *cell);
 /* NULL if the curve has no cell there. */
-const struct cell *curve_at(const struct curve *curve, size_t stop);
+const struct cell *curve_at(const struct curve *curve, size_t tick);
 
 #endif /* KBENCH_REPORT_SUITE_RESULTS_H */

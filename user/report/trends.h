@@ -6,8 +6,10 @@
 #include "report/suite_results.h"
 
 /* For results that have no rivals. */
-void trends_describe(struct names *sentences, const struct sheet *sheet, const char *side);
+void trends_describe(struct string_set *sentences, const struct suite_results *results,
+		     const char *side);
 /* It adds nothing unless the axis is a number of threads. */
-void trends_describe_scaling(struct names *sentences, const struct sheet *sheet, const char *side);
+void trends_describe_scaling(struct string_set *sentences, const struct suite_results *results,
+			     const char *side);
 
 #endif /* KBENCH_REPORT_TRENDS_H */

@@ -21,14 +21,14 @@
 #define SEVERAL		"several winners"
 
 /* The sentences call a contest a case. */
-struct contests {
-	struct contest *at;
+struct rankings {
+	struct ranking *at;
 	size_t nr;
 };
 
 /* The cases at neighbouring values of one parameter that have the same winner. */
 struct stretch {
-	struct contests group;
+	struct rankings group;
 	const char *winner;
 };
 
@@ -41,39 +41,39 @@ struct split {
 	size_t mixed;
 };
 
-#define for_each_contest(each, group)	for_each_in(each, (group).at, (group).nr)
+#define for_each_ranking(each, group)	for_each_in(each, (group).at, (group).nr)
 
-static struct names winners_of(struct contests group)
+static struct string_set winners_of(struct rankings group)
 {
-	struct names winners = {};
+	struct string_set winners = {};
 
-	for_each_contest(each, group)
+	for_each_ranking(each, group)
 		if (each->winner)
-			names_add(&winners, each->winner->variant);
+			string_set_add(&winners, each->winner->variant);
 	return winners;
 }
 
 /* How many of @group @variant wins, and in *@margins by how much. */
-static size_t count_wins(struct contests group, const char *variant, const char **margins)
+static size_t count_wins(struct rankings group, const char *variant, const char **margins)
 {
 	double least = INFINITY, most = 0;
 	size_t nr = 0;
 
-	for_each_contest(each, group) {
+	for_each_ranking(each, group) {
 		if (!each->winner || strcmp(each->winner->variant, variant))
 			continue;
 		nr++;
-		least = fmin(least, contest_margin(each));
-		most = fmax(most, contest_margin(each));
+		least = fmin(least, ranking_margin(each));
+		most = fmax(most, ranking_margin(each));
 	}
 	*margins = text_factors(least, most);
 	return nr;
 }
 
 /* "a wins 5 of 8 cases, by 1.2x to 3.0x; b wins 2, by 1.1x; 1 undecided" */
-static const char *describe_tally(struct contests group, bool always_count)
+static const char *describe_wins(struct rankings group, bool always_count)
 {
-	struct names winners = winners_of(group);
+	struct string_set winners = winners_of(group);
 	size_t left = group.nr, nr;
 	const char *margins;
 	char *text = NULL;
@@ -81,7 +81,7 @@ static const char *describe_tally(struct contests group, bool always_count)
 	if (!winners.nr)
 		return group.nr > 1 ? mem_printf("no clear winner in %zu cases", group.nr) :
 				      "no clear winner";
-	for_each_name(winner, &winners) {
+	for_each_string(winner, &winners) {
 		nr = count_wins(group, *winner, &margins);
 		left -= nr;
 		mem_join(&text, "; ", "%s wins%s, by %s", *winner,
@@ -99,24 +99,24 @@ static const char *describe_stretch(const struct stretch *stretch)
 	double most = 0;
 
 	if (strcmp(stretch->winner, SEVERAL))
-		return describe_tally(stretch->group, false);
-	for_each_contest(each, stretch->group)
-		most = fmax(most, each->winner ? contest_margin(each) : 0);
+		return describe_wins(stretch->group, false);
+	for_each_ranking(each, stretch->group)
+		most = fmax(most, each->winner ? ranking_margin(each) : 0);
 	return mem_printf("the winner varies, and leads by up to %s", text_factor(most));
 }
 
 /* "Wins" would claim too much where the table has others, which are not its rivals. */
-static const char *describe_single(const struct contest *contest, bool has_others)
+static const char *describe_single(const struct ranking *ranking, bool has_others)
 {
-	const struct result *best = contest->best, *next = contest->next;
+	const struct result *best = ranking->best, *next = ranking->next;
 
-	if (contest->winner && has_others)
+	if (ranking->winner && has_others)
 		return mem_printf("%s beats %s, by %s: %s against %s", best->variant, next->variant,
-				  text_factor(contest_margin(contest)), text_time(best->ns),
+				  text_factor(ranking_margin(ranking)), text_time(best->ns),
 				  text_time(next->ns));
-	if (contest->winner)
+	if (ranking->winner)
 		return mem_printf("%s wins, by %s: %s against %s for %s", best->variant,
-				  text_factor(contest_margin(contest)), text_time(best->ns),
+				  text_factor(ranking_margin(ranking)), text_time(best->ns),
 				  text_time(next->ns), next->variant);
 	return mem_printf("there is no clear winner: %s takes %s%s, and %s %s", best->variant,
 			  text_time(best->ns), best->doubt ? " but is unsteady" : "", next->variant,
@@ -125,16 +125,16 @@ static const char *describe_single(const struct contest *contest, bool has_other
 
 static int by_key(const void *a, const void *b, void *key)
 {
-	double x = cell_number(((const struct contest *)a)->cell, key);
-	double y = cell_number(((const struct contest *)b)->cell, key);
+	double x = cell_number(((const struct ranking *)a)->cell, key);
+	double y = cell_number(((const struct ranking *)b)->cell, key);
 
 	return (x > y) - (x < y);
 }
 
 /* @group follow those of the last stretch. A gap between two wins of one variant is no stretch. */
-static void extend(struct split *split, struct contests group)
+static void extend(struct split *split, struct rankings group)
 {
-	struct names winners = winners_of(group);
+	struct string_set winners = winners_of(group);
 	const char *winner = !winners.nr ? NOBODY : winners.nr > 1 ? SEVERAL : *winners.at;
 	struct stretch *last;
 
@@ -148,11 +148,11 @@ static void extend(struct split *split, struct contests group)
 	last->group.nr = group.at + group.nr - last->group.at;
 }
 
-static struct split split_along(struct contests all, const struct key *key)
+static struct split split_along(struct rankings all, const struct key *key)
 {
-	struct contest *sorted = mem_alloc(all.nr, sizeof(*sorted)), *end = sorted + all.nr;
+	struct ranking *sorted = mem_alloc(all.nr, sizeof(*sorted)), *end = sorted + all.nr;
 	struct split split = { .key = key, .at = mem_alloc(all.nr, sizeof(*split.at)) };
-	struct contests equal;
+	struct rankings equal;
 
 	memcpy(sorted, all.at, all.nr * sizeof(*sorted));
 	qsort_r(sorted, all.nr, sizeof(*sorted), by_key, (void *)key);
@@ -166,13 +166,13 @@ static struct split split_along(struct contests all, const struct key *key)
 }
 
 /* Along the number that best tells the winner. It has no key unless that works for half. */
-static struct split find_crossover(const struct sheet *sheet, struct contests group)
+static struct split find_crossover(const struct suite_results *results, struct rankings group)
 {
 	struct split best = { .mixed = group.nr / 2 + 1 }, split;
 
 	if (winners_of(group).nr < 2)
 		return best;
-	for_each_key(key, sheet) {
+	for_each_key(key, results) {
 		if (key->words.nr)
 			continue;
 		split = split_along(group, key);
@@ -183,12 +183,12 @@ static struct split find_crossover(const struct sheet *sheet, struct contests gr
 }
 
 /* The values that @key has in @group, as "8 to 64" if @between is " to ". */
-static const char *range_of(struct contests group, const struct key *key, const char *between)
+static const char *range_of(struct rankings group, const struct key *key, const char *between)
 {
-	const struct contest *least = group.at, *most = group.at;
+	const struct ranking *least = group.at, *most = group.at;
 	const char *from, *to;
 
-	for_each_contest(each, group) {
+	for_each_ranking(each, group) {
 		least = by_key(each, least, (void *)key) < 0 ? each : least;
 		most = by_key(each, most, (void *)key) > 0 ? each : most;
 	}
@@ -200,31 +200,31 @@ static const char *range_of(struct contests group, const struct key *key, const 
 }
 
 /* "bits=1..2048 pattern=even" */
-static const char *scope_of(const struct sheet *sheet, struct contests group,
+static const char *scope_of(const struct suite_results *results, struct rankings group,
 			    const struct key *except)
 {
 	char *text = NULL;
 
-	for_each_key(key, sheet)
+	for_each_key(key, results)
 		if (key != except)
 			mem_join(&text, " ", "%s=%s", key->name, range_of(group, key, ".."));
 	return text;
 }
 
 /* @opening ends where a further clause may follow. It is "" for all families but the first. */
-static void describe_family(struct names *sentences, const struct sheet *sheet,
-			    struct contests group, const char *opening, bool is_part)
+static void describe_family(struct string_set *sentences, const struct suite_results *results,
+			    struct rankings group, const char *opening, bool is_part)
 {
-	struct split split = find_crossover(sheet, group);
-	const char *scope = is_part || split.key ? scope_of(sheet, group, split.key) : NULL;
+	struct split split = find_crossover(results, group);
+	const char *scope = is_part || split.key ? scope_of(results, group, split.key) : NULL;
 
 	if (scope)
 		opening = mem_printf("%s%s %s", opening, *opening ? ", at" : "At", scope);
 	if (!split.key) {
-		names_printf(sentences, "%s: %s.", opening, describe_tally(group, true));
+		string_set_printf(sentences, "%s: %s.", opening, describe_wins(group, true));
 		return;
 	}
-	names_printf(sentences, "%s:", opening);
+	string_set_printf(sentences, "%s:", opening);
 	for_each_in(stretch, split.at, split.nr) {
 		const char *range = range_of(stretch->group, split.key, " to ");
 		const char *whole = split.key->param->share_of, *name = split.key->name;
@@ -232,71 +232,73 @@ static void describe_family(struct names *sentences, const struct sheet *sheet,
 		range = whole ? mem_printf("%s of %s %s", range, whole, name) :
 				mem_printf("%s %s", name, range);
 		/* Another family may have had the very same item. */
-		names_repeat(sentences, mem_printf("  %s: %s.", range, describe_stretch(stretch)));
+		string_set_append(sentences,
+				  mem_printf("  %s: %s.", range, describe_stretch(stretch)));
 	}
 }
 
 /* A family is the cases whose words agree, such as all with pattern=even. */
-static void describe_families(struct names *sentences, const struct sheet *sheet,
-			      struct contests all, const char *opening)
+static void describe_families(struct string_set *sentences, const struct suite_results *results,
+			      struct rankings all, const char *opening)
 {
-	struct contests families[MOST_FAMILIES] = {};
-	struct names labels = {};
+	struct rankings families[MOST_FAMILIES] = {};
+	struct string_set labels = {};
 	size_t i;
 
-	for_each_contest(each, all) {
+	for_each_ranking(each, all) {
 		char *label = mem_copy("");
 
-		for_each_key(key, sheet)
+		for_each_key(key, results)
 			if (key->words.nr)
 				mem_join(&label, "\n", "%s", cell_value(each->cell, key));
-		i = names_add(&labels, label);
+		i = string_set_add(&labels, label);
 		if (i == MOST_FAMILIES) {
-			describe_family(sentences, sheet, all, opening, false);
+			describe_family(sentences, results, all, opening, false);
 			return;
 		}
 		*mem_push(families[i].at, families[i].nr) = *each;
 	}
 	for (i = 0; i < labels.nr; i++)
-		describe_family(sentences, sheet, families[i], i ? "" : opening, labels.nr > 1);
+		describe_family(sentences, results, families[i], i ? "" : opening, labels.nr > 1);
 }
 
-static void describe_placements(struct names *sentences, struct contests group)
+static void describe_placements(struct string_set *sentences, struct rankings group)
 {
-	struct holding holding = {};
+	struct placement_wins wins = {};
 	size_t placements = 0, shaky = 0;
 
-	for_each_contest(each, group) {
+	for_each_ranking(each, group) {
 		if (!each->winner)
 			continue;
-		holding = verdict_holding(each->winner, each->next);
-		placements = max_t(size_t, placements, holding.placements);
-		shaky += holding.won < holding.placements;
+		wins = verdict_by_placement(each->winner, each->next);
+		placements = max_t(size_t, placements, wins.placements);
+		shaky += wins.won < wins.placements;
 	}
 	if (!placements)
 		return;
 	if (!shaky)
-		names_printf(sentences, "That holds in all %zu placements of the code.",
-			     placements);
+		string_set_printf(sentences, "That holds in all %zu placements of the code.",
+				  placements);
 	else if (group.nr == 1)
-		names_printf(sentences, "That holds in only %zu of %zu placements of the code.",
-			     holding.won, placements);
+		string_set_printf(sentences,
+				  "That holds in only %zu of %zu placements of the code.",
+				  wins.won, placements);
 	else
-		names_printf(sentences, "In %zu of those cases, the winner depends on %s.", shaky,
-			     "where the code is placed");
+		string_set_printf(sentences, "In %zu of those cases, the winner depends on %s.",
+				  shaky, "where the code is placed");
 }
 
 /* A busy core slows some code more than other code, so its winners are its own. */
-static const char *where(struct contests group)
+static const char *where(struct rankings group)
 {
 	size_t busy = 0;
 
-	for_each_contest(each, group)
+	for_each_ranking(each, group)
 		busy += core_was_busy(each->best) || core_was_busy(each->next);
 	return text_where(group.at->best->side, busy, group.nr);
 }
 
-static const char *describe_rivals(struct names rivals, const char *task)
+static const char *describe_rivals(struct string_set rivals, const char *task)
 {
 	if (rivals.nr == 2)
 		return mem_printf("%s against %s", rivals.at[0], rivals.at[1]);
@@ -305,57 +307,60 @@ static const char *describe_rivals(struct names rivals, const char *task)
 	return mem_printf("among %s", text_list(rivals.at, rivals.nr, MOST_NAMED));
 }
 
-void winners_describe(struct names *sentences, const struct sheet *sheet, const char *side)
+void winners_describe(struct string_set *sentences, const struct suite_results *results,
+		      const char *side)
 {
-	struct names tasks = contested_tasks(sheet, side);
+	struct string_set tasks = tasks_with_rivals(results, side);
 
-	for_each_name(task, &tasks) {
-		struct names rivals = sheet_rivals(sheet, *task, side);
+	for_each_string(task, &tasks) {
+		struct string_set rivals = results_rivals(results, *task, side);
 		bool is_duel = rivals.nr == 2;
-		struct contests group = {};
+		struct rankings group = {};
 		const char *opening;
 
-		for_each_cell(cell, sheet) {
-			struct contest contest = contest_in(sheet, cell, *task, side);
+		for_each_cell(cell, results) {
+			struct ranking ranking = ranking_in(results, cell, *task, side);
 
 			/* An empty loop is no rival, and the answer has said so. */
-			if (contest.next && !result_is_empty(contest.best))
-				*mem_push(group.at, group.nr) = contest;
+			if (ranking.next && !result_is_empty(ranking.best))
+				*mem_push(group.at, group.nr) = ranking;
 		}
 		if (!group.nr)
 			continue;
 		opening = mem_printf("%s, %s", where(group), describe_rivals(rivals, *task));
 		if (group.nr == 1)
-			names_printf(sentences, "%s%s, %s.", is_duel ? where(group) : opening,
-				     cell_at(sheet, group.at->cell),
-				     describe_single(group.at, is_duel && sheet->variants.nr > 2));
+			string_set_printf(sentences, "%s%s, %s.", is_duel ? where(group) : opening,
+					  cell_at(results, group.at->cell),
+					  describe_single(group.at, is_duel &&
+							  results->variants.nr > 2));
 		else if (tasks.nr == 1 && winners_of(group).nr > 1)
-			describe_families(sentences, sheet, group, opening);
+			describe_families(sentences, results, group, opening);
 		else
-			describe_family(sentences, sheet, group, opening, false);
+			describe_family(sentences, results, group, opening, false);
 		describe_placements(sentences, group);
 	}
 }
 
-const char *winners_against(const struct sheet *sheet, const char *variant, const char *side)
+const char *winners_against(const struct suite_results *results, const char *variant,
+			    const char *side)
 {
-	struct contests group = {};
+	struct rankings group = {};
 	size_t wins, losses = 0;
 	const char *margins;
 	double worst = 0;
 
-	for_each_cell(cell, sheet) {
+	for_each_cell(cell, results) {
 		const struct result *own = cell_find(cell, variant, side), *best;
-		struct contest contest;
+		struct ranking ranking;
 
-		best = own ? contest_in(sheet, cell, own->task, side).best : NULL;
+		best = own ? ranking_in(results, cell, own->task, side).best : NULL;
 		if (!best)
 			continue;
-		contest = contest_between(cell, own, best);
-		*mem_push(group.at, group.nr) = contest;
-		if (contest.winner == best) {
+		ranking = ranking_between(cell, own, best);
+		*mem_push(group.at, group.nr) = ranking;
+		if (ranking.winner == best) {
 			losses++;
-			worst = fmax(worst, contest_margin(&contest));
+			worst = fmax(worst, ranking_margin(&ranking));
 		}
 	}
 	if (!group.nr)

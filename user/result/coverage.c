@@ -34,7 +34,8 @@ void coverage_judge(const struct coverage *coverage, struct fields *unjudged,
 	for_each_edit(edit, coverage)
 		has_measured |= edit->state == EDIT_MEASURED;
 	if (left_out && (coverage->chosen || !has_measured))
-		fields_add_text(unjudged, "coverage", mem_printf("it did not measure %s", left_out));
+		fields_add_text(unjudged, "coverage",
+				mem_printf("it did not measure %s", left_out));
 	else if (left_out)
 		fields_add_text(caveats, "coverage", mem_printf("Not measured: %s.", left_out));
 	else if (coverage->nr_edits && !has_measured)

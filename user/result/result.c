@@ -9,6 +9,12 @@
 /* An empty loop takes one clock a turn or two, by where it lies. A shared core doubles that. */
 #define EMPTY_SLACK	2.1
 
+const char *const arm_names[NR_ARMS] = {
+	[ARM_BEFORE] = "before",
+	[ARM_AFTER] = "after",
+	[ARM_CONTROL] = "control",
+};
+
 static int by_name(const void *a, const void *b)
 {
 	return strcmp(((const struct field *)a)->name, ((const struct field *)b)->name);

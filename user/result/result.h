@@ -13,6 +13,10 @@ enum quality { QUALITY_QUIET, QUALITY_NOISY, QUALITY_UNGATED, QUALITY_EMULATED }
 enum omission { OMITTED_WRONG, OMITTED_FAILED, OMITTED_SKIPPED, OMITTED_NO_TIME };
 #define OMISSION_NAMES	"wrong,failed,skipped,out of time"
 
+/* The copies of the code that a patch's run holds. The control is the old code once more. */
+enum arm { ARM_BEFORE, ARM_AFTER, ARM_CONTROL, NR_ARMS };
+extern const char *const arm_names[NR_ARMS];
+
 struct kb_reply;
 struct kb_thread;
 

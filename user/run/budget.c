@@ -60,166 +60,170 @@
 /* Emulated times mean nothing, so little is spent on them. */
 #define EMULATED_NS		20000000
 
-static bool has_spent(const struct pace *pace, double share)
+static bool has_spent(const struct budget *budget, double share)
 {
-	return pace->spent_ns >= share * pace->policy->budget_ns;
+	return budget->spent_ns >= share * budget->policy->budget_ns;
 }
 
-static bool has_wasted(const struct pace *pace, double share)
+static bool has_wasted(const struct budget *budget, double share)
 {
-	return !pace->policy->patient && pace->wasted_ns >= share * pace->policy->budget_ns;
+	return !budget->policy->patient && budget->wasted_ns >= share * budget->policy->budget_ns;
 }
 
-static bool owes_fixed_count(const struct pace *pace)
+static bool owes_fixed_count(const struct budget *budget)
 {
-	return pace->round < pace->policy->fixed_replicas;
+	return budget->round < budget->policy->fixed_replicas;
 }
 
-bool pace_is_out_of_time(const struct pace *pace)
+bool budget_is_out_of_time(const struct budget *budget)
 {
-	return has_spent(pace, 1) && (pace->policy->budget_is_firm || !owes_fixed_count(pace));
+	return has_spent(budget, 1) && (budget->policy->budget_is_firm ||
+					!owes_fixed_count(budget));
 }
 
-u64 pace_visit_ns(const struct track *track)
+u64 budget_visit_ns(const struct job *job)
 {
-	return track->early_ns / clamp_t(u32, track->nr_visits, 1, LEAST_REPLICAS);
+	return job->early_ns / clamp_t(u32, job->nr_visits, 1, LEAST_REPLICAS);
 }
 
-u32 pace_wait_ns(const struct pace *pace, const struct track *track)
+u32 budget_wait_ns(const struct budget *budget, const struct job *job)
 {
-	if (!track->series.gate || pace->gave_up)
+	if (!job->samples.gate || budget->gave_up)
 		return 0;
 	/* Arms must run back to back, and can be compared on a shared core too. */
-	if (track->nr_visits < LEAST_REPLICAS || track->series.nr_arms > 1)
+	if (job->nr_visits < LEAST_REPLICAS || job->samples.nr_arms > 1)
 		return BRIEF_WAIT_NS;
-	return clamp_t(u64, WAITS_A_VISIT * pace_visit_ns(track), LEAST_WAIT_NS, MOST_WAIT_NS);
+	return clamp_t(u64, WAITS_A_VISIT * budget_visit_ns(job), LEAST_WAIT_NS, MOST_WAIT_NS);
 }
 
-bool pace_hopes_for_quiet(const struct pace *pace, const struct series *series)
+bool budget_hopes_for_quiet(const struct budget *budget, const struct samples *samples)
 {
-	if (series->nr_arms > 1)
-		return series->nr_quiet * RAREST_QUIET_PAIR >= series->nr ||
-		       (series->nr_quiet * RAREST_WORTH_SEEKING >= series->nr &&
-			series_is_balanced(series) && !series_is_quiet(series));
-	return !pace->gave_up || !series->gate;
+	if (samples->nr_arms > 1)
+		return samples->nr_quiet * RAREST_QUIET_PAIR >= samples->nr ||
+		       (samples->nr_quiet * RAREST_WORTH_SEEKING >= samples->nr &&
+			samples_is_balanced(samples) && !samples_is_quiet(samples));
+	return !budget->gave_up || !samples->gate;
 }
 
-void pace_add_visit(struct pace *pace, struct track *track, u64 ns, bool quiet)
+void budget_add_visit(struct budget *budget, struct job *job, u64 ns, bool quiet)
 {
-	double unbroken = pace->policy->patient ? UNBROKEN_IF_PATIENT : UNBROKEN_TO_GIVE_UP;
-	bool waited = pace_wait_ns(pace, track) > BRIEF_WAIT_NS;
+	double unbroken = budget->policy->patient ? UNBROKEN_IF_PATIENT : UNBROKEN_TO_GIVE_UP;
+	bool waited = budget_wait_ns(budget, job) > BRIEF_WAIT_NS;
 
-	if (track->nr_visits++ < LEAST_REPLICAS)
-		track->early_ns += ns;
-	if (!track->series.gate || owes_fixed_count(pace))
+	if (job->nr_visits++ < LEAST_REPLICAS)
+		job->early_ns += ns;
+	if (!job->samples.gate || owes_fixed_count(budget))
 		return;
 	if (quiet) {
-		pace->unbroken_waste_ns = 0;
+		budget->unbroken_waste_ns = 0;
 	} else if (waited) {
-		pace->wasted_ns += ns;
-		pace->unbroken_waste_ns += ns;
+		budget->wasted_ns += ns;
+		budget->unbroken_waste_ns += ns;
 	}
-	pace->gave_up |= has_spent(pace, SPENT_TO_GIVE_UP) || has_wasted(pace, WASTED_TO_GIVE_UP) ||
-			 pace->unbroken_waste_ns >= unbroken * pace->policy->budget_ns;
+	budget->gave_up |= has_spent(budget, SPENT_TO_GIVE_UP) || has_wasted(budget,
+									     WASTED_TO_GIVE_UP) ||
+			   budget->unbroken_waste_ns >= unbroken * budget->policy->budget_ns;
 }
 
-static double cost_so_far(const struct track *track)
+static double cost_so_far(const struct job *job)
 {
-	return (double)pace_visit_ns(track) * track->nr_visits;
+	return (double)budget_visit_ns(job) * job->nr_visits;
 }
 
-static bool is_due(const struct pace *pace, double cost, size_t nr_arms)
+static bool is_due(const struct budget *budget, double cost, size_t nr_arms)
 {
-	return !pace->round || owes_fixed_count(pace) ||
-	       cost <= fmax((double)ALLOWANCE_NS * nr_arms * pace->round, pace->spent_ns / 16.0);
+	return !budget->round || owes_fixed_count(budget) ||
+	       cost <= fmax((double)ALLOWANCE_NS * nr_arms * budget->round,
+			    budget->spent_ns / 16.0);
 }
 
 /*
  * A slow cell sits rounds out until the quick ones have had as much time. Rivals stay in the
  * same rounds, but for one with bursts, whose samples may be a thousand times as long.
  */
-void pace_choose_due(const struct pace *pace, struct track *first)
+void budget_choose_due(const struct budget *budget, struct job *first)
 {
-	u32 nr_arms = first->series.nr_arms;
+	u32 nr_arms = first->samples.nr_arms;
 	double cost = 0;
 
-	for_each_in(track, first, first->nr_rivals)
-		cost += track->has_bursts ? 0 : cost_so_far(track);
-	for_each_in(track, first, first->nr_rivals)
-		track->due = track->has_bursts ? is_due(pace, cost_so_far(track), nr_arms) :
-						 is_due(pace, cost, nr_arms * first->nr_rivals);
+	for_each_in(job, first, first->nr_rivals)
+		cost += job->has_bursts ? 0 : cost_so_far(job);
+	for_each_in(job, first, first->nr_rivals)
+		job->due = job->has_bursts ? is_due(budget, cost_so_far(job), nr_arms) :
+					     is_due(budget, cost, nr_arms * first->nr_rivals);
 }
 
-static size_t wanted_replicas(const struct pace *pace, const struct series *series)
+static size_t wanted_replicas(const struct budget *budget, const struct samples *samples)
 {
-	if (has_spent(pace, series->memory_bound ? SPENT_FOR_TEN : SPENT_FOR_FIVE) ||
-	    has_wasted(pace, WASTED_FOR_FIVE))
+	if (has_spent(budget, samples->memory_bound ? SPENT_FOR_TEN : SPENT_FOR_FIVE) ||
+	    has_wasted(budget, WASTED_FOR_FIVE))
 		return LEAST_REPLICAS;
 	/* With two predictor modes, five replicas give too wide an interval for a comparison. */
-	if (has_spent(pace, SPENT_FOR_TEN) || has_wasted(pace, WASTED_FOR_TEN))
+	if (has_spent(budget, SPENT_FOR_TEN) || has_wasted(budget, WASTED_FOR_TEN))
 		return WANTED_REPLICAS / 2;
-	if (!series->gate || series->memory_bound || pace->spent_ns > SPARE_NS)
+	if (!samples->gate || samples->memory_bound || budget->spent_ns > SPARE_NS)
 		return WANTED_REPLICAS;
-	return clamp_t(size_t, SPARE_REPLICAS / pace->nr_tracks, WANTED_REPLICAS, MOST_REPLICAS);
+	return clamp_t(size_t, SPARE_REPLICAS / budget->nr_jobs, WANTED_REPLICAS, MOST_REPLICAS);
 }
 
 /* A look comes after each round of the placements, and again if the gate moves after a stop. */
-static bool is_time_to_look(const struct pace *pace, const struct track *track)
+static bool is_time_to_look(const struct budget *budget, const struct job *job)
 {
-	const struct series *series = &track->series;
+	const struct samples *samples = &job->samples;
 
-	if (!pace->policy->threshold ||
-	    series->nr < max_t(size_t, PAIRS_FOR_A_LOOK * series->nr_placements, WANTED_REPLICAS) ||
-	    (series->nr % max_t(u32, series->nr_placements, LEAST_REPLICAS) && !track->done))
+	if (!budget->policy->threshold ||
+	    samples->nr < max_t(size_t, PAIRS_FOR_A_LOOK * samples->nr_placements,
+				WANTED_REPLICAS) ||
+	    (samples->nr % max_t(u32, samples->nr_placements, LEAST_REPLICAS) && !job->done))
 		return false;
-	return series_is_quiet(series) || (pace->spent_ns >= SHARED_LOOK_NS &&
-					   !pace_hopes_for_quiet(pace, series) &&
-					   series_is_balanced(series));
+	return samples_is_quiet(samples) || (budget->spent_ns >= SHARED_LOOK_NS &&
+					     !budget_hopes_for_quiet(budget, samples) &&
+					     samples_is_balanced(samples));
 }
 
-static bool are_arms_finished(const struct pace *pace, const struct track *track)
+static bool are_arms_finished(const struct budget *budget, const struct job *job)
 {
-	const struct series *series = &track->series;
-	size_t most = min_t(size_t, PAIRS_A_PLACEMENT * series->nr_placements, MOST_REPLICAS);
+	const struct samples *samples = &job->samples;
+	size_t most = min_t(size_t, PAIRS_A_PLACEMENT * samples->nr_placements, MOST_REPLICAS);
 
-	if (series->nr_quiet >= max_t(size_t, most, series->nr_placements))
+	if (samples->nr_quiet >= max_t(size_t, most, samples->nr_placements))
 		return true;
-	if (is_time_to_look(pace, track) &&
-	    stopping_is_settled(series, pace->policy->threshold, pace->nr_tracks))
+	if (is_time_to_look(budget, job) &&
+	    stopping_is_settled(samples, budget->policy->threshold, budget->nr_jobs))
 		return true;
 	/* More shared pairs than this add little, and the quiet ones are not coming. */
-	if (series->nr - series->nr_quiet >= 2 * most)
-		return series_is_balanced(series);
+	if (samples->nr - samples->nr_quiet >= 2 * most)
+		return samples_is_balanced(samples);
 	/* The verdict then comes from the placements that have pairs, with a wider interval. */
-	if (pace->spent_ns >= ARMS_NS + ARMS_GRACE_NS &&
-	    series->nr >= max_t(size_t, 2 * series->nr_placements, WANTED_REPLICAS))
+	if (budget->spent_ns >= ARMS_NS + ARMS_GRACE_NS &&
+	    samples->nr >= max_t(size_t, 2 * samples->nr_placements, WANTED_REPLICAS))
 		return true;
-	return (pace->spent_ns >= ARMS_NS || has_spent(pace, SPENT_TO_GIVE_UP)) &&
-	       series_is_balanced(series);
+	return (budget->spent_ns >= ARMS_NS || has_spent(budget, SPENT_TO_GIVE_UP)) &&
+	       samples_is_balanced(samples);
 }
 
-bool pace_is_finished(const struct pace *pace, const struct track *track)
+bool budget_is_finished(const struct budget *budget, const struct job *job)
 {
-	const struct series *series = &track->series;
-	size_t quiet = series->nr_quiet, placements = series->nr_placements;
+	const struct samples *samples = &job->samples;
+	size_t quiet = samples->nr_quiet, placements = samples->nr_placements;
 
-	if (owes_fixed_count(pace))
+	if (owes_fixed_count(budget))
 		return false;
-	if (pace->policy->quality == QUALITY_EMULATED)
-		return series->nr >= LEAST_REPLICAS || track->early_ns > EMULATED_NS;
-	if (series->nr_arms > 1)
-		return are_arms_finished(pace, track);
-	if (!series->gate && track->nr_visits - quiet >= FAILED_OVERLAPS)
+	if (budget->policy->quality == QUALITY_EMULATED)
+		return samples->nr >= LEAST_REPLICAS || job->early_ns > EMULATED_NS;
+	if (samples->nr_arms > 1)
+		return are_arms_finished(budget, job);
+	if (!samples->gate && job->nr_visits - quiet >= FAILED_OVERLAPS)
 		return true;
-	if (series->gate && pace->gave_up)
+	if (samples->gate && budget->gave_up)
 		return quiet >= LEAST_REPLICAS ||
-		       series->nr >= (has_spent(pace, SPENT_FOR_FIVE) ? LEAST_REPLICAS :
-									SHARED_REPLICAS);
-	if (quiet < DIV_ROUND_UP(wanted_replicas(pace, series), placements) * placements)
-		return series->memory_bound && placements == 1 && quiet >= REPLICAS_IN_MEMORY &&
-		       series_width(series) <= TIGHT_IN_MEMORY;
+		       samples->nr >= (has_spent(budget, SPENT_FOR_FIVE) ? LEAST_REPLICAS :
+									   SHARED_REPLICAS);
+	if (quiet < DIV_ROUND_UP(wanted_replicas(budget, samples), placements) * placements)
+		return samples->memory_bound && placements == 1 && quiet >= REPLICAS_IN_MEMORY &&
+		       samples_width(samples) <= TIGHT_IN_MEMORY;
 	if (quiet % placements)
 		return false;
-	return !series->gate || quiet >= DOUBTFUL_REPLICAS || has_spent(pace, SPENT_FOR_FIVE) ||
-	       has_wasted(pace, WASTED_FOR_FIVE) || isfinite(series_width(series));
+	return !samples->gate || quiet >= DOUBTFUL_REPLICAS || has_spent(budget, SPENT_FOR_FIVE) ||
+	       has_wasted(budget, WASTED_FOR_FIVE) || isfinite(samples_width(samples));
 }

@@ -6,9 +6,9 @@
 #include "run/job.h"
 #include "run/schedule.h"
 
-struct pace {
+struct budget {
 	const struct policy *policy;
-	size_t nr_tracks;
+	size_t nr_jobs;
 	u32 round;
 	u64 spent_ns;
 	/* On visits that waited for a quiet core in vain: in all, and since the last quiet one. */
@@ -17,17 +17,17 @@ struct pace {
 	bool gave_up;
 };
 
-bool pace_is_out_of_time(const struct pace *pace);
-/* What a visit to @track takes if it does not wait; 0 before the first. */
-u64 pace_visit_ns(const struct track *track);
+bool budget_is_out_of_time(const struct budget *budget);
+/* What a visit to @job takes if it does not wait; 0 before the first. */
+u64 budget_visit_ns(const struct job *job);
 /* How long each request of the next visit may wait for a quiet core. */
-u32 pace_wait_ns(const struct pace *pace, const struct track *track);
-/* Whether @series is likely to be made of quiet visits in the end, and not of shared ones. */
-bool pace_hopes_for_quiet(const struct pace *pace, const struct series *series);
+u32 budget_wait_ns(const struct budget *budget, const struct job *job);
+/* Whether @samples is likely to be made of quiet visits in the end, and not of shared ones. */
+bool budget_hopes_for_quiet(const struct budget *budget, const struct samples *samples);
 /* Take account of a visit that took @ns. */
-void pace_add_visit(struct pace *pace, struct track *track, u64 ns, bool quiet);
+void budget_add_visit(struct budget *budget, struct job *job, u64 ns, bool quiet);
 /* Mark the tracks that take part in this round, in the cell that begins with @first. */
-void pace_choose_due(const struct pace *pace, struct track *first);
-bool pace_is_finished(const struct pace *pace, const struct track *track);
+void budget_choose_due(const struct budget *budget, struct job *first);
+bool budget_is_finished(const struct budget *budget, const struct job *job);
 
 #endif /* KBENCH_RUN_BUDGET_H */

@@ -88,7 +88,7 @@ static struct spikes find_spikes(const double *steps, size_t nr)
 	return spikes;
 }
 
-static bool follows_absence(const struct trace *trace, const struct spike *spike)
+static bool follows_absence(const struct step_trace *trace, const struct spike *spike)
 {
 	size_t back;
 
@@ -103,7 +103,7 @@ static bool follows_absence(const struct trace *trace, const struct spike *spike
  * to that, which then has the size that the same interruption has when it strikes a step.
  * Returns the excess that was taken from @own.
  */
-static double remove_aftermaths(const struct trace *trace, struct spikes *own,
+static double remove_aftermaths(const struct step_trace *trace, struct spikes *own,
 				struct spikes *control)
 {
 	size_t first = trace->nr - trace->nr_controls, next = 0, kept = 0;
@@ -148,7 +148,7 @@ static double least_of_class(const struct spikes *spikes, double ceiling, double
 }
 
 /* The spikes of one range of sizes. */
-struct class {
+struct spike_class {
 	size_t nr;
 	double excess;
 	/* Those since the control began: in the steps, and in an equal time of the control. */
@@ -175,10 +175,10 @@ static double find_period(double *gaps, size_t nr)
 	return 4 * near >= 3 * nr ? sum / near : 0;
 }
 
-static struct class describe(const struct trace *trace, const struct spikes *own,
-			     const struct spikes *control, double least, double ceiling)
+static struct spike_class describe(const struct step_trace *trace, const struct spikes *own,
+				   const struct spikes *control, double least, double ceiling)
 {
-	struct class class = {};
+	struct spike_class class = {};
 	size_t last = 0, nr_gaps = 0;
 	double *gaps = NULL;
 
@@ -201,7 +201,7 @@ static struct class describe(const struct trace *trace, const struct spikes *own
 	return class;
 }
 
-static bool is_own(const struct class *class)
+static bool is_own(const struct spike_class *class)
 {
 	if (class->period && class->own + 1 >= PERIODIC_SPIKES && class->own > 4 * class->control)
 		return true;
@@ -214,7 +214,7 @@ static bool is_own(const struct class *class)
 	       class->own - class->control >= SIGMAS * sqrt(class->own + class->control);
 }
 
-static bool is_noise(const struct class *class, size_t horizon, bool last)
+static bool is_noise(const struct spike_class *class, size_t horizon, bool last)
 {
 	if (last)
 		return class->control || class->longest_gap >= horizon;
@@ -222,7 +222,7 @@ static bool is_noise(const struct class *class, size_t horizon, bool last)
 }
 
 /* A pause of the host, or work that is done only while a structure grows. */
-static bool has_ceased(const struct class *class, size_t horizon)
+static bool has_ceased(const struct spike_class *class, size_t horizon)
 {
 	return class->longest_gap >= fmax(fmin(1 + class->nr, MOST_HORIZONS) * horizon,
 					  2 * class->period);
@@ -233,7 +233,7 @@ static bool has_ceased(const struct class *class, size_t horizon)
  * the mean away from the median, or make the steps scatter. A sibling does so only in the blocks
  * where it comes or goes.
  */
-static bool is_uneven(const struct trace *trace, double base)
+static bool is_uneven(const struct step_trace *trace, double base)
 {
 	size_t nr = trace->nr / BLOCK, i;
 	double *skews = mem_alloc(nr, sizeof(*skews)), *squares = mem_alloc(nr, sizeof(*squares));
@@ -259,7 +259,7 @@ static bool is_uneven(const struct trace *trace, double base)
 }
 
 /* Any stretch of a whole number of periods holds the same number of bursts. */
-static void set_span(struct bursts *bursts, const struct class *class, size_t nr_steps)
+static void set_span(struct bursts *bursts, const struct spike_class *class, size_t nr_steps)
 {
 	double gap = class->period ?: (double)nr_steps / class->nr;
 
@@ -268,7 +268,7 @@ static void set_span(struct bursts *bursts, const struct class *class, size_t nr
 	bursts->least_span = gap * (class->period ? 1 : FEWEST_RANDOM);
 }
 
-struct bursts bursts_find(const struct trace *trace, size_t horizon, bool last)
+struct bursts bursts_find(const struct step_trace *trace, size_t horizon, bool last)
 {
 	struct spikes own = find_spikes(trace->steps, trace->nr);
 	struct spikes control = find_spikes(trace->controls, trace->nr_controls);
@@ -283,7 +283,7 @@ struct bursts bursts_find(const struct trace *trace, size_t horizon, bool last)
 
 	while (!bursts.finding &&
 	       (least = least_of_class(&own, ceiling, LEAST_SHARE * own.base * trace->nr))) {
-		struct class class = describe(trace, &own, &control, least, ceiling);
+		struct spike_class class = describe(trace, &own, &control, least, ceiling);
 
 		if (is_own(&class) && !has_ceased(&class, horizon))
 			set_span(&bursts, &class, trace->nr);

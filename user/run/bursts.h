@@ -8,7 +8,7 @@
 
 #include <kbench/platform.h>
 
-struct trace {
+struct step_trace {
 	/* The calls in each step, and its ns. */
 	u32 step_ops;
 	double *steps;
@@ -34,6 +34,6 @@ struct bursts {
  * Bursts that recur within @horizon steps are looked for, and @trace is at least that long.
  * With @last no more steps will come, so less evidence is enough to put a spike down to noise.
  */
-struct bursts bursts_find(const struct trace *trace, size_t horizon, bool last);
+struct bursts bursts_find(const struct step_trace *trace, size_t horizon, bool last);
 
 #endif /* KBENCH_RUN_BURSTS_H */

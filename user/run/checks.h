@@ -11,9 +11,9 @@
  * variant that fails is omitted from @timed, and @report says why.
  */
 void checks_run(struct side *side, const struct plan *plan, const struct policy *policy,
-		struct tracks *timed, struct report *report);
-/* Check one of @tracks in all of its arms, and omit it if it fails. Returns a request's error. */
-int checks_run_one(struct side *side, struct tracks *tracks, struct track *track,
+		struct jobs *timed, struct report *report);
+/* Check one of @jobs in all of its arms, and omit it if it fails. Returns a request's error. */
+int checks_run_one(struct side *side, struct jobs *jobs, struct job *job,
 		   struct kb_order order);
 
 #endif /* KBENCH_RUN_CHECKS_H */

@@ -51,8 +51,8 @@ static void collect(const struct kb_count *count, const struct kb_reply *reply, 
  * No interrupt is in an exact count, so a sample that stands out holds work that the operation
  * put off, or harder input. That belongs in the figure, which is therefore the mean.
  */
-static int reduce_exact(struct side *side, const struct job *job, struct kb_order order, u32 slot,
-			const struct kb_reply *first, struct counter *counter)
+static int reduce_exact(struct side *side, const struct workload *workload, struct kb_order order,
+			u32 slot, const struct kb_reply *first, struct counter *counter)
 {
 	struct estimate mean;
 	struct kb_reply reply;
@@ -69,7 +69,7 @@ static int reduce_exact(struct side *side, const struct job *job, struct kb_orde
 		if ((nr > 1 && mean.error <= EXACT_ERROR * mean.centre) ||
 		    requests++ == MOST_REQUESTS)
 			break;
-		err = side->run(side, job, &order, &reply);
+		err = side->run(side, workload, &order, &reply);
 		if (!err)
 			collect(reply.counts, &reply, &values, &nr);
 	}
@@ -114,7 +114,7 @@ static bool is_crowded(const struct kb_order *order, const struct kb_reply *repl
 	return false;
 }
 
-int counting_take(struct counting *counting, struct side *side, const struct job *job,
+int counting_take(struct counting *counting, struct side *side, const struct workload *workload,
 		  struct kb_order order, struct result *result)
 {
 	size_t indices[KBENCH_MAX_EVENTS], first, next, i;
@@ -130,7 +130,7 @@ int counting_take(struct counting *counting, struct side *side, const struct job
 		next = fill_pass(counting, first, &order, indices);
 		if (!order.nr_events)
 			continue;
-		err = side->run(side, job, &order, &reply);
+		err = side->run(side, workload, &order, &reply);
 		if (err)
 			return err;
 		if (is_crowded(&order, &reply) && order.nr_events > 1 && counting->at_once != 1) {
@@ -146,7 +146,7 @@ int counting_take(struct counting *counting, struct side *side, const struct job
 			if (reply.counts[i].error || !reply.nr_samples)
 				continue;
 			if (is_exact(counting, side, order.events[i]))
-				err = reduce_exact(side, job, order, i, &reply, counter);
+				err = reduce_exact(side, workload, order, i, &reply, counter);
 			else
 				reduce(&reply.counts[i], &reply, counter);
 			if (err)

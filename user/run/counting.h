@@ -18,7 +18,7 @@ struct counting {
 };
 
 /* Give @result its counters. @order says which input, and how to wait. */
-int counting_take(struct counting *counting, struct side *side, const struct job *job,
+int counting_take(struct counting *counting, struct side *side, const struct workload *workload,
 		  struct kb_order order, struct result *result);
 /* When the side is done: mark what never counted, in @counting and in @result. */
 void counting_finish(struct counting *counting, struct result *result);

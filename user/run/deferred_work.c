@@ -37,13 +37,13 @@
 /* One arm of one track. */
 struct watch {
 	struct side *side;
-	struct tracks *tracks;
-	struct track *track;
+	struct jobs *jobs;
+	struct job *job;
 	enum arm arm;
 	struct kb_order order;
-	struct trace trace;
+	struct step_trace trace;
 	/* The least that a step has cost in any request, with its resets and messages. */
-	double pace_ns;
+	double step_cost_ns;
 	/* The calls in its horizon; 0 if it was not watched. */
 	double watched;
 	struct bursts bursts;
@@ -52,28 +52,28 @@ struct watch {
 /* Add up to @nr steps to the trace. Returns false if the watch must end. */
 static bool extend(struct watch *watch, size_t nr)
 {
-	struct job job = track_job(watch->track);
+	struct workload workload = job_workload(watch->job);
 	u32 stride = watch->order.trace_control ? 2 : 1, i;
-	struct trace *trace = &watch->trace;
+	struct step_trace *trace = &watch->trace;
 	u64 start = watch->side->now_ns();
 	struct kb_reply reply;
 	double ns;
 	int err;
 
 	watch->order.trace_steps = min_t(size_t, nr, KBENCH_MAX_TRACE / stride);
-	err = watch->side->run(watch->side, &job, &watch->order, &reply);
+	err = watch->side->run(watch->side, &workload, &watch->order, &reply);
 	if (interrupted())
 		return false;
 	if (err || reply.nr_trace < stride) {
-		tracks_take_error(watch->tracks, watch->track, watch->arm, err ?: -EPROTO,
-				  reply.why);
+		jobs_take_error(watch->jobs, watch->job, watch->arm, err ?: -EPROTO,
+				reply.why);
 		return false;
 	}
 	/* Another client came in between, and the input was set up again. */
 	if (!reply.resumed) {
 		trace->nr = 0;
 		trace->nr_controls = 0;
-		watch->pace_ns = INFINITY;
+		watch->step_cost_ns = INFINITY;
 	}
 	watch->trace.step_ops = reply.ops;
 	for (i = 0; i + stride <= reply.nr_trace; i += stride) {
@@ -87,7 +87,7 @@ static bool extend(struct watch *watch, size_t nr)
 				reply.trace[i + 1] * 1e6 / reply.clock.khz;
 	}
 	ns = watch->side->now_ns() - start;
-	watch->pace_ns = fmin(watch->pace_ns, ns / (reply.nr_trace / stride));
+	watch->step_cost_ns = fmin(watch->step_cost_ns, ns / (reply.nr_trace / stride));
 	return true;
 }
 
@@ -100,7 +100,7 @@ static bool is_before(const struct watch *watch, double deadline_ns)
  * Watch for a whole horizon of calls, or for @allowed_ns but at least @least_ops calls.
  * Returns that horizon in steps, or 0.
  */
-static size_t look(struct watch *watch, double allowed_ns, u64 least_ops)
+static size_t watch_alone(struct watch *watch, double allowed_ns, u64 least_ops)
 {
 	/* Time that a burst takes must not shorten the horizon, so this deadline is loose. */
 	double deadline_ns = watch->side->now_ns() + SECOND_LOOKS * allowed_ns + MOST_SAMPLE_NS;
@@ -112,14 +112,14 @@ static size_t look(struct watch *watch, double allowed_ns, u64 least_ops)
 		if (!extend(watch, horizon - watch->trace.nr))
 			return 0;
 		horizon = ceil(fmax(fmin((double)HORIZON_OPS / watch->trace.step_ops,
-					 allowed_ns / watch->pace_ns),
+					 allowed_ns / watch->step_cost_ns),
 				    (double)least_ops / watch->trace.step_ops));
 	} while (watch->trace.nr < horizon && (least_ops || is_before(watch, deadline_ns)));
 	return min_t(size_t, horizon, watch->trace.nr);
 }
 
 /* Go on beside the control, until it is known whose the spikes are. */
-static void look_again(struct watch *watch, size_t horizon, double deadline_ns)
+static void watch_with_control(struct watch *watch, size_t horizon, double deadline_ns)
 {
 	bool last = false;
 
@@ -147,16 +147,16 @@ static double watch_arm(struct watch *watch, const struct policy *policy, double
 
 	watch->order = (struct kb_order){
 		.seed = policy->seed, .sample_ns = SAMPLE_NS,
-		.copy = watch->arm * watch->track->series.nr_placements,
+		.copy = watch->arm * watch->job->samples.nr_placements,
 		/* No visit has this number, so the input is a new one. */
 		.replica = U32_MAX,
 	};
-	horizon = look(watch, allowed_ns, least_ops);
+	horizon = watch_alone(watch, allowed_ns, least_ops);
 	now = watch->side->now_ns();
 	if (horizon) {
 		watch->bursts = bursts_find(&watch->trace, horizon, false);
-		look_again(watch, horizon, now + fmax(SECOND_LOOKS * (now - start),
-						      SHARE_FOR_ONE * (end_ns - now)));
+		watch_with_control(watch, horizon, now + fmax(SECOND_LOOKS * (now - start),
+							      SHARE_FOR_ONE * (end_ns - now)));
 		watch->watched = fmin(horizon, watch->trace.nr) * watch->trace.step_ops;
 	}
 	mem_free(watch->trace.steps);
@@ -165,17 +165,17 @@ static double watch_arm(struct watch *watch, const struct policy *policy, double
 	return now - start;
 }
 
-static void add_caveat(struct track *track, const char *name, const char *sentence)
+static void add_caveat(struct job *job, const char *name, const char *sentence)
 {
-	for_each_in(result, track->results, track->series.nr_arms)
+	for_each_in(result, job->results, job->samples.nr_arms)
 		result_add_caveat(result, name, sentence);
 }
 
 /* The figure may be far out, so it is not to be called quiet. */
-static void add_doubt(struct track *track, const char *sentence)
+static void add_doubt(struct job *job, const char *sentence)
 {
-	add_caveat(track, "bursts_uncertain", sentence);
-	track->doubt = "bursts";
+	add_caveat(job, "bursts_uncertain", sentence);
+	job->doubt = "bursts";
 }
 
 /* What a sample of @watch's arm must take to hold its bursts; 0 if it has none. */
@@ -192,7 +192,7 @@ static double span_steps(const struct watch *watch)
  * All arms get samples of about the same number of calls. Otherwise bursts that are just too
  * small to be noticed in one arm would count only in the other.
  */
-static void set_spans(struct track *track, const struct watch *watches, size_t nr)
+static void set_spans(struct job *job, const struct watch *watches, size_t nr)
 {
 	double most_ops = 0, most_ns = 0;
 	u32 arm;
@@ -201,25 +201,25 @@ static void set_spans(struct track *track, const struct watch *watches, size_t n
 		most_ops = fmax(most_ops, span_steps(watch) * watch->trace.step_ops);
 		most_ns = fmax(most_ns, span_steps(watch) * watch->bursts.mean);
 	}
-	if (track->series.threaded) {
-		track->sample_ns = fmin(THREAD_SPANS * most_ns, KBENCH_MAX_SAMPLE_NS);
+	if (job->samples.threaded) {
+		job->sample_ns = fmin(THREAD_SPANS * most_ns, KBENCH_MAX_SAMPLE_NS);
 		if (THREAD_SPANS * most_ns > KBENCH_MAX_SAMPLE_NS)
-			add_doubt(track, "Its bursts are too far apart for samples with threads.");
+			add_doubt(job, "Its bursts are too far apart for samples with threads.");
 		return;
 	}
-	for (arm = 0; arm < track->series.nr_arms; arm++) {
+	for (arm = 0; arm < job->samples.nr_arms; arm++) {
 		const struct watch *watch = &watches[arm == ARM_AFTER];
 		double unit = span_steps(watch) ?: 1;
 		double steps = fmin(most_ops / watch->trace.step_ops,
 				    fmin(2 * most_ns, MOST_SAMPLE_NS / 2) / watch->bursts.mean);
 
-		track->sample_ops[arm] = fmin(round(fmax(round(steps / unit), 1) * unit *
-						    watch->trace.step_ops), U32_MAX);
-		track->results[arm].sample_ops = track->sample_ops[arm];
+		job->sample_ops[arm] = fmin(round(fmax(round(steps / unit), 1) * unit *
+						  watch->trace.step_ops), U32_MAX);
+		job->results[arm].sample_ops = job->sample_ops[arm];
 	}
 }
 
-static void conclude(struct track *track, const struct watch *watches, size_t nr, bool cold)
+static void conclude(struct job *job, const struct watch *watches, size_t nr, bool cold)
 {
 	bool found = false;
 	double noise = 0;
@@ -230,10 +230,10 @@ static void conclude(struct track *track, const struct watch *watches, size_t nr
 
 		if (bursts->finding == BURSTS_UNDECIDED ||
 		    span_steps(watch) * bursts->mean > MOST_SAMPLE_NS) {
-			track_omit(track, watch->arm, OMITTED_NO_TIME,
-				   mem_printf("rare slow calls make it about %.3g ns a call, %s",
-					      bursts->mean / watch->trace.step_ops,
-					      "but are too far apart to be timed"));
+			job_omit(job, watch->arm, OMITTED_NO_TIME,
+				 mem_printf("rare slow calls make it about %.3g ns a call, %s",
+					    bursts->mean / watch->trace.step_ops,
+					    "but are too far apart to be timed"));
 			return;
 		}
 		found |= bursts->finding == BURSTS_FOUND;
@@ -241,87 +241,87 @@ static void conclude(struct track *track, const struct watch *watches, size_t nr
 	}
 	if (!found) {
 		/* Its steps were even, but another number of calls might split a short period. */
-		for (arm = 0; arm < track->series.nr_arms; arm++)
-			track->sample_ops[arm] = watches[arm == ARM_AFTER].trace.step_ops;
+		for (arm = 0; arm < job->samples.nr_arms; arm++)
+			job->sample_ops[arm] = watches[arm == ARM_AFTER].trace.step_ops;
 		if (noise > 2 * MOST_NOISE)
-			add_caveat(track, "interrupted",
+			add_caveat(job, "interrupted",
 				   "It was interrupted so often that small bursts could hide.");
 		return;
 	}
 	if (cold) {
-		add_doubt(track, "It works in bursts, which cold samples are too short to hold.");
+		add_doubt(job, "It works in bursts, which cold samples are too short to hold.");
 		return;
 	}
-	add_caveat(track, "bursts", "It does work in bursts, and its time is the mean with them.");
+	add_caveat(job, "bursts", "It does work in bursts, and its time is the mean with them.");
 	if (noise > MOST_NOISE)
-		add_doubt(track, "Its samples are too long to leave interruptions out.");
-	track->has_bursts = true;
-	set_spans(track, watches, nr);
-	track_restart(track);
+		add_doubt(job, "Its samples are too long to leave interruptions out.");
+	job->has_bursts = true;
+	set_spans(job, watches, nr);
+	job_restart(job);
 }
 
-static const struct variant *variant_of(const struct track *track)
+static const struct variant *variant_of(const struct job *job)
 {
-	return suite_find(track->suite, track->item->variant->name);
+	return suite_find(job->suite, job->item->variant->name);
 }
 
 /* The control is the same code as the first arm, so it is not watched. */
-static size_t arms_to_watch(const struct track *track)
+static size_t arms_to_watch(const struct job *job)
 {
-	if (track->omitted || !track->series.nr || !variant_of(track)->has_state)
+	if (job->omitted || !job->samples.nr || !variant_of(job)->has_state)
 		return 0;
-	return min_t(size_t, track->series.nr_arms, ARM_CONTROL);
+	return min_t(size_t, job->samples.nr_arms, ARM_CONTROL);
 }
 
 /* Each arm may take @allowed_ns. Returns what they took, less any second looks. */
-static double watch_track(struct watch watch, const struct policy *policy, double allowed_ns,
-			  double end_ns)
+static double watch_job(struct watch watch, const struct policy *policy, double allowed_ns,
+			double end_ns)
 {
-	struct track *track = watch.track;
-	double call_ns = track->series.visits->points->ns, watched = INFINITY, spent_ns = 0;
+	struct job *job = watch.job;
+	double call_ns = job->samples.visits->samples->ns, watched = INFINITY, spent_ns = 0;
 	struct watch watches[ARM_CONTROL];
-	size_t nr = arms_to_watch(track);
+	size_t nr = arms_to_watch(job);
 
 	for_each_in(each, watches, nr) {
 		*each = watch;
 		each->arm = each - watches;
-		if (!track->omitted && !interrupted() && is_before(each, end_ns) &&
+		if (!job->omitted && !interrupted() && is_before(each, end_ns) &&
 		    FEWEST_STEPS * call_ns <= allowed_ns)
 			spent_ns += watch_arm(each, policy, allowed_ns, end_ns);
 		watched = fmin(watched, each->watched);
 	}
-	for_each_in(result, track->results, track->series.nr_arms)
+	for_each_in(result, job->results, job->samples.nr_arms)
 		result->watched = watched;
-	add_caveat(track, "other_contexts",
+	add_caveat(job, "other_contexts",
 		   "Work left to RCU callbacks, workqueues or task work is not counted.");
 	if (watched < HORIZON_OPS)
-		add_caveat(track, "short_watch",
+		add_caveat(job, "short_watch",
 			   "Work that is put off for up to a million calls may have been missed.");
-	if (watched && !track->omitted && !interrupted())
-		conclude(track, watches, nr, policy->cold_bytes);
+	if (watched && !job->omitted && !interrupted())
+		conclude(job, watches, nr, policy->cold_bytes);
 	return spent_ns;
 }
 
-void watch_tracks(struct side *side, const struct policy *policy, struct tracks *tracks,
-		  u64 left_ns)
+void deferred_work_find(struct side *side, const struct policy *policy, struct jobs *jobs,
+			u64 left_ns)
 {
 	double end_ns = side->now_ns() + left_ns, pool_ns = SHARE_FOR_ALL * left_ns;
 	size_t nr_left = 0;
 
-	for_each_track(track, tracks)
-		nr_left += arms_to_watch(track);
-	for_each_track(track, tracks) {
-		struct watch watch = { .side = side, .tracks = tracks, .track = track };
-		size_t nr = arms_to_watch(track);
+	for_each_job(job, jobs)
+		nr_left += arms_to_watch(job);
+	for_each_job(job, jobs) {
+		struct watch watch = { .side = side, .jobs = jobs, .job = job };
+		size_t nr = arms_to_watch(job);
 		double allowed_ns;
 
 		if (!nr)
 			continue;
 		allowed_ns = clamp_t(double, pool_ns / nr_left, LEAST_NS,
-				     variant_of(track)->resets ? MOST_NS_WITH_RESETS : MOST_NS);
+				     variant_of(job)->resets ? MOST_NS_WITH_RESETS : MOST_NS);
 		if (policy->quality == QUALITY_EMULATED)
 			allowed_ns /= EMULATOR_SLOWNESS;
 		nr_left -= nr;
-		pool_ns -= watch_track(watch, policy, allowed_ns, end_ns);
+		pool_ns -= watch_job(watch, policy, allowed_ns, end_ns);
 	}
 }

@@ -7,10 +7,10 @@
 #include "run/schedule.h"
 
 /*
- * Call it after each of @tracks has had one visit. One that needs longer samples loses that
+ * Call it after each of @jobs has had one visit. One that needs longer samples loses that
  * visit, and one whose bursts cannot be timed is omitted. It takes part of @left_ns.
  */
-void watch_tracks(struct side *side, const struct policy *policy, struct tracks *tracks,
-		  u64 left_ns);
+void deferred_work_find(struct side *side, const struct policy *policy, struct jobs *jobs,
+			u64 left_ns);
 
 #endif /* KBENCH_RUN_DEFERRED_WORK_H */

@@ -6,7 +6,7 @@
 #define RATE_BIN	0.005
 #define COST_BIN	0.02
 /* A histogram bin with this many readings is a mode: a state of the core, and not chance. */
-#define PILE		40
+#define MODE_READINGS		40
 /* In a long run even chance piles up, so a cost must also hold one reading in this many. */
 #define RAREST_COST	200
 #define TOLERANCE	0.02
@@ -64,9 +64,9 @@ static u64 height(const u32 *bins, int bin)
 }
 
 /* The first bin from @bin on where readings pile up, or 0. */
-static int find_pile(const struct cost_histogram *histogram, int bin)
+static int find_mode(const struct cost_histogram *histogram, int bin)
 {
-	u64 enough = 2 * max_t(u32, PILE, histogram->nr / RAREST_COST);
+	u64 enough = 2 * max_t(u32, MODE_READINGS, histogram->nr / RAREST_COST);
 
 	for (; bin < GATE_COST_BINS - 1; bin++)
 		if (height(histogram->bins, bin) >= enough)
@@ -76,7 +76,7 @@ static int find_pile(const struct cost_histogram *histogram, int bin)
 
 static double find_least(const struct cost_histogram *histogram)
 {
-	int first = find_pile(histogram, 1), best = first, bin;
+	int first = find_mode(histogram, 1), best = first, bin;
 
 	if (!first)
 		return 0;
@@ -97,7 +97,7 @@ static double find_peak(const struct gate *gate)
 	int reach = 2 * TOLERANCE / RATE_BIN, best, bin;
 	const u32 *bins = gate->bins;
 
-	for (best = GATE_RATE_BINS - 2; best > 0 && bins[best] < PILE; best--)
+	for (best = GATE_RATE_BINS - 2; best > 0 && bins[best] < MODE_READINGS; best--)
 		;
 	if (!best)
 		return 0;
@@ -120,7 +120,7 @@ static bool saw_sibling_come_and_go(const struct gate *gate)
 {
 	const struct cost_histogram *window = &gate->costs[GATE_WINDOW];
 
-	return window->least && find_pile(window, log(most_cost(gate, GATE_WINDOW)) / COST_BIN + 2);
+	return window->least && find_mode(window, log(most_cost(gate, GATE_WINDOW)) / COST_BIN + 2);
 }
 
 static bool has_evidence(const struct gate *gate)

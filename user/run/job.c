@@ -2,10 +2,6 @@
 #include "base/memory.h"
 #include "run/job.h"
 
-static const char *const arms[] = {
-	[ARM_BEFORE] = "before", [ARM_AFTER] = "after", [ARM_CONTROL] = "control",
-};
-
 /* The probes stand on one CPU, and say nothing of the others. */
 static bool uses_other_cpus(const struct suite *suite, const struct kb_cell *cell)
 {
@@ -22,149 +18,149 @@ static bool uses_other_cpus(const struct suite *suite, const struct kb_cell *cel
 	return false;
 }
 
-static struct track start_track(const struct side *side, const struct suite *suite,
-				const struct plan_item *item, const struct gate *gate)
+static struct job start_job(const struct side *side, const struct suite *suite,
+			    const struct plan_item *item, const struct gate *gate)
 {
 	bool threaded = uses_other_cpus(item->cell->suite, &item->cell->cell);
-	struct track track = {
+	struct job job = {
 		.item = item,
 		.suite = suite,
-		.series = {
+		.samples = {
 			.gate = threaded ? NULL : gate,
 			.threaded = threaded,
-			.nr_arms = clamp_t(u32, suite->nr_arms, 1, ARRAY_SIZE(arms)),
+			.nr_arms = clamp_t(u32, suite->nr_arms, 1, NR_ARMS),
 			.nr_placements = suite->nr_placements ?: 1,
 		},
 	};
 	u32 arm;
 
-	mem_new(track.results, track.series.nr_arms);
-	for (arm = 0; arm < track.series.nr_arms; arm++)
-		track.results[arm] = (struct result){
+	mem_new(job.results, job.samples.nr_arms);
+	for (arm = 0; arm < job.samples.nr_arms; arm++)
+		job.results[arm] = (struct result){
 			.suite = suite->name,
 			.about = item->cell->suite,
 			.side = side->name,
 			.variant = item->variant->name,
 			.task = item->variant->task ?: "",
 			.params = item->cell->params,
-			.arm = track.series.nr_arms > 1 ? arms[arm] : NULL,
+			.arm = job.samples.nr_arms > 1 ? arm_names[arm] : NULL,
 		};
-	return track;
+	return job;
 }
 
-static void find_rivals(struct tracks *tracks)
+static void find_rivals(struct jobs *jobs)
 {
-	struct track *first, *end, *track;
+	struct job *first, *end, *job;
 
-	for (first = tracks->at; first < tracks->at + tracks->nr; first = end) {
-		for (end = first; end < tracks->at + tracks->nr; end++)
+	for (first = jobs->at; first < jobs->at + jobs->nr; first = end) {
+		for (end = first; end < jobs->at + jobs->nr; end++)
 			if (end->item->cell != first->item->cell)
 				break;
-		for (track = first; track < end; track++) {
-			track->rivals = first;
-			track->nr_rivals = end - first;
+		for (job = first; job < end; job++) {
+			job->rivals = first;
+			job->nr_rivals = end - first;
 		}
 	}
 }
 
-struct tracks tracks_start(const struct side *side, const struct plan_item *items, size_t nr,
-			   const struct gate *gate)
+struct jobs jobs_start(const struct side *side, const struct plan_item *items, size_t nr,
+		       const struct gate *gate)
 {
-	struct tracks tracks = { .at = mem_alloc(nr, sizeof(*tracks.at)) };
+	struct jobs jobs = { .at = mem_alloc(nr, sizeof(*jobs.at)) };
 
 	for_each_in(item, items, nr) {
 		const struct suite *suite = catalog_find(&side->catalog, item->cell->suite->name);
 
 		/* A variant that another side brought along is no business of this one. */
 		if (catalog_variant(&side->catalog, item->cell->suite, item->variant->name))
-			tracks.at[tracks.nr++] = start_track(side, suite, item, gate);
+			jobs.at[jobs.nr++] = start_job(side, suite, item, gate);
 	}
-	find_rivals(&tracks);
+	find_rivals(&jobs);
 
-	for_each_track(track, &tracks) {
-		const char *missing = suite_find(track->suite, track->item->variant->name)->missing;
+	for_each_job(job, &jobs) {
+		const char *missing = suite_find(job->suite, job->item->variant->name)->missing;
 
-		if (missing && !track->omitted) {
-			tracks_take_error(&tracks, track, 0, -ENOENT, missing);
-			track->omitted->params = (struct fields){};
+		if (missing && !job->omitted) {
+			jobs_take_error(&jobs, job, 0, -ENOENT, missing);
+			job->omitted->params = (struct fields){};
 		}
 	}
-	return tracks;
+	return jobs;
 }
 
-struct job track_job(const struct track *track)
+struct workload job_workload(const struct job *job)
 {
-	const struct plan_cell *cell = track->item->cell;
+	const struct plan_cell *cell = job->item->cell;
 
-	return (struct job){ cell->suite, track->item->variant, &cell->cell };
+	return (struct workload){ cell->suite, job->item->variant, &cell->cell };
 }
 
-void track_restart(struct track *track)
+void job_restart(struct job *job)
 {
-	series_clear(&track->series);
-	track->nr_visits = 0;
-	track->early_ns = 0;
-	for_each_in(result, track->results, track->series.nr_arms) {
+	samples_clear(&job->samples);
+	job->nr_visits = 0;
+	job->early_ns = 0;
+	for_each_in(result, job->results, job->samples.nr_arms) {
 		result->operations = 0;
 		result->nr_thread_replies = 0;
 		result->thread_ns = NULL;
 	}
 }
 
-void track_omit(struct track *track, u32 arm, enum omission omission, const char *reason)
+void job_omit(struct job *job, u32 arm, enum omission omission, const char *reason)
 {
-	track->omitted = &track->results[arm];
-	track->omitted->omission = omission;
-	track->omitted->reason = mem_copy(reason);
+	job->omitted = &job->results[arm];
+	job->omitted->omission = omission;
+	job->omitted->reason = mem_copy(reason);
 }
 
-void tracks_omit_variant(struct tracks *tracks, const struct track *named)
+void jobs_omit_variant(struct jobs *jobs, const struct job *named)
 {
-	for_each_track(track, tracks) {
-		if (track != named && track->item->variant == named->item->variant) {
-			track->omitted = track->results;
-			track->silent = true;
+	for_each_job(job, jobs) {
+		if (job != named && job->item->variant == named->item->variant) {
+			job->omitted = job->results;
+			job->silent = true;
 		}
 	}
 }
 
-void tracks_take_error(struct tracks *tracks, struct track *track, u32 arm, int err,
-		       const char *why)
+void jobs_take_error(struct jobs *jobs, struct job *job, u32 arm, int err,
+		     const char *why)
 {
 	bool is_skip = err == -EOPNOTSUPP || err == -E2BIG || err == -ENOEXEC;
 
 	why = *why ? why : strerror(-err);
 	/* It had its CPUs at first, so one went offline between two requests. */
-	if (err == -EOPNOTSUPP && track->series.threaded && track->results->operations)
+	if (err == -EOPNOTSUPP && job->samples.threaded && job->results->operations)
 		is_skip = false;
 	if (err == -EBADMSG || err == -ETIME || err == -ENOENT) {
-		track_omit(track, arm, err == -EBADMSG ? OMITTED_WRONG :
-			   err == -ETIME ? OMITTED_FAILED : OMITTED_SKIPPED, why);
-		tracks_omit_variant(tracks, track);
+		job_omit(job, arm, err == -EBADMSG ? OMITTED_WRONG :
+			 err == -ETIME ? OMITTED_FAILED : OMITTED_SKIPPED, why);
+		jobs_omit_variant(jobs, job);
 	} else if (err == -ENOTCONN) {
-		for_each_track(other, tracks)
+		for_each_job(other, jobs)
 			if (!other->omitted && !other->done)
-				track_omit(other, 0, OMITTED_FAILED, why);
+				job_omit(other, 0, OMITTED_FAILED, why);
 	} else {
-		track_omit(track, arm, is_skip ? OMITTED_SKIPPED : OMITTED_FAILED, why);
+		job_omit(job, arm, is_skip ? OMITTED_SKIPPED : OMITTED_FAILED, why);
 	}
 }
 
 /* The first variant of the same task that gave an answer stands in for a reference. */
-static const struct track *find_judge(const struct track *track)
+static const struct job *find_reference(const struct job *job)
 {
-	if (track->suite->answer != KBENCH_ANSWER_AGREED)
+	if (job->suite->answer != KBENCH_ANSWER_AGREED)
 		return NULL;
-	for_each_in(rival, track->rivals, track - track->rivals)
+	for_each_in(rival, job->rivals, job - job->rivals)
 		if (rival->checksum && !rival->omitted &&
-		    !strcmp(rival->results->task, track->results->task))
+		    !strcmp(rival->results->task, job->results->task))
 			return rival;
 	return NULL;
 }
 
-void track_doubt_answers(struct track *track, bool compared)
+void job_mark_unchecked(struct job *job, bool compared)
 {
-	for_each_in(result, track->results, track->series.nr_arms) {
+	for_each_in(result, job->results, job->samples.nr_arms) {
 		/* Files are compared by their checksums, which must be of all inputs. */
 		result->checksum = NULL;
 		if (compared)
@@ -176,16 +172,16 @@ void track_doubt_answers(struct track *track, bool compared)
 	}
 }
 
-void tracks_take_answer(struct tracks *tracks, struct track *track, const struct kb_reply *reply)
+void jobs_take_answer(struct jobs *jobs, struct job *job, const struct kb_reply *reply)
 {
-	const struct track *judge = find_judge(track);
+	const struct job *reference = find_reference(job);
 
-	track->checksum = reply->checksum;
-	track->checked = true;
+	job->checksum = reply->checksum;
+	job->checked = true;
 	if (reply->answers.hash && (reply->answers.unsteady || reply->answers.cut_short))
-		track_doubt_answers(track, !reply->answers.unsteady);
-	if (judge && reply->checksum && reply->checksum != judge->checksum)
-		tracks_take_error(tracks, track, 0, -EBADMSG,
-				  mem_printf("its answer differs from that of %s",
-					     judge->item->variant->name));
+		job_mark_unchecked(job, !reply->answers.unsteady);
+	if (reference && reply->checksum && reply->checksum != reference->checksum)
+		jobs_take_error(jobs, job, 0, -EBADMSG,
+				mem_printf("its answer differs from that of %s",
+					   reference->item->variant->name));
 }

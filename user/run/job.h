@@ -6,17 +6,15 @@
 #include "run/plan.h"
 #include "run/samples.h"
 
-enum arm { ARM_BEFORE, ARM_AFTER, ARM_CONTROL, NR_ARMS };
-
-struct track {
+struct job {
 	const struct plan_item *item;
 	/* As its own side describes it. */
 	const struct suite *suite;
-	struct series series;
+	struct samples samples;
 	/* One for each arm. */
 	struct result *results;
 	/* The tracks of its cell stand together: the first of them, and how many. */
-	struct track *rivals;
+	struct job *rivals;
 	size_t nr_rivals;
 
 	/* Of its answer; 0 if it gives none. */
@@ -39,29 +37,29 @@ struct track {
 	u64 early_ns;
 };
 
-struct tracks {
-	struct track *at;
+struct jobs {
+	struct job *at;
 	size_t nr;
 };
 
-#define for_each_track(track, tracks)	for_each_in(track, (tracks)->at, (tracks)->nr)
+#define for_each_job(job, jobs)	for_each_in(job, (jobs)->at, (jobs)->nr)
 
 /* Those of @items that @side knows. Without a @gate, every sample counts. */
-struct tracks tracks_start(const struct side *side, const struct plan_item *items, size_t nr,
-			   const struct gate *gate);
-struct job track_job(const struct track *track);
+struct jobs jobs_start(const struct side *side, const struct plan_item *items, size_t nr,
+		       const struct gate *gate);
+struct workload job_workload(const struct job *job);
 /* Forget its visits so far. */
-void track_restart(struct track *track);
+void job_restart(struct job *job);
 
-void track_omit(struct track *track, u32 arm, enum omission omission, const char *reason);
+void job_omit(struct job *job, u32 arm, enum omission omission, const char *reason);
 /* Leave out the variant's other results too, without a word. */
-void tracks_omit_variant(struct tracks *tracks, const struct track *named);
-/* Omit whatever the error of a request for @track calls for. */
-void tracks_take_error(struct tracks *tracks, struct track *track, u32 arm, int err,
-		       const char *why);
+void jobs_omit_variant(struct jobs *jobs, const struct job *named);
+/* Omit whatever the error of a request for @job calls for. */
+void jobs_take_error(struct jobs *jobs, struct job *job, u32 arm, int err,
+		     const char *why);
 /* Say in its results that only some answers were @compared, or that none could be. */
-void track_doubt_answers(struct track *track, bool compared);
+void job_mark_unchecked(struct job *job, bool compared);
 /* Keep the answer in the reply to a check of the first arm, and hold it against the rivals'. */
-void tracks_take_answer(struct tracks *tracks, struct track *track, const struct kb_reply *reply);
+void jobs_take_answer(struct jobs *jobs, struct job *job, const struct kb_reply *reply);
 
 #endif /* KBENCH_RUN_JOB_H */

@@ -21,7 +21,7 @@ struct known_cell {
 struct sweep {
 	struct plan *plan;
 	const struct suite *suite;
-	const struct wishes *wishes;
+	const struct plan_request *request;
 	struct values lists[KBENCH_MAX_PARAMS];
 	struct pairs pairs;
 	/* The only variants that one of the suite's own sweeps is for, or NULL. */
@@ -56,7 +56,7 @@ bool plan_selects(const char *variants, const struct suite *suite, const struct 
 /* A suite's own sweep may name variants that run only on request. The user's list narrows it. */
 static bool is_chosen(const struct sweep *sweep, const struct variant *variant)
 {
-	const char *asked = sweep->wishes->variants;
+	const char *asked = sweep->request->variants;
 
 	if (sweep->variants && !plan_selects(sweep->variants, sweep->suite, variant))
 		return false;
@@ -119,7 +119,7 @@ static int read_param(struct sweep *sweep, size_t index, const char *text)
 	else if (param->kind == KBENCH_KIND_SIZES)
 		err = read_pairs(sweep, param->kind, text, 0);
 	else
-		err = parse_list(text, param, sweep->wishes->words, &sweep->lists[index]);
+		err = parse_list(text, param, sweep->request->words, &sweep->lists[index]);
 	return err ? fail(-EINVAL, "--%s %.200s: %s", param_option(param), text, failure()) : 0;
 }
 
@@ -128,11 +128,11 @@ static void drop_absent_cpus(struct sweep *sweep, size_t index)
 {
 	const struct kb_param *param = &sweep->suite->params[index];
 	struct values *list = &sweep->lists[index];
-	double cpus = fields_number(sweep->wishes->words, "cpus");
+	double cpus = fields_number(sweep->request->words, "cpus");
 	size_t kept = 0;
 
 	if (!cpus || param->role < KBENCH_ROLE_THREADS ||
-	    fields_find(&sweep->wishes->given, param->name))
+	    fields_find(&sweep->request->given, param->name))
 		return;
 	for_each_in(value, list->at, list->nr)
 		if (*value == KB_UNSET || *value + (param->role == KBENCH_ROLE_CPU) <= cpus)
@@ -189,7 +189,7 @@ static void describe_cell(const struct sweep *sweep, struct plan_cell *cell)
 		else if (!takes_pairs(param) && cell->cell.param[i] != KB_UNSET)
 			param_describe(param, cell->cell.param[i], &cell->params);
 	}
-	if (sweep->wishes->cold)
+	if (sweep->request->cold)
 		fields_add_text(&cell->params, "cache", "cold");
 }
 
@@ -219,24 +219,26 @@ static struct known_cell *find_cell(struct sweep *sweep, const struct kb_cell *a
 }
 
 /* The first side that has the variant resolves a cell; but a newer module knows best. */
-static int resolve(const struct sweep *sweep, const struct job *job, struct kb_reply *reply)
+static int resolve(const struct sweep *sweep, const struct workload *workload,
+		   struct kb_reply *reply)
 {
 	static const struct kb_order resolve_only;
 	struct side *const *side;
 	struct kb_reply later;
 	int err = -ENOENT, other;
 
-	snprintf(reply->why, sizeof(reply->why), "no side has %s", job->variant->name);
-	for (side = sweep->wishes->sides; *side; side++) {
-		if (!catalog_variant(&(*side)->catalog, job->suite, job->variant->name))
+	snprintf(reply->why, sizeof(reply->why), "no side has %s", workload->variant->name);
+	for (side = sweep->request->sides; *side; side++) {
+		if (!catalog_variant(&(*side)->catalog, workload->suite, workload->variant->name))
 			continue;
-		other = (*side)->run(*side, job, &resolve_only, err == -ENOENT ? reply : &later);
+		other = (*side)->run(*side, workload, &resolve_only,
+				     err == -ENOENT ? reply : &later);
 		if (err != -ENOENT && other == -EPERM)
 			break;
 		if (err != -ENOENT)
 			*reply = later;
 		err = other;
-		if (!job->suite->newer)
+		if (!workload->suite->newer)
 			break;
 	}
 	return err;
@@ -250,7 +252,7 @@ static int add_item(struct sweep *sweep, struct plan_item item)
 		*mem_push(plan->corners, plan->nr_corners) = item;
 	else
 		*mem_push(plan->items, plan->nr) = item;
-	if (max_t(size_t, plan->nr * sweep->wishes->nr_measuring, plan->nr_corners) > MAX_RESULTS)
+	if (max_t(size_t, plan->nr * sweep->request->nr_measuring, plan->nr_corners) > MAX_RESULTS)
 		return fail(-EINVAL, "the sweep is past the limit of %d results a run",
 			    MAX_RESULTS);
 	return 0;
@@ -269,7 +271,7 @@ static int add_cell(struct sweep *sweep, const struct kb_cell *asked)
 
 		if (sweep->corners ? !sweep->planned[i] : !is_chosen(sweep, variant))
 			continue;
-		err = resolve(sweep, &(struct job){ suite, variant, asked }, &reply);
+		err = resolve(sweep, &(struct workload){ suite, variant, asked }, &reply);
 		if (err == -EDOM || err == -ENOEXEC) {
 			memcpy(sweep->why, reply.why, sizeof(sweep->why));
 			if (err == -EDOM)
@@ -344,31 +346,31 @@ static void forget_cells(struct sweep *sweep)
 	sweep->seen = NULL;
 }
 
-int plan_add(struct plan *plan, const struct suite *suite, const struct wishes *wishes)
+int plan_add(struct plan *plan, const struct suite *suite, const struct plan_request *request)
 {
-	struct sweep sweep = { .plan = plan, .suite = suite, .wishes = wishes };
+	struct sweep sweep = { .plan = plan, .suite = suite, .request = request };
 	bool is_default = true, any_chosen = false;
 	size_t before = plan->nr;
 	int err;
 
 	for_each_in(variant, suite->variants, suite->nr_variants)
 		any_chosen |= is_chosen(&sweep, variant);
-	if (!any_chosen && !wishes->costs)
+	if (!any_chosen && !request->costs)
 		return 0;
-	if (wishes->cold && suite_param(suite, "cache"))
+	if (request->cold && suite_param(suite, "cache"))
 		return fail(-EINVAL, "--cold adds the parameter cache, and %s has one of that name",
 			    suite->name);
 	for_each_in(param, suite->params, suite->nr_params)
-		is_default &= !fields_find(&wishes->given, param->name);
+		is_default &= !fields_find(&request->given, param->name);
 	mem_new(sweep.planned, suite->nr_variants);
 
-	if (wishes->costs)
+	if (request->costs)
 		err = add_sweeps(&sweep, suite->costs);
 	else
-		err = add_sweep(&sweep, &wishes->given) ?:
+		err = add_sweep(&sweep, &request->given) ?:
 		      add_sweeps(&sweep, is_default ? suite->extras : NULL);
 	forget_cells(&sweep);
-	if (err || wishes->costs)
+	if (err || request->costs)
 		return err;
 	if (plan->nr == before)
 		return fail(is_default ? -ENODEV : -EINVAL, "no cell of %s is left: %s",

@@ -6,7 +6,7 @@
 #include "input/parse.h"
 #include "run/sides/side.h"
 
-struct wishes {
+struct plan_request {
 	/* The text given for each parameter, by its name. */
 	struct fields given;
 	/* A list of variants, or NULL for the default ones. */
@@ -55,7 +55,7 @@ struct plan {
  * Add a suite's items. An error leaves a failure(). It is bad usage, but for -ENODEV:
  * none of the suite's default cells can run on this machine.
  */
-int plan_add(struct plan *plan, const struct suite *suite, const struct wishes *wishes);
+int plan_add(struct plan *plan, const struct suite *suite, const struct plan_request *request);
 /* Whether the list @variants, as -f takes it, selects @variant of @suite. */
 bool plan_selects(const char *variants, const struct suite *suite, const struct variant *variant);
 /* The option that stands for a parameter, without its dashes. */

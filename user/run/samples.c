@@ -6,7 +6,7 @@
 #include "run/unsteady.h"
 
 /* Samples kept of one arm in one visit. Beyond this, a new one replaces an old one at random. */
-#define MAX_POINTS	64
+#define MAX_KEPT	64
 /* Two latency probes agree this well, unless one was interrupted or the clock moved. */
 #define AGREEMENT	0.015
 /* Over a long sample the clock does move, and the probes see only its ends. */
@@ -18,50 +18,50 @@ static double net_ns(const struct kb_clock *clock, u64 ticks)
 	return fmax((double)ticks - clock->cost, 0.5) * 1e6 / clock->khz;
 }
 
-static struct point to_point(const struct kb_reply *reply, const struct kb_sample *sample)
+static struct sample convert(const struct kb_reply *reply, const struct kb_sample *raw)
 {
-	const struct kb_probe *probes[] = { &sample->before, &sample->after };
+	const struct kb_probe *probes[] = { &raw->before, &raw->after };
 	u32 calls = max_t(u32, probes[0]->calls, probes[1]->calls);
 	u32 window = max_t(u32, probes[0]->window, probes[1]->window);
 	const struct kb_clock *clock = &reply->clock;
-	double ns = net_ns(clock, sample->ticks), ghz[2];
-	struct point point = { .ns = ns / reply->ops, .preempted = sample->preempted };
-	struct core_state *core = &point.core;
+	double ns = net_ns(clock, raw->ticks), ghz[2];
+	struct sample sample = { .ns = ns / reply->ops, .preempted = raw->preempted };
+	struct core_state *core = &sample.core;
 	int i;
 
 	for (i = 0; i < 2; i++)
 		ghz[i] = reply->probe_clocks / net_ns(clock, probes[i]->latency);
 	/* An interrupted latency probe looks like a slow clock, and so like a very fast core. */
-	point.ghz = fmax(ghz[0], ghz[1]);
-	if (sample->preempted ||
+	sample.ghz = fmax(ghz[0], ghz[1]);
+	if (raw->preempted ||
 	    fabs(ghz[0] / ghz[1] - 1) > (ns > LONG_NS ? LONG_AGREEMENT : AGREEMENT))
-		return point;
+		return sample;
 
-	point.ghz = (ghz[0] + ghz[1]) / 2;
+	sample.ghz = (ghz[0] + ghz[1]) / 2;
 	for (i = 0; i < 2; i++)
 		core->rates[i] = reply->probe_slots / ghz[i] / net_ns(clock, probes[i]->throughput);
 	if (reply->probe_calls)
-		core->costs[GATE_CALL] = net_ns(clock, calls) * point.ghz / reply->probe_calls;
+		core->costs[GATE_CALL] = net_ns(clock, calls) * sample.ghz / reply->probe_calls;
 	if (window)
 		core->costs[GATE_WINDOW] =
-			100 * net_ns(clock, window) * point.ghz / reply->probe_clocks;
-	return point;
+			100 * net_ns(clock, window) * sample.ghz / reply->probe_clocks;
+	return sample;
 }
 
-void series_teach_gate(const struct kb_reply *reply, struct gate *gate)
+void samples_teach_gate(const struct kb_reply *reply, struct gate *gate)
 {
-	for_each_in(sample, reply->samples, reply->nr_samples) {
-		struct point point = to_point(reply, sample);
+	for_each_in(raw, reply->samples, reply->nr_samples) {
+		struct sample sample = convert(reply, raw);
 
-		gate_add(gate, &point.core);
+		gate_add(gate, &sample.core);
 	}
 }
 
-static bool is_admitted(const struct series *series, const struct point *point)
+static bool is_admitted(const struct samples *samples, const struct sample *sample)
 {
-	if (series->gate)
-		return gate_admits(series->gate, &point->core);
-	return !series->threaded || !point->preempted;
+	if (samples->gate)
+		return gate_admits(samples->gate, &sample->core);
+	return !samples->threaded || !sample->preempted;
 }
 
 /* Which visits a count or a summary is of. */
@@ -74,38 +74,38 @@ static bool is_selected(const struct visit *visit, enum selection selection)
 }
 
 /* The visits to each placement, to be freed. */
-static size_t *count_by_placement(const struct series *series, enum selection selection)
+static size_t *count_by_placement(const struct samples *samples, enum selection selection)
 {
-	size_t *counts = mem_alloc(series->nr_placements, sizeof(*counts));
+	size_t *counts = mem_alloc(samples->nr_placements, sizeof(*counts));
 
-	for_each_in(visit, series->visits, series->nr)
+	for_each_in(visit, samples->visits, samples->nr)
 		counts[visit->placement] += is_selected(visit, selection);
 	return counts;
 }
 
 /* How many visits every placement has had. */
-static size_t coverage(const struct series *series, enum selection selection)
+static size_t coverage(const struct samples *samples, enum selection selection)
 {
-	size_t *counts = count_by_placement(series, selection), least = counts[0];
+	size_t *counts = count_by_placement(samples, selection), least = counts[0];
 
-	for_each_in(count, counts, series->nr_placements)
+	for_each_in(count, counts, samples->nr_placements)
 		least = min_t(size_t, least, *count);
 	mem_free(counts);
 	return least;
 }
 
-u32 series_next_placement(const struct series *series, bool hopes_for_quiet)
+u32 samples_next_placement(const struct samples *samples, bool hopes_for_quiet)
 {
-	u32 nr = series->nr_placements, best, step;
+	u32 nr = samples->nr_placements, best, step;
 	size_t *counts;
 
-	if (nr == 1 || !series->nr)
+	if (nr == 1 || !samples->nr)
 		return 0;
-	counts = count_by_placement(series, hopes_for_quiet ? QUIET_VISITS : SHARED_VISITS);
+	counts = count_by_placement(samples, hopes_for_quiet ? QUIET_VISITS : SHARED_VISITS);
 	/* Among equals take the next in turn, so that a shared core covers them all too. */
-	best = (series->visits[series->nr - 1].placement + 1) % nr;
+	best = (samples->visits[samples->nr - 1].placement + 1) % nr;
 	for (step = 2; step <= nr; step++) {
-		u32 placement = (series->visits[series->nr - 1].placement + step) % nr;
+		u32 placement = (samples->visits[samples->nr - 1].placement + step) % nr;
 
 		if (counts[placement] < counts[best])
 			best = placement;
@@ -114,166 +114,166 @@ u32 series_next_placement(const struct series *series, bool hopes_for_quiet)
 	return best;
 }
 
-void series_begin_visit(struct series *series, u32 round, u32 placement)
+void samples_begin_visit(struct samples *samples, u32 round, u32 placement)
 {
-	*mem_push(series->visits, series->nr) =
+	*mem_push(samples->visits, samples->nr) =
 		(struct visit){ .round = round, .placement = placement };
 }
 
 /* An arm's points stand together, since a visit finishes one arm before the next. */
-void series_add(struct series *series, u32 arm, const struct kb_reply *reply)
+void samples_add(struct samples *samples, u32 arm, const struct kb_reply *reply)
 {
-	struct visit *visit = &series->visits[series->nr - 1];
+	struct visit *visit = &samples->visits[samples->nr - 1];
 
-	for_each_in(sample, reply->samples, reply->nr_samples) {
-		struct point point = to_point(reply, sample);
+	for_each_in(raw, reply->samples, reply->nr_samples) {
+		struct sample sample = convert(reply, raw);
 
-		point.arm = arm;
-		if (visit->nr < MAX_POINTS || visit->points[visit->nr - MAX_POINTS].arm != arm)
-			*mem_push(visit->points, visit->nr) = point;
-		else if (is_admitted(series, &point))
-			visit->points[visit->nr - 1 -
-				      kb_hash(sample - reply->samples, sample->ticks) %
-				      MAX_POINTS] = point;
+		sample.arm = arm;
+		if (visit->nr < MAX_KEPT || visit->samples[visit->nr - MAX_KEPT].arm != arm)
+			*mem_push(visit->samples, visit->nr) = sample;
+		else if (is_admitted(samples, &sample))
+			visit->samples[visit->nr - 1 -
+				      kb_hash(raw - reply->samples, raw->ticks) %
+				      MAX_KEPT] = sample;
 	}
 }
 
 /* The probes can miss a sibling, so of several samples at least two must be admitted. */
-static bool is_arm_quiet(const struct series *series, const struct visit *visit, u32 arm)
+static bool is_arm_quiet(const struct samples *samples, const struct visit *visit, u32 arm)
 {
 	size_t nr = 0, admitted = 0;
 
-	for_each_in(point, visit->points, visit->nr) {
-		nr += point->arm == arm;
-		admitted += point->arm == arm && is_admitted(series, point);
+	for_each_in(sample, visit->samples, visit->nr) {
+		nr += sample->arm == arm;
+		admitted += sample->arm == arm && is_admitted(samples, sample);
 	}
 	return admitted >= (nr > 1 ? 2 : 1);
 }
 
-static void judge_visit(struct series *series, struct visit *visit)
+static void judge_visit(struct samples *samples, struct visit *visit)
 {
 	u32 arm, nr_quiet = 0;
 
-	for (arm = 0; arm < series->nr_arms; arm++)
-		nr_quiet += is_arm_quiet(series, visit, arm);
-	visit->quiet = nr_quiet == series->nr_arms;
+	for (arm = 0; arm < samples->nr_arms; arm++)
+		nr_quiet += is_arm_quiet(samples, visit, arm);
+	visit->quiet = nr_quiet == samples->nr_arms;
 	visit->shared = !nr_quiet;
-	series->nr_quiet += visit->quiet;
+	samples->nr_quiet += visit->quiet;
 }
 
-bool series_end_visit(struct series *series)
+bool samples_end_visit(struct samples *samples)
 {
-	struct visit *visit = &series->visits[series->nr - 1];
+	struct visit *visit = &samples->visits[samples->nr - 1];
 
-	judge_visit(series, visit);
+	judge_visit(samples, visit);
 	/* Arms are compared visit by visit, so they have a use for every one. */
-	if (visit->quiet || series->nr_arms > 1 ||
-	    series->nr - series->nr_quiet <= SHARED_REPLICAS)
+	if (visit->quiet || samples->nr_arms > 1 ||
+	    samples->nr - samples->nr_quiet <= SHARED_REPLICAS)
 		return visit->quiet;
-	mem_free(visit->points);
-	series->nr--;
+	mem_free(visit->samples);
+	samples->nr--;
 	return false;
 }
 
-void series_review(struct series *series)
+void samples_review(struct samples *samples)
 {
-	series->nr_quiet = 0;
-	for_each_in(visit, series->visits, series->nr)
-		judge_visit(series, visit);
+	samples->nr_quiet = 0;
+	for_each_in(visit, samples->visits, samples->nr)
+		judge_visit(samples, visit);
 }
 
-static bool has_enough(const struct series *series, enum selection selection)
+static bool has_enough(const struct samples *samples, enum selection selection)
 {
 	size_t nr = 0;
 
-	for_each_in(visit, series->visits, series->nr)
+	for_each_in(visit, samples->visits, samples->nr)
 		nr += is_selected(visit, selection);
 	/* A change between arms holds only as a mean over all placements. */
-	return nr >= LEAST_REPLICAS && (series->nr_arms == 1 || coverage(series, selection));
+	return nr >= LEAST_REPLICAS && (samples->nr_arms == 1 || coverage(samples, selection));
 }
 
-bool series_is_quiet(const struct series *series)
+bool samples_is_quiet(const struct samples *samples)
 {
-	return (!series->gate && series->nr_quiet == series->nr) ||
-	       has_enough(series, QUIET_VISITS);
+	return (!samples->gate && samples->nr_quiet == samples->nr) ||
+	       has_enough(samples, QUIET_VISITS);
 }
 
-bool series_is_balanced(const struct series *series)
+bool samples_is_balanced(const struct samples *samples)
 {
-	return has_enough(series, QUIET_VISITS) || has_enough(series, SHARED_VISITS);
+	return has_enough(samples, QUIET_VISITS) || has_enough(samples, SHARED_VISITS);
 }
 
 /* A mean of quiet and shared visits would depend on how many there were of each. */
-static enum selection best_selection(const struct series *series)
+static enum selection best_selection(const struct samples *samples)
 {
-	if (series_is_quiet(series))
+	if (samples_is_quiet(samples))
 		return QUIET_VISITS;
-	return has_enough(series, SHARED_VISITS) ? SHARED_VISITS : ALL_VISITS;
+	return has_enough(samples, SHARED_VISITS) ? SHARED_VISITS : ALL_VISITS;
 }
 
-static bool is_used(const struct series *series, const struct point *point,
+static bool is_used(const struct samples *samples, const struct sample *sample,
 		    enum selection selection)
 {
-	return selection != QUIET_VISITS || is_admitted(series, point);
+	return selection != QUIET_VISITS || is_admitted(samples, sample);
 }
 
 /* Of all arms, so that their times can be divided by each other. */
-static double median_ghz(const struct series *series, enum selection selection)
+static double median_ghz(const struct samples *samples, enum selection selection)
 {
 	double *rates = NULL, median;
 	size_t nr = 0;
 
-	for_each_in(visit, series->visits, series->nr)
-		for_each_in(point, visit->points, visit->nr)
-			if (is_selected(visit, selection) && is_used(series, point, selection))
-				*mem_push(rates, nr) = point->ghz;
+	for_each_in(visit, samples->visits, samples->nr)
+		for_each_in(sample, visit->samples, visit->nr)
+			if (is_selected(visit, selection) && is_used(samples, sample, selection))
+				*mem_push(rates, nr) = sample->ghz;
 	median = stats_median(rates, nr);
 	mem_free(rates);
 	return median;
 }
 
-void series_summarise(const struct series *series, u32 arm, struct result *result)
+void samples_summarise(const struct samples *samples, u32 arm, struct result *result)
 {
-	enum selection selection = best_selection(series);
+	enum selection selection = best_selection(samples);
 	/* Turbo wanders from sample to sample, so bring them to one clock rate. */
-	bool rescale = series->gate && selection == QUIET_VISITS && !series->memory_bound;
+	bool rescale = samples->gate && selection == QUIET_VISITS && !samples->memory_bound;
 
-	result->ghz = median_ghz(series, selection);
-	result->memory_bound = series->memory_bound;
-	for_each_in(visit, series->visits, series->nr) {
+	result->ghz = median_ghz(samples, selection);
+	result->memory_bound = samples->memory_bound;
+	for_each_in(visit, samples->visits, samples->nr) {
 		struct replica *replica;
 
 		if (!is_selected(visit, selection))
 			continue;
 		replica = mem_push(result->replicas, result->nr_replicas);
 		replica->round = visit->round + 1;
-		replica->placement = series->nr_placements > 1 ? visit->placement + 1 : 0;
+		replica->placement = samples->nr_placements > 1 ? visit->placement + 1 : 0;
 		replica->shared = !visit->quiet;
-		for_each_in(point, visit->points, visit->nr)
-			if (point->arm == arm && is_used(series, point, selection))
+		for_each_in(sample, visit->samples, visit->nr)
+			if (sample->arm == arm && is_used(samples, sample, selection))
 				*mem_push(replica->ns, replica->nr) =
-					point->ns * (rescale ? point->ghz / result->ghz : 1);
+					sample->ns * (rescale ? sample->ghz / result->ghz : 1);
 	}
 	stats_summarise(result);
 }
 
-double series_width(const struct series *series)
+double samples_width(const struct samples *samples)
 {
 	struct result result = {};
 	double width;
 
-	series_summarise(series, 0, &result);
-	width = doubt_is_wide(&result) ? INFINITY : result.ns_high / result.ns - 1;
+	samples_summarise(samples, 0, &result);
+	width = unsteady_is_wide(&result) ? INFINITY : result.ns_high / result.ns - 1;
 	result_free_replicas(&result);
 	return width;
 }
 
-void series_clear(struct series *series)
+void samples_clear(struct samples *samples)
 {
-	for_each_in(visit, series->visits, series->nr)
-		mem_free(visit->points);
-	mem_free(series->visits);
-	series->visits = NULL;
-	series->nr = 0;
-	series->nr_quiet = 0;
+	for_each_in(visit, samples->visits, samples->nr)
+		mem_free(visit->samples);
+	mem_free(samples->visits);
+	samples->visits = NULL;
+	samples->nr = 0;
+	samples->nr_quiet = 0;
 }

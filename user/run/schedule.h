@@ -39,7 +39,7 @@ struct policy {
 /* What is known of a side after it has run. */
 struct side_summary {
 	u64 spent_ns;
-	struct profile profile;
+	struct time_spent time_spent;
 	double longest_masked_ns;
 	/* Results that are noisy because the core was shared. */
 	size_t nr_shared;

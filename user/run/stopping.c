@@ -29,20 +29,20 @@ static bool is_settled(const struct row *row, double threshold, size_t nr_rows)
 	       fmax(OF_THE_CHANGE * size, OF_THRESHOLD * threshold);
 }
 
-bool stopping_is_settled(const struct series *series, double threshold, size_t nr_rows)
+bool stopping_is_settled(const struct samples *samples, double threshold, size_t nr_rows)
 {
-	struct result results[NR_ROLES] = {};
-	struct entry entries[NR_ROLES] = {};
+	struct result results[NR_ARMS] = {};
+	struct entry entries[NR_ARMS] = {};
 	struct row row = { .change.result = results };
 	u32 arm;
 
-	for (arm = 0; arm < series->nr_arms; arm++) {
-		series_summarise(series, arm, &results[arm]);
+	for (arm = 0; arm < samples->nr_arms; arm++) {
+		samples_summarise(samples, arm, &results[arm]);
 		entries[arm].result = &results[arm];
 		row.groups[arm] = (struct group){ &entries[arm], 1 };
 	}
-	row_measure_pairs(&row, log1p(threshold));
-	for_each_in(result, results, series->nr_arms)
+	paired_run_measure(&row, log1p(threshold));
+	for_each_in(result, results, samples->nr_arms)
 		result_free_replicas(result);
 	mem_free(row.change.ratios);
 	return is_settled(&row, log1p(threshold), nr_rows);

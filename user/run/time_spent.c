@@ -21,9 +21,9 @@ static u64 probe_ticks(const struct kb_probe *probe)
 	return (u64)probe->latency + probe->throughput + probe->calls + probe->window;
 }
 
-void profile_add_reply(struct profile *profile, const struct kb_reply *reply)
+void time_spent_add_reply(struct time_spent *time_spent, const struct kb_reply *reply)
 {
-	double tick_ns = reply->clock.khz ? 1e6 / reply->clock.khz : 0, *ns = profile->ns;
+	double tick_ns = reply->clock.khz ? 1e6 / reply->clock.khz : 0, *ns = time_spent->ns;
 
 	ns[PHASE_WAITING] += reply->wait_ticks * tick_ns;
 	ns[PHASE_WARM_UP] += reply->warm_ticks * tick_ns;
@@ -36,16 +36,17 @@ void profile_add_reply(struct profile *profile, const struct kb_reply *reply)
 	}
 }
 
-void profile_report(struct profile profile, double total_ns, const char *side, struct fields *run)
+void time_spent_report(struct time_spent time_spent, double total_ns, const char *side,
+		       struct fields *run)
 {
 	char *line = NULL;
 	int i;
 
-	profile.ns[PHASE_MESSAGES] = total_ns;
+	time_spent.ns[PHASE_MESSAGES] = total_ns;
 	for (i = 0; i < PHASE_MESSAGES; i++)
-		profile.ns[PHASE_MESSAGES] -= profile.ns[i];
+		time_spent.ns[PHASE_MESSAGES] -= time_spent.ns[i];
 	for (i = 0; i < NR_PHASES; i++) {
-		double ms = round(fmax(profile.ns[i], 0) / 1e5) / 10;
+		double ms = round(fmax(time_spent.ns[i], 0) / 1e5) / 10;
 
 		fields_add_number(run, mem_printf("%s_%s_ms", side, names[i]), ms);
 		mem_join(&line, ", ", "%s %.0f", names[i], ms);

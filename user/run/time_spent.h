@@ -23,12 +23,13 @@ enum phase {
 	NR_PHASES
 };
 
-struct profile {
+struct time_spent {
 	double ns[NR_PHASES];
 };
 
-void profile_add_reply(struct profile *profile, const struct kb_reply *reply);
+void time_spent_add_reply(struct time_spent *time_spent, const struct kb_reply *reply);
 /* Say it in one line, and add it to the facts of the @run. */
-void profile_report(struct profile profile, double total_ns, const char *side, struct fields *run);
+void time_spent_report(struct time_spent time_spent, double total_ns, const char *side,
+		       struct fields *run);
 
 #endif /* KBENCH_RUN_TIME_SPENT_H */

@@ -71,7 +71,7 @@ static bool shows_both_in_one_placement(const struct result *result, const doubl
 	return false;
 }
 
-bool doubt_is_wide(const struct result *result)
+bool unsteady_is_wide(const struct result *result)
 {
 	if (result->ns_high > result->ns * WIDEST_QUIET)
 		return true;
@@ -82,12 +82,12 @@ bool doubt_is_wide(const struct result *result)
 	return false;
 }
 
-void doubt_mark(struct result *result)
+void unsteady_mark(struct result *result)
 {
 	size_t nr = result->nr_replicas, i;
 	double *logs, modes[2];
 
-	if (result->quality != QUALITY_QUIET || !doubt_is_wide(result))
+	if (result->quality != QUALITY_QUIET || !unsteady_is_wide(result))
 		return;
 	mem_new(logs, nr);
 	for (i = 0; i < nr; i++)

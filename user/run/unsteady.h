@@ -6,8 +6,8 @@
 #include "result/result.h"
 
 /* Whether its interval reaches beyond 5%, or it has few replicas and one of them does. */
-bool doubt_is_wide(const struct result *result);
+bool unsteady_is_wide(const struct result *result);
 /* If a quiet @result is too wide, make it noisy and say why. */
-void doubt_mark(struct result *result);
+void unsteady_mark(struct result *result);
 
 #endif /* KBENCH_RUN_UNSTEADY_H */

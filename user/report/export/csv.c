@@ -30,19 +30,19 @@ static void put_field(FILE *out, const struct field *field, const char *format)
 		put_text(out, ",", field ? field->text : "");
 }
 
-static void add_names(struct names *names, const struct fields *fields)
+static void add_names(struct string_set *names, const struct fields *fields)
 {
 	for_each_field(field, fields)
-		names_add(names, field->name);
+		string_set_add(names, field->name);
 }
 
-static void put_names(FILE *out, const struct names *names)
+static void put_names(FILE *out, const struct string_set *names)
 {
 	for_each_in(name, names->at, names->nr)
 		put_text(out, ",", *name);
 }
 
-static void put_identity(FILE *out, const struct result *result, const struct names *params)
+static void put_identity(FILE *out, const struct result *result, const struct string_set *params)
 {
 	put_text(out, "", result->suite);
 	put_text(out, ",", result->side);
@@ -75,7 +75,7 @@ static struct fields extras_of(const struct result *result)
 
 static void print_results(FILE *out, const struct reports *reports)
 {
-	struct names params = {}, columns = {};
+	struct string_set params = {}, columns = {};
 	struct fields extras;
 
 	for_each_in(report, reports->at, reports->nr) {
@@ -110,7 +110,7 @@ static void print_results(FILE *out, const struct reports *reports)
 
 static void print_changes(FILE *out, const struct comparison *comparison)
 {
-	struct names params = {};
+	struct string_set params = {};
 	bool placed = false;
 
 	for_each_in(change, comparison->changes, comparison->nr) {

@@ -27,7 +27,7 @@ static u64 hash_fields(u64 hash, const struct fields *fields)
 	return hash;
 }
 
-static const char *path_of(const struct test *test)
+static const char *path_of(const struct test_case *test)
 {
 	char *path = mem_printf("kbench.%s", test->name), *dash;
 	int level;
@@ -89,8 +89,8 @@ static u64 hash_view(const struct view *view, const char *build)
 	return hash_text(hash, mem_printf("%s %g", comparison->metric, comparison->threshold));
 }
 
-static json_t *test_json(const struct test *test, const struct report *report, const char *build,
-			 u64 run)
+static json_t *test_json(const struct test_case *test, const struct report *report,
+			 const char *build, u64 run)
 {
 	static const char *const statuses[] = {
 		[OUTCOME_PASS] = "PASS",
@@ -132,7 +132,7 @@ int print_kcidb(FILE *out, const struct view *view)
 {
 	const struct report *report = view->reports.at;
 	const char *build = getenv("KBENCH_BUILD_ID") ?: "";
-	struct tests tests = list_tests(view);
+	struct test_cases tests = list_test_cases(view);
 	u64 run;
 
 	if (!*build)

@@ -61,11 +61,11 @@ static bool agree_in_words(const struct cell *a, const struct cell *b)
 static bool print_scans(FILE *out, const struct report *report, const char *side)
 {
 	double ops = fields_number(&report->run, "inner_iterations") ?: INNER_ITERATIONS;
-	struct sheets sheets = sheets_build(report->results, report->nr_results);
+	struct suite_list suites = group_by_suite(report->results, report->nr_results);
 	const struct cell *last = NULL;
 
-	for_each_sheet(sheet, &sheets) {
-		for_each_cell(cell, sheet) {
+	for_each_suite(results, &suites) {
+		for_each_cell(cell, results) {
 			if ((!cell_find(cell, "for_each_set_bit", side) &&
 			     !cell_find(cell, "test_bit", side)) ||
 			    (last && !agree_in_words(last, cell)))

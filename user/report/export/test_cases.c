@@ -44,9 +44,9 @@ static const char *name_of(const struct result *result)
 	return name;
 }
 
-static struct test measured(const struct result *result)
+static struct test_case measured(const struct result *result)
 {
-	return (struct test){
+	return (struct test_case){
 		.name = name_of(result),
 		.detail = mem_printf("%.6g ns (%.6g to %.6g) at %.3g GHz, %s", result->ns,
 				     result->ns_low, result->ns_high, result->ghz,
@@ -55,14 +55,15 @@ static struct test measured(const struct result *result)
 	};
 }
 
-static struct test omitted(const struct result *result, enum outcome outcome)
+static struct test_case omitted(const struct result *result, enum outcome outcome)
 {
-	return (struct test){ name_of(result), outcome, result->reason ?: "not in this run", 0 };
+	return (struct test_case){ name_of(result), outcome, result->reason ?: "not in this run",
+				   0 };
 }
 
-static struct test judged(const struct change *change, const char *metric)
+static struct test_case judged(const struct change *change, const char *metric)
 {
-	struct test test = { .name = name_of(change->result) };
+	struct test_case test = { .name = name_of(change->result) };
 	char *detail = mem_copy(verdict_name(change->verdict));
 
 	if (change->reason) {
@@ -82,10 +83,10 @@ static struct test judged(const struct change *change, const char *metric)
 	return test;
 }
 
-static struct test covered(const struct edit *edit, bool chosen)
+static struct test_case covered(const struct edit *edit, bool chosen)
 {
-	struct test test = { .detail = mem_printf("%s: %s", edit_title(edit),
-						  name_at(EDIT_STATE_NAMES, edit->state)) };
+	struct test_case test = { .detail = mem_printf("%s: %s", edit_title(edit),
+						       name_at(EDIT_STATE_NAMES, edit->state)) };
 	char *name = mem_copy("coverage");
 	bool altered = false;
 
@@ -100,7 +101,7 @@ static struct test covered(const struct edit *edit, bool chosen)
 
 static int by_name(const void *a, const void *b)
 {
-	return strcmp(((const struct test *)a)->name, ((const struct test *)b)->name);
+	return strcmp(((const struct test_case *)a)->name, ((const struct test_case *)b)->name);
 }
 
 static void keep(void *test)
@@ -108,31 +109,31 @@ static void keep(void *test)
 }
 
 /* Each name once. A verdict comes first, and takes the time of its result. */
-static void add(struct tests *tests, void **seen, struct test test)
+static void add(struct test_cases *tests, void **seen, struct test_case test)
 {
-	struct test *known;
+	struct test_case *known;
 
 	tests->at[tests->nr] = test;
-	known = *(struct test **)tsearch(&tests->at[tests->nr], seen, by_name);
+	known = *(struct test_case **)tsearch(&tests->at[tests->nr], seen, by_name);
 	if (known == &tests->at[tests->nr])
 		tests->nr++;
 	known->ns = known->ns ?: test.ns;
 }
 
-static void add_list(struct tests *tests, void **seen, const struct result_list *list,
+static void add_list(struct test_cases *tests, void **seen, const struct result_list *list,
 		     enum outcome outcome)
 {
 	for_each_in(result, list->at, list->nr)
 		add(tests, seen, omitted(*result, outcome));
 }
 
-static void add_verdicts(struct tests *tests, void **seen, const struct comparison *comparison)
+static void add_verdicts(struct test_cases *tests, void **seen, const struct comparison *comparison)
 {
 	const struct coverage *coverage = &comparison->after.at->coverage;
 
 	add_list(tests, seen, &comparison->failed, OUTCOME_FAIL);
 	for_each_field(field, &comparison->unjudged)
-		add(tests, seen, (struct test){
+		add(tests, seen, (struct test_case){
 			mem_printf("baseline-%s-judged", field->name), OUTCOME_UNCHECKED,
 			field->text, 0,
 		});
@@ -144,10 +145,10 @@ static void add_verdicts(struct tests *tests, void **seen, const struct comparis
 		add(tests, seen, covered(edit, coverage->chosen));
 }
 
-struct tests list_tests(const struct view *view)
+struct test_cases list_test_cases(const struct view *view)
 {
 	const struct comparison *comparison = view->comparison;
-	struct tests tests = {};
+	struct test_cases tests = {};
 	void *seen = NULL;
 	size_t most = 0;
 
@@ -162,7 +163,7 @@ struct tests list_tests(const struct view *view)
 
 	for_each_in(report, view->reports.at, view->reports.nr) {
 		if (!comparison && fields_number(&report->run, "partial"))
-			add(&tests, &seen, (struct test){
+			add(&tests, &seen, (struct test_case){
 				"run-whole", OUTCOME_UNCHECKED, "the run was interrupted", 0,
 			});
 		for_each_omitted(result, report)
@@ -181,7 +182,7 @@ struct tests list_tests(const struct view *view)
 	return tests;
 }
 
-static bool fails(const struct test *test)
+static bool fails(const struct test_case *test)
 {
 	return test->outcome == OUTCOME_FAIL || test->outcome == OUTCOME_UNCHECKED;
 }
@@ -189,7 +190,7 @@ static bool fails(const struct test *test)
 /* The plan goes first: at the end it sends the kunit parser of 6.12 into a loop. */
 int print_ktap(FILE *out, const struct view *view)
 {
-	struct tests tests = list_tests(view);
+	struct test_cases tests = list_test_cases(view);
 
 	fprintf(out, "KTAP version 1\n1..%zu\n", tests.nr);
 	for_each_in(test, tests.at, tests.nr)
@@ -207,7 +208,7 @@ int print_ktap(FILE *out, const struct view *view)
 
 int print_lava(FILE *out, const struct view *view)
 {
-	struct tests tests = list_tests(view);
+	struct test_cases tests = list_test_cases(view);
 
 	for_each_in(test, tests.at, tests.nr) {
 		fprintf(out, "%s %s", test->name,

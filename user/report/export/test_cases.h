@@ -13,7 +13,7 @@ enum outcome {
 	OUTCOME_SKIP,
 };
 
-struct test {
+struct test_case {
 	/* Words of letters, digits and '_', with '-' between them. Each test has its own. */
 	const char *name;
 	enum outcome outcome;
@@ -22,11 +22,11 @@ struct test {
 	double ns;
 };
 
-struct tests {
-	struct test *at;
+struct test_cases {
+	struct test_case *at;
 	size_t nr;
 };
 
-struct tests list_tests(const struct view *view);
+struct test_cases list_test_cases(const struct view *view);
 
 #endif /* KBENCH_REPORT_EXPORT_TEST_CASES_H */

@@ -28,7 +28,7 @@ struct quantity {
 
 struct chart {
 	const struct page *page;
-	const struct sheet *sheet;
+	const struct suite_results *results;
 	const struct quantity *quantity;
 	struct plot plot;
 };
@@ -49,12 +49,12 @@ static const struct quantity quantities[] = {
 	{ .title = "Mop/s over all threads", .value = metric_throughput },
 };
 
-static const char *label_of(const struct sheet *sheet, const struct cell *cell,
+static const char *label_of(const struct suite_results *results, const struct cell *cell,
 			    const struct result *result)
 {
 	return mem_printf("%s, %s side%s: %s",
-			  variant_label(sheet->about, result->variant, result->side), result->side,
-			  cell_at(sheet, cell), text_time(result->ns));
+			  variant_label(results->about, result->variant, result->side),
+			  result->side, cell_at(results, cell), text_time(result->ns));
 }
 
 static void add_caches(struct chart *chart, double least, double most)
@@ -68,20 +68,20 @@ static void add_caches(struct chart *chart, double least, double most)
 
 		if (bytes && bytes >= least && bytes <= most)
 			*mem_push(chart->plot.bands, chart->plot.nr_bands) =
-				(struct place){ bytes, bytes, cache->label };
+				(struct plot_mark){ bytes, bytes, cache->label };
 	}
 }
 
 /* Ticks at the stops that were drawn; on a logarithmic axis, at powers of two if it has them. */
 static void set_axis(struct chart *chart)
 {
-	const struct sheet *sheet = chart->sheet;
+	const struct suite_results *results = chart->results;
 	double least = INFINITY, positive = INFINITY, most = 0;
 	struct plot *plot = &chart->plot;
 	int pass;
 
-	for_each_in(trace, plot->traces, plot->nr_traces) {
-		for_each_in(point, trace->points, trace->nr) {
+	for_each_in(series, plot->series, plot->nr_series) {
+		for_each_in(point, series->points, series->nr) {
 			least = fmin(least, point->x);
 			positive = point->x > 0 ? fmin(positive, point->x) : positive;
 			most = fmax(most, point->x);
@@ -90,13 +90,13 @@ static void set_axis(struct chart *chart)
 	plot->log_x = most >= LOG_SPAN * positive;
 	for (pass = !plot->log_x; pass < 2 && plot->nr_ticks < 3; pass++) {
 		plot->nr_ticks = 0;
-		for_each_in(stop, sheet->stops, sheet->nr_stops)
-			if (stop->number >= least && stop->number <= most &&
-			    (pass || stop_is_round(sheet, stop)))
+		for_each_in(tick, results->ticks, results->nr_ticks)
+			if (tick->number >= least && tick->number <= most &&
+			    (pass || tick_is_round(results, tick)))
 				*mem_push(plot->ticks, plot->nr_ticks) =
-					(struct place){ stop->number, .label = stop->label };
+					(struct plot_mark){ tick->number, .label = tick->label };
 	}
-	if (chart->quantity->shows_caches && sheet->axis->param->kind == KBENCH_KIND_BYTES)
+	if (chart->quantity->shows_caches && results->axis->param->kind == KBENCH_KIND_BYTES)
 		add_caches(chart, least, most);
 }
 
@@ -105,9 +105,9 @@ static void flush(struct chart *chart)
 {
 	struct plot *plot = &chart->plot;
 
-	if (!plot->nr_traces)
+	if (!plot->nr_series)
 		return;
-	plot->x_title = key_caption(chart->sheet->axis);
+	plot->x_title = key_caption(chart->results->axis);
 	plot->y_title = chart->quantity->title;
 	plot->is_time = chart->quantity->is_time;
 	set_axis(chart);
@@ -115,43 +115,44 @@ static void flush(struct chart *chart)
 	*plot = (struct plot){ .title = plot->title };
 }
 
-static void add_trace(struct chart *chart, const struct curve *curve, const char *variant,
-		      const char *side, struct trace trace)
+static void add_series(struct chart *chart, const struct curve *curve, const char *variant,
+		       const char *side, struct plot_series series)
 {
-	const struct sheet *sheet = chart->sheet;
+	const struct suite_results *results = chart->results;
 
 	for_each_in(cell, curve->cells, curve->nr) {
 		const struct result *result = cell_find(cell, variant, side);
 
 		if (result && chart->quantity->value(result))
-			*mem_push(trace.points, trace.nr) = (struct point){
-				.x = cell_number(cell, sheet->axis),
+			*mem_push(series.points, series.nr) = (struct plot_point){
+				.x = cell_number(cell, results->axis),
 				.y = chart->quantity->value(result),
-				.label = label_of(sheet, cell, result),
+				.label = label_of(results, cell, result),
 				.target = html_row_id(chart->page, result),
 				.is_hollow = result->quality == QUALITY_NOISY,
 			};
 	}
 	/* Beside the main curve, a line through a few far points would make up the rest. */
-	trace.has_line = sheet->variants.nr > 1 || 2 * curve->nr >= sheet->main->nr;
-	trace.has_dots = true;
-	if (trace.nr)
-		*mem_push(chart->plot.traces, chart->plot.nr_traces) = trace;
-	if (chart->plot.nr_traces == NR_COLOURS)
+	series.has_line = results->variants.nr > 1 || 2 * curve->nr >= results->main->nr;
+	series.has_dots = true;
+	if (series.nr)
+		*mem_push(chart->plot.series, chart->plot.nr_series) = series;
+	if (chart->plot.nr_series == NR_COLOURS)
 		flush(chart);
 }
 
 /* The main curve, and some of the others that have a slope, evenly spaced from the last. */
-static size_t choose_curves(const struct sheet *sheet, const struct curve **curves, size_t most)
+static size_t choose_curves(const struct suite_results *results, const struct curve **curves,
+			    size_t most)
 {
 	size_t others = 0, nr = 0, step;
 
-	for_each_curve(curve, sheet)
-		others += curve != sheet->main && curve->nr > 1;
+	for_each_curve(curve, results)
+		others += curve != results->main && curve->nr > 1;
 	step = DIV_ROUND_UP(others, most - 1);
-	curves[nr++] = sheet->main;
-	for_each_curve(curve, sheet)
-		if (curve != sheet->main && curve->nr > 1 && !(--others % step))
+	curves[nr++] = results->main;
+	for_each_curve(curve, results)
+		if (curve != results->main && curve->nr > 1 && !(--others % step))
 			curves[nr++] = curve;
 	return nr;
 }
@@ -159,68 +160,70 @@ static size_t choose_curves(const struct sheet *sheet, const struct curve **curv
 /* A lone variant has a chart for each side, whose traces are the curves. */
 static void put_lone_variant(struct chart *chart, const char *side)
 {
-	const char *variant = *chart->sheet->variants.at;
+	const char *variant = *chart->results->variants.at;
 	const struct curve *curves[NR_COLOURS];
-	size_t nr = choose_curves(chart->sheet, curves, NR_COLOURS), i;
+	size_t nr = choose_curves(chart->results, curves, NR_COLOURS), i;
 
 	chart->plot.title = mem_printf("%s, %s side",
-				       variant_label(chart->sheet->about, variant, side), side);
+				       variant_label(chart->results->about, variant, side), side);
 	for (i = 0; i < nr; i++)
-		add_trace(chart, curves[i], variant, side,
-			  (struct trace){ *curves[i]->label ? curves[i]->label : NULL,
-					  .colour = i });
+		add_series(chart, curves[i], variant, side,
+			   (struct plot_series){ *curves[i]->label ? curves[i]->label : NULL,
+						 .colour = i });
 	flush(chart);
 }
 
 static void put_variants(struct chart *chart, const char *side)
 {
-	const struct names *variants = &chart->sheet->variants;
-	const struct suite *about = chart->sheet->about;
+	const struct string_set *variants = &chart->results->variants;
+	const struct suite *about = chart->results->about;
 	const struct curve *curves[MOST_CURVES];
-	size_t nr = choose_curves(chart->sheet, curves, MOST_CURVES), i;
+	size_t nr = choose_curves(chart->results, curves, MOST_CURVES), i;
 
 	for_each_in(curve, curves, nr) {
-		chart->plot.title = mem_printf("%s, %s side%s%s", chart->sheet->suite, side,
+		chart->plot.title = mem_printf("%s, %s side%s%s", chart->results->suite, side,
 					       *(*curve)->label ? ": " : "", (*curve)->label);
 		for (i = 0; i < variants->nr; i++)
-			add_trace(chart, *curve, variants->at[i], side,
-				  (struct trace){ variant_label(about, variants->at[i], side),
-						  .colour = i });
+			add_series(chart, *curve, variants->at[i], side,
+				   (struct plot_series){ variant_label(about, variants->at[i],
+								       side),
+							 .colour = i });
 		flush(chart);
 	}
 }
 
-static void put_curves(const struct page *page, const struct sheet *sheet)
+static void put_curves(const struct page *page, const struct suite_results *results)
 {
 	html_text(page->out, "p class=\"note\"",
 		  "A point leads to its row. A hollow one is unsteady, or from a busy core.");
 	fputs("<div class=\"charts\">\n", page->out);
 	for_each_in(quantity, quantities, ARRAY_SIZE(quantities)) {
-		struct chart chart = { .page = page, .sheet = sheet, .quantity = quantity };
+		struct chart chart = { .page = page, .results = results, .quantity = quantity };
 
-		for_each_name(side, &sheet->sides)
-			(sheet->variants.nr == 1 ? put_lone_variant : put_variants)(&chart, *side);
+		for_each_string(side, &results->sides)
+			(results->variants.nr == 1 ? put_lone_variant : put_variants)(&chart,
+										      *side);
 	}
 	fputs("</div>\n", page->out);
 }
 
-static double slowest(const struct sheet *sheet)
+static double slowest(const struct suite_results *results)
 {
 	double most = 0;
 
-	for_each_cell(cell, sheet)
+	for_each_cell(cell, results)
 		for_each_in(result, cell->results, cell->nr)
 			most = fmax(most, (*result)->ns);
 	return most;
 }
 
-static void put_bars(const struct page *page, const struct sheet *sheet)
+static void put_bars(const struct page *page, const struct suite_results *results)
 {
-	double most = slowest(sheet);
+	double most = slowest(results);
 	size_t nr = 0;
 
 	fputs("<figure><figcaption>Time per operation</figcaption>\n", page->out);
-	for_each_cell(cell, sheet) {
+	for_each_cell(cell, results) {
 		for_each_in(each, cell->results, cell->nr) {
 			const struct result *result = *each;
 
@@ -228,7 +231,7 @@ static void put_bars(const struct page *page, const struct sheet *sheet)
 				break;
 			fprintf(page->out, "<div class=\"row\"><a href=\"#%s\">%s</a>",
 				html_row_id(page, result),
-				svg_escape(label_of(sheet, cell, result)));
+				svg_escape(label_of(results, cell, result)));
 			svg_strip(page->out, &(struct strip){
 				.most = most,
 				.band = { 0, result->ns },
@@ -245,19 +248,19 @@ static void put_bars(const struct page *page, const struct sheet *sheet)
 
 /* A table of curves against stops: who wins @task, or if that is NULL, @variant's time. */
 struct map {
-	const struct sheet *sheet;
+	const struct suite_results *results;
 	const char *side, *task, *variant;
 	double slowest;
 };
 
 static void put_tile(const struct page *page, const struct map *map, const struct cell *cell)
 {
-	struct contest contest = map->task ? contest_in(map->sheet, cell, map->task, map->side) :
-		(struct contest){ .best = cell_find(cell, map->variant, map->side) };
-	const struct result *result = contest.best;
-	const char *text = contest_undecided(&contest), *colour = "none";
+	struct ranking ranking = map->task ? ranking_in(map->results, cell, map->task, map->side) :
+		(struct ranking){ .best = cell_find(cell, map->variant, map->side) };
+	const struct result *result = ranking.best;
+	const char *text = ranking_undecided(&ranking), *colour = "none";
 
-	if (!result || (map->task && !contest.next)) {
+	if (!result || (map->task && !ranking.next)) {
 		fputs("<td></td>", page->out);
 		return;
 	}
@@ -265,48 +268,48 @@ static void put_tile(const struct page *page, const struct map *map, const struc
 		text = text_time(result->ns);
 		colour = mem_printf("%s%02x", svg_colour(HEAT_COLOUR),
 				    (int)(MOST_OPAQUE * result->ns / map->slowest));
-	} else if (contest.winner) {
-		text = text_factor(contest_margin(&contest));
-		colour = mem_printf("%s70", svg_colour(names_index(&map->sheet->variants,
+	} else if (ranking.winner) {
+		text = text_factor(ranking_margin(&ranking));
+		colour = mem_printf("%s70", svg_colour(string_set_index(&map->results->variants,
 								    result->variant)));
 	}
 	fprintf(page->out, "<td style=\"background: %s\"><a href=\"#%s\" title=\"%s\">%s</a></td>",
-		colour, html_row_id(page, result), svg_escape(label_of(map->sheet, cell, result)),
+		colour, html_row_id(page, result), svg_escape(label_of(map->results, cell, result)),
 		text);
 }
 
 static void put_map(const struct page *page, const struct map *map)
 {
-	const struct sheet *sheet = map->sheet;
-	size_t across = min_t(size_t, sheet->nr_stops, MOST_ACROSS), i;
+	const struct suite_results *results = map->results;
+	size_t across = min_t(size_t, results->nr_ticks, MOST_ACROSS), i;
 	FILE *out = page->out;
 
 	fputs("<div class=\"wide\"><table><tr>", out);
-	html_text(out, "th", "%s", key_caption(sheet->axis));
+	html_text(out, "th", "%s", key_caption(results->axis));
 	for (i = 0; i < across; i++)
-		html_text(out, "th", "%s", sheet->stops[i].label);
-	for_each_in(curve, sheet->curves, min_t(size_t, sheet->nr_curves, MOST_ACROSS)) {
+		html_text(out, "th", "%s", results->ticks[i].label);
+	for_each_in(curve, results->curves, min_t(size_t, results->nr_curves, MOST_ACROSS)) {
 		fputs("</tr>\n<tr>", out);
 		html_text(out, "th", "%s", curve->label);
 		for (i = 0; i < across; i++)
 			put_tile(page, map, curve_at(curve, i));
 	}
 	fputs("</tr></table></div>\n", out);
-	if (sheet->nr_stops > MOST_ACROSS || sheet->nr_curves > MOST_ACROSS)
+	if (results->nr_ticks > MOST_ACROSS || results->nr_curves > MOST_ACROSS)
 		html_text(out, "p class=\"note\"", "These are the first %d each way.", MOST_ACROSS);
 	fputs("</figure>\n", out);
 }
 
-static void put_winners(const struct page *page, const struct sheet *sheet, const char *task,
-			const char *side)
+static void put_winners(const struct page *page, const struct suite_results *results,
+			const char *task, const char *side)
 {
-	struct names rivals = sheet_rivals(sheet, task, side), winners = {};
+	struct string_set rivals = results_rivals(results, task, side), winners = {};
 
-	for_each_cell(cell, sheet) {
-		const struct result *winner = contest_in(sheet, cell, task, side).winner;
+	for_each_cell(cell, results) {
+		const struct result *winner = ranking_in(results, cell, task, side).winner;
 
 		if (winner)
-			names_add(&winners, winner->variant);
+			string_set_add(&winners, winner->variant);
 	}
 	if (!winners.nr)
 		return;
@@ -314,18 +317,20 @@ static void put_winners(const struct page *page, const struct sheet *sheet, cons
 	html_text(page->out, "figcaption",
 		  "%s side: how many times faster the winner is, of %s (%s)", side,
 		  text_list(rivals.at, rivals.nr, rivals.nr), UNDECIDED_LEGEND);
-	for_each_name(winner, &winners)
+	for_each_string(winner, &winners)
 		html_text(page->out, mem_printf("span style=\"padding: 0 .4em; background: %s70\"",
-						svg_colour(names_index(&sheet->variants, *winner))),
+						svg_colour(string_set_index(&results->variants,
+									    *winner))),
 			  "%s", *winner);
-	put_map(page, &(struct map){ .sheet = sheet, .side = side, .task = task });
+	put_map(page, &(struct map){ .results = results, .side = side, .task = task });
 }
 
-static void put_matrices(const struct page *page, const struct sheet *sheet)
+static void put_matrices(const struct page *page, const struct suite_results *results)
 {
-	struct map map = { sheet, *sheet->sides.at, .slowest = slowest(sheet) };
+	struct map map = { results, *results->sides.at, .slowest = slowest(results) };
 
-	for_each_in(variant, sheet->variants.at, min_t(size_t, sheet->variants.nr, MOST_CURVES)) {
+	for_each_in(variant, results->variants.at,
+		    min_t(size_t, results->variants.nr, MOST_CURVES)) {
 		map.variant = *variant;
 		fputs("<figure>", page->out);
 		html_text(page->out, "figcaption", "%s, %s side", *variant, map.side);
@@ -333,18 +338,18 @@ static void put_matrices(const struct page *page, const struct sheet *sheet)
 	}
 }
 
-void html_charts(const struct page *page, const struct sheet *sheet)
+void html_charts(const struct page *page, const struct suite_results *results)
 {
-	if (sheet_is_matrix(sheet)) {
-		put_matrices(page, sheet);
+	if (results_are_matrix(results)) {
+		put_matrices(page, results);
 		return;
 	}
-	if (sheet->nr_curves > 1)
-		for_each_name(side, &sheet->sides)
-			for_each_name(task, &sheet->tasks)
-				put_winners(page, sheet, *task, *side);
-	if (sheet->main->nr > 1 && !sheet->axis->words.nr)
-		put_curves(page, sheet);
+	if (results->nr_curves > 1)
+		for_each_string(side, &results->sides)
+			for_each_string(task, &results->tasks)
+				put_winners(page, results, *task, *side);
+	if (results->main->nr > 1 && !results->axis->words.nr)
+		put_curves(page, results);
 	else
-		put_bars(page, sheet);
+		put_bars(page, results);
 }

@@ -18,7 +18,7 @@ static void add_bands(struct plot *plot, const struct history *history,
 	for_each_in(finding, history->findings, history->nr_findings)
 		for_each_in(change, finding->changes, finding->nr_changes)
 			if (change->row == row)
-				*mem_push(plot->bands, plot->nr_bands) = (struct place){
+				*mem_push(plot->bands, plot->nr_bands) = (struct plot_mark){
 					finding->last_good, finding->end,
 					text_change(change->ratio),
 				};
@@ -27,17 +27,17 @@ static void add_bands(struct plot *plot, const struct history *history,
 static void put_chart(FILE *out, const struct history *history,
 		      const struct history_machine *machine, const struct history_row *row)
 {
-	struct trace traces[] = {
+	struct plot_series series[] = {
 		{ "each run (hollow: left out)", 0, .has_dots = true },
 		{ "level", 2, .has_line = true },
-	}, *runs = &traces[0], *level = &traces[1];
+	}, *runs = &series[0], *level = &series[1];
 	struct plot plot = {
 		.title = result_title(&row->result),
 		.x_title = "runs, in order",
 		.y_title = "time",
 		.is_time = true,
-		.traces = traces,
-		.nr_traces = ARRAY_SIZE(traces),
+		.series = series,
+		.nr_series = ARRAY_SIZE(series),
 	};
 
 	for_each_in(point, row->points, row->nr_points) {
@@ -45,8 +45,8 @@ static void put_chart(FILE *out, const struct history *history,
 
 		if (point->state == POINT_FAILED)
 			continue;
-		*mem_push(plot.ticks, plot.nr_ticks) = (struct place){ point->run, .label = day };
-		*mem_push(runs->points, runs->nr) = (struct point){
+		*mem_push(plot.ticks, plot.nr_ticks) = (struct plot_mark){ point->run, .label = day };
+		*mem_push(runs->points, runs->nr) = (struct plot_point){
 			.x = point->run,
 			.y = point->value,
 			.label = mem_printf("%s in %s, %s: %s", row->result.variant,
@@ -56,7 +56,7 @@ static void put_chart(FILE *out, const struct history *history,
 		};
 		if (point->level)
 			*mem_push(level->points, level->nr) =
-				(struct point){ .x = point->run, .y = point->level };
+				(struct plot_point){ .x = point->run, .y = point->level };
 	}
 	add_bands(&plot, history, row);
 	if (runs->nr)
@@ -107,18 +107,18 @@ static void put_notices(FILE *out, const struct history *history)
 }
 
 /* Each row is drawn once, while there is room. */
-static void offer_chart(FILE *out, const struct history *history, struct names *drawn,
+static void offer_chart(FILE *out, const struct history *history, struct string_set *drawn,
 			const struct history_machine *machine, const struct history_row *row)
 {
 	size_t nr = drawn->nr;
 
-	if (nr < MOST_CHARTS && names_add(drawn, mem_printf("%p", row)) == nr)
+	if (nr < MOST_CHARTS && string_set_add(drawn, mem_printf("%p", row)) == nr)
 		put_chart(out, history, machine, row);
 }
 
 static void put_charts(FILE *out, const struct history *history)
 {
-	struct names drawn = {};
+	struct string_set drawn = {};
 	size_t rows = 0;
 
 	if (history->nr_findings)
@@ -134,7 +134,7 @@ static void put_charts(FILE *out, const struct history *history)
 		size_t left = 0;
 
 		for_each_in(row, machine->rows, machine->nr_rows)
-			left += names_index(&drawn, mem_printf("%p", row)) == drawn.nr;
+			left += string_set_index(&drawn, mem_printf("%p", row)) == drawn.nr;
 		if (left && drawn.nr < MOST_CHARTS)
 			html_text(out, "h2", "Rows from %s", machine->name);
 		fputs("<div class=\"charts\">\n", out);

@@ -79,12 +79,12 @@ const char *html_row_id(const struct page *page, const struct result *result)
 	return mem_printf("r%zu-%td", page->index, result - page->report->results);
 }
 
-static void put_list(FILE *out, const char *class, struct names sentences)
+static void put_list(FILE *out, const char *class, struct string_set sentences)
 {
 	if (!sentences.nr)
 		return;
 	fprintf(out, "<ul class=\"%s\">\n", class);
-	for_each_name(sentence, &sentences)
+	for_each_string(sentence, &sentences)
 		html_text(out, **sentence == ' ' ? "li class=\"item\"" : "li", "%s", *sentence);
 	fputs("</ul>\n", out);
 }
@@ -112,13 +112,13 @@ static void put_samples(FILE *out, const struct result *result)
 	mem_free(samples);
 }
 
-static void put_details(FILE *out, const struct metrics *metrics, const struct entry *entry)
+static void put_details(FILE *out, const struct metrics *metrics, const struct result_ref *ref)
 {
-	const struct result *result = entry->result;
+	const struct result *result = ref->result;
 
 	fputs("<p class=\"note\">", out);
 	for_each_in(metric, metrics->at + 1, metrics->nr - 1) {
-		const char *text = metric_text(metric, entry);
+		const char *text = metric_text(metric, ref);
 
 		if (text)
 			fprintf(out, "%s %s<br>", svg_escape(metric->title), svg_escape(text));
@@ -135,38 +135,38 @@ static void put_details(FILE *out, const struct metrics *metrics, const struct e
 }
 
 static void put_row(const struct page *page, const struct metrics *metrics,
-		    const struct entry *entry)
+		    const struct result_ref *ref)
 {
-	const struct result *result = entry->result;
-	const char *time = metric_text(metrics->at, entry);
+	const struct result *result = ref->result;
+	const char *time = metric_text(metrics->at, ref);
 	const char *meaning = metric_explain(time[strlen(time) - 1]);
 	FILE *out = page->out;
 
 	fprintf(out, "<details><summary class=\"row\" id=\"%s\">", html_row_id(page, result));
 	html_text(out, "span", "%s, %s side%s",
 		  variant_label(result->about, result->variant, result->side), result->side,
-		  cell_at(entry->sheet, entry->cell));
+		  cell_at(ref->results, ref->cell));
 	html_text(out, "span", "%s ±%s %c %s", text_time(result->ns),
 		  metric_error_text(metric_error(result)), time[strlen(time) - 1], meaning ?: "");
 	put_samples(out, result);
 	fputs("</summary>", out);
-	put_details(out, metrics, entry);
+	put_details(out, metrics, ref);
 	fputs("</details>\n", out);
 }
 
-static void put_rows(const struct page *page, const struct sheet *sheet)
+static void put_rows(const struct page *page, const struct suite_results *results)
 {
-	struct metrics metrics = metrics_of(sheet);
+	struct metrics metrics = metrics_of(results);
 
 	fputs("<details>", page->out);
-	html_text(page->out, "summary", "Every row of %s (%zu), with its samples", sheet->suite,
-		  sheet->nr_results);
+	html_text(page->out, "summary", "Every row of %s (%zu), with its samples", results->suite,
+		  results->nr_results);
 	html_text(page->out, "p class=\"note\"", "%s %s",
 		  "Dots are samples, the line is the time, and the shade its 95% interval.",
 		  "Open a row for its figures.");
-	for_each_cell(cell, sheet)
+	for_each_cell(cell, results)
 		for_each_in(result, cell->results, cell->nr)
-			put_row(page, &metrics, &(struct entry){ sheet, cell, *result });
+			put_row(page, &metrics, &(struct result_ref){ results, cell, *result });
 	fputs("</details>\n", page->out);
 }
 
@@ -180,36 +180,36 @@ static void put_facts(FILE *out, const struct fields *facts)
 	}
 }
 
-static void put_findings(const struct page *page, const struct sheets *sheets)
+static void put_findings(const struct page *page, const struct suite_list *suites)
 {
 	const struct report *report = page->report;
 
 	html_text(page->out, "h2", "Findings%s%s", report->path ? " in " : "",
 		  report->path ? basename(report->path) : "");
 	put_list(page->out, "slower", notes_warnings(report));
-	for_each_sheet(sheet, sheets) {
-		html_text(page->out, "b", "%s", sheet->suite);
-		put_list(page->out, "answer", answer_of(sheet));
-		put_list(page->out, "answer", answer_sequel(sheet, &report->machine));
+	for_each_suite(results, suites) {
+		html_text(page->out, "b", "%s", results->suite);
+		put_list(page->out, "answer", answer_of(results));
+		put_list(page->out, "answer", answer_details(results, &report->machine));
 	}
 	html_text(page->out, "p class=\"note\"", "%s", notes_machine(report));
 	put_list(page->out, "note", notes_on_report(report, false));
 }
 
-static void put_figures(const struct page *page, const struct sheets *sheets)
+static void put_figures(const struct page *page, const struct suite_list *suites)
 {
 	const struct report *report = page->report;
 	FILE *out = page->out;
 
-	for_each_sheet(sheet, sheets) {
-		html_text(out, "h2", "%s%s%s", sheet->suite, report->path ? " in " : "",
+	for_each_suite(results, suites) {
+		html_text(out, "h2", "%s%s%s", results->suite, report->path ? " in " : "",
 			  report->path ? basename(report->path) : "");
 		html_text(out, "p class=\"note\"", "%s",
-			  sheet_common(sheet, sheet->cells, sheet->nr_cells));
-		if (!sheet_is_emulated(sheet))
-			html_charts(page, sheet);
-		put_list(out, "note", notes_on_sheet(sheet));
-		put_rows(page, sheet);
+			  results_common(results, results->cells, results->nr_cells));
+		if (!results_are_emulated(results))
+			html_charts(page, results);
+		put_list(out, "note", notes_on_suite(results));
+		put_rows(page, results);
 	}
 	fputs("<details><summary>The machine and the run</summary><table>\n", out);
 	put_facts(out, &report->machine);
@@ -221,18 +221,18 @@ static void put_figures(const struct page *page, const struct sheets *sheets)
 int print_html(FILE *out, const struct view *view)
 {
 	const struct report *reports = view->reports.at;
-	struct sheets *sheets = mem_alloc(view->reports.nr, sizeof(*sheets));
+	struct suite_list *suites = mem_alloc(view->reports.nr, sizeof(*suites));
 	size_t i;
 
 	html_begin(out, "kbench results");
 	if (view->comparison)
 		html_comparison(out, view->comparison);
 	for (i = 0; i < view->reports.nr; i++) {
-		sheets[i] = sheets_build(reports[i].results, reports[i].nr_results);
-		put_findings(&(struct page){ out, &reports[i], i }, &sheets[i]);
+		suites[i] = group_by_suite(reports[i].results, reports[i].nr_results);
+		put_findings(&(struct page){ out, &reports[i], i }, &suites[i]);
 	}
 	for (i = 0; i < view->reports.nr; i++)
-		put_figures(&(struct page){ out, &reports[i], i }, &sheets[i]);
+		put_figures(&(struct page){ out, &reports[i], i }, &suites[i]);
 	html_end(out);
 	return EXIT_OK;
 }

@@ -27,7 +27,7 @@ __printf(3, 4) void html_text(FILE *out, const char *tag, const char *format, ..
 const char *html_row_id(const struct page *page, const struct result *result);
 
 /* html_charts.c */
-void html_charts(const struct page *page, const struct sheet *sheet);
+void html_charts(const struct page *page, const struct suite_results *results);
 
 /* html_comparison.c */
 void html_comparison(FILE *out, const struct comparison *comparison);

@@ -62,8 +62,8 @@ static void find_scales(const struct plot *plot, struct scale *x, struct scale *
 
 	*x = (struct scale){ INFINITY, 0, LEFT + LETTER, RIGHT, plot->log_x };
 	*y = (struct scale){ INFINITY, 0, BOTTOM, TOP, false };
-	for_each_in(trace, plot->traces, plot->nr_traces) {
-		for_each_in(point, trace->points, trace->nr) {
+	for_each_in(series, plot->series, plot->nr_series) {
+		for_each_in(point, series->points, series->nr) {
 			if (x->is_log && point->x <= 0)
 				has_zero = true;
 			else
@@ -141,7 +141,7 @@ static void put_bands(FILE *out, const struct plot *plot, const struct scale *x)
 	}
 }
 
-static void put_dot(FILE *out, const struct point *point, double x, double y)
+static void put_dot(FILE *out, const struct plot_point *point, double x, double y)
 {
 	if (point->target)
 		fprintf(out, "<a href=\"#%s\">", point->target);
@@ -150,20 +150,20 @@ static void put_dot(FILE *out, const struct point *point, double x, double y)
 		point->target ? "</a>" : "");
 }
 
-static void put_trace(FILE *out, const struct trace *trace, const struct scale *x,
-		      const struct scale *y)
+static void put_series(FILE *out, const struct plot_series *series, const struct scale *x,
+		       const struct scale *y)
 {
-	fprintf(out, "<g fill=\"%s\" stroke=\"%s\">", svg_colour(trace->colour),
-		svg_colour(trace->colour));
-	if (trace->has_line) {
+	fprintf(out, "<g fill=\"%s\" stroke=\"%s\">", svg_colour(series->colour),
+		svg_colour(series->colour));
+	if (series->has_line) {
 		/* Every other line is dashed, so that an equal one shows through it. */
 		fprintf(out, "<polyline fill=\"none\" stroke-width=\"1.8\"%s points=\"",
-			trace->colour % 2 ? " stroke-dasharray=\"5\"" : "");
-		for_each_in(point, trace->points, trace->nr)
+			series->colour % 2 ? " stroke-dasharray=\"5\"" : "");
+		for_each_in(point, series->points, series->nr)
 			fprintf(out, "%.1f,%.1f ", pixel(x, point->x), pixel(y, point->y));
 		fputs("\"/>\n", out);
 	}
-	for_each_in(point, trace->points, trace->has_dots ? trace->nr : 0)
+	for_each_in(point, series->points, series->has_dots ? series->nr : 0)
 		put_dot(out, point, pixel(x, point->x), pixel(y, point->y));
 	fputs("</g>\n", out);
 }
@@ -173,17 +173,17 @@ static int put_legend(FILE *out, const struct plot *plot)
 {
 	int x = WIDTH, y = BOTTOM + 2 * LINE + 4;
 
-	for_each_in(trace, plot->traces, plot->nr_traces) {
-		int width = trace->name ? LETTER * (text_width(trace->name) + 4) : 0;
+	for_each_in(series, plot->series, plot->nr_series) {
+		int width = series->name ? LETTER * (text_width(series->name) + 4) : 0;
 
 		if (x + width > WIDTH) {
 			x = LETTER;
 			y += LINE;
 		}
-		if (out && trace->name) {
+		if (out && series->name) {
 			fprintf(out, "<path d=\"M%d %dh12\" stroke=\"%s\" stroke-width=\"5\"/>", x,
-				y - 4, svg_colour(trace->colour));
-			put_text(out, x + 16, y, "start", trace->name);
+				y - 4, svg_colour(series->colour));
+			put_text(out, x + 16, y, "start", series->name);
 		}
 		x += width;
 	}
@@ -204,8 +204,8 @@ void svg_plot(FILE *out, const struct plot *plot)
 	put_levels(out, plot, &y);
 	put_ticks(out, plot, &x);
 	put_bands(out, plot, &x);
-	for_each_in(trace, plot->traces, plot->nr_traces)
-		put_trace(out, trace, &x, &y);
+	for_each_in(series, plot->series, plot->nr_series)
+		put_series(out, series, &x, &y);
 	put_legend(out, plot);
 	fputs("</svg></figure>\n", out);
 }

@@ -7,7 +7,7 @@
 
 #define NR_COLOURS	8
 
-struct point {
+struct plot_point {
 	double x, y;
 	/* Says which row it is. */
 	const char *label;
@@ -18,16 +18,16 @@ struct point {
 };
 
 /* Points in the order of @x. The legend lists a trace that has a name. */
-struct trace {
+struct plot_series {
 	const char *name;
 	size_t colour;
 	bool has_line, has_dots;
-	struct point *points;
+	struct plot_point *points;
 	size_t nr;
 };
 
 /* A tick at @from, or a band that is marked from there to @to. */
-struct place {
+struct plot_mark {
 	double from, to;
 	const char *label;
 };
@@ -37,9 +37,9 @@ struct plot {
 	/* @y is in ns, and its axis is logarithmic if that spans much. Others start at 0. */
 	bool is_time;
 	bool log_x;
-	struct trace *traces;
-	struct place *ticks, *bands;
-	size_t nr_traces, nr_ticks, nr_bands;
+	struct plot_series *series;
+	struct plot_mark *ticks, *bands;
+	size_t nr_series, nr_ticks, nr_bands;
 };
 
 /* One row's figures, on a scale from @least to @most that it may share with others. */

@@ -25,7 +25,7 @@ struct changes {
 
 /* What the rows that were printed need explained. */
 struct legend {
-	struct names reasons, sentences;
+	struct string_set reasons, sentences;
 	size_t nr_rows;
 	bool has_margin, has_placement, has_stand_in;
 };
@@ -113,7 +113,7 @@ static const char *verdict_text(FILE *out, const struct change *change, struct l
 	const char *verdict = verdict_name(change->verdict);
 
 	if (change->reason)
-		verdict = mem_printf("?%zu", names_add(&legend->reasons, change->reason) + 1);
+		verdict = mem_printf("?%zu", string_set_add(&legend->reasons, change->reason) + 1);
 	legend->has_stand_in |= stands_in;
 	return painted(out, change->verdict, mem_printf("%s%s%s", verdict, change->shared ? "*" : "",
 							stands_in ? "^" : ""));
@@ -124,15 +124,15 @@ static void print_rows(FILE *out, const struct comparison *comparison, struct ch
 {
 	bool is_time = !strcmp(comparison->metric, "ns");
 	const char *(*figure)(double) = is_time ? text_time : text_figure;
-	struct grid grid = { .nr_rows = changes.nr };
-	const char **names = grid_add(&grid, (struct column){
+	struct table table = { .nr_rows = changes.nr };
+	const char **names = table_add(&table, (struct column){
 		.title = "", .is_key = true, .to_left = true });
-	const char **before = grid_add(&grid, (struct column){ .title = "before" });
-	const char **after = grid_add(&grid, (struct column){ .title = "after" });
-	const char **ratios = grid_add(&grid, (struct column){ .title = "change" });
-	const char **margins = grid_add(&grid, (struct column){ .title = "+/-" });
-	const char **placements = grid_add(&grid, (struct column){ .title = "moves" });
-	const char **verdicts = grid_add(&grid, (struct column){ .title = "", .to_left = true });
+	const char **before = table_add(&table, (struct column){ .title = "before" });
+	const char **after = table_add(&table, (struct column){ .title = "after" });
+	const char **ratios = table_add(&table, (struct column){ .title = "change" });
+	const char **margins = table_add(&table, (struct column){ .title = "+/-" });
+	const char **placements = table_add(&table, (struct column){ .title = "moves" });
+	const char **verdicts = table_add(&table, (struct column){ .title = "", .to_left = true });
 	const char *heading = name_rows(comparison, changes, names);
 	size_t row, longest;
 
@@ -156,21 +156,21 @@ static void print_rows(FILE *out, const struct comparison *comparison, struct ch
 	legend->nr_rows += changes.nr;
 
 	/* A name that would push the figures off the page gets a line of its own. */
-	mem_new(grid.captions, changes.nr);
-	while (grid_width(&grid) > WIDTH) {
+	mem_new(table.captions, changes.nr);
+	while (table_width(&table) > WIDTH) {
 		for (longest = 0, row = 0; row < changes.nr; row++)
 			if (text_width(names[row]) > text_width(names[longest]))
 				longest = row;
 		if (!*names[longest])
 			break;
-		grid.captions[longest] = names[longest];
+		table.captions[longest] = names[longest];
 		names[longest] = "";
 	}
 	fputc('\n', out);
 	if (heading || !is_time)
 		paragraph(out, "%s%s%s:", heading ?: "", heading && !is_time ? ", " : "",
 			  is_time ? "" : mem_printf("%s per operation", comparison->metric));
-	grid_print(out, &grid, WIDTH);
+	table_print(out, &table, WIDTH);
 }
 
 /* A count that rose from nothing has no ratio, and is the worst there is. */
@@ -352,7 +352,7 @@ static void print_legend(FILE *out, const struct comparison *comparison, struct 
 		most = fmax(most, change->placement);
 		shared += change->shared;
 		for_each_field(caveat, &change->result->caveats)
-			names_add(&legend->sentences, caveat->text);
+			string_set_add(&legend->sentences, caveat->text);
 	}
 	if (legend->has_margin)
 		mem_join(&keys, "; ", "+/-: 95%% interval, in points");
@@ -363,7 +363,8 @@ static void print_legend(FILE *out, const struct comparison *comparison, struct 
 	for_each_in(reason, legend->reasons.at, legend->reasons.nr)
 		paragraph(out, "?%zu Inconclusive: %s.", reason - legend->reasons.at + 1, *reason);
 	if (shared)
-		paragraph(out, "* Other work shared the core, so the change is less exact: %zu of %zu.",
+		paragraph(out,
+			  "* Other work shared the core, so the change is less exact: %zu of %zu.",
 			  shared, comparison->nr);
 	if (legend->has_stand_in)
 		paragraph(out, "^ User-Mode Linux runs other code here than x86-64 does.");

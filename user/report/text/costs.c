@@ -37,13 +37,13 @@ static const char *includes_of(const struct result *result)
 /* What the operations of @first's suite include, if any is more than a call. */
 static const char *caption_of(const struct result *first, const struct result *end)
 {
-	struct names kinds = {};
+	struct string_set kinds = {};
 	char *text = NULL;
 
 	for (const struct result *each = first; each < end; each++)
 		if (!strcmp(each->suite, first->suite) && includes_of(each))
-			names_add(&kinds, includes_of(each));
-	for_each_name(kind, &kinds)
+			string_set_add(&kinds, includes_of(each));
+	for_each_string(kind, &kinds)
 		mem_join(&text, "; ", "%s", *kind);
 	return text ? mem_printf("%s: %s", first->suite, text) : NULL;
 }
@@ -51,14 +51,14 @@ static const char *caption_of(const struct result *first, const struct result *e
 static void print_side(FILE *out, const struct result *first, const struct result *end)
 {
 	const char *suite = NULL, **labels, **names[ENTRIES_A_LINE], **times[ENTRIES_A_LINE];
-	struct grid grid = { .nr_rows = end - first };
+	struct table table = { .nr_rows = end - first };
 	size_t row = 0, place = 0, i;
 
-	mem_new(grid.captions, grid.nr_rows);
-	labels = grid_add(&grid, (struct column){ .title = "", .is_key = true, .to_left = true });
+	mem_new(table.captions, table.nr_rows);
+	labels = table_add(&table, (struct column){ .title = "", .is_key = true, .to_left = true });
 	for (i = 0; i < ENTRIES_A_LINE; i++) {
-		names[i] = grid_add(&grid, (struct column){ .title = "", .to_left = true });
-		times[i] = grid_add(&grid, (struct column){ .title = "", .is_marked = true });
+		names[i] = table_add(&table, (struct column){ .title = "", .to_left = true });
+		times[i] = table_add(&table, (struct column){ .title = "", .is_marked = true });
 	}
 	for_each_in(result, first, end - first) {
 		bool starts_suite = result == first || strcmp(result->suite, result[-1].suite);
@@ -69,8 +69,8 @@ static void print_side(FILE *out, const struct result *first, const struct resul
 			place = 0;
 		}
 		if (starts_suite) {
-			grid.captions[row] = caption_of(result, end);
-			suite = grid.captions[row] ? " " : result->suite;
+			table.captions[row] = caption_of(result, end);
+			suite = table.captions[row] ? " " : result->suite;
 		}
 		if (!place)
 			labels[row] = "";
@@ -84,7 +84,7 @@ static void print_side(FILE *out, const struct result *first, const struct resul
 	fprintf(out, "%s; it is one call, unless a line says more.\n",
 		text_paint(out, PAINT_BOLD, mem_printf("One operation, %s side", first->side)));
 	/* Panels would part a time from its name. */
-	grid_print(out, &grid, max_t(int, grid_width(&grid), TEXT_WIDTH));
+	table_print(out, &table, max_t(int, table_width(&table), TEXT_WIDTH));
 }
 
 void print_costs(FILE *out, const struct report *report)

@@ -11,9 +11,9 @@
 #define say(out, ...)	text_wrap(out, TEXT_WIDTH, "  ", __VA_ARGS__)
 
 /* A list and its items fold so that no later line looks like an item. */
-static void print_all(FILE *out, struct names sentences)
+static void print_all(FILE *out, struct string_set sentences)
 {
-	for_each_name(each, &sentences) {
+	for_each_string(each, &sentences) {
 		bool starts_list = **each && (*each)[strlen(*each) - 1] == ':';
 
 		text_wrap(out, TEXT_WIDTH, starts_list ? "" : **each == ' ' ? "    " : "  ", "%s",
@@ -22,43 +22,43 @@ static void print_all(FILE *out, struct names sentences)
 }
 
 /* The notes on the report explain the marks that doubt a time. */
-static void print_legend(FILE *out, const struct layout *layout)
+static void print_legend(FILE *out, const struct suite_tables *tables)
 {
-	const struct sheet *sheet = layout->sheet;
+	const struct suite_results *results = tables->results;
 	char *text = NULL;
 
-	for (const char *mark = layout->marks; *mark; mark++) {
-		if (*mark == MARK_WINNER && sheet->outsiders.nr && layout->shows_outsiders)
+	for (const char *mark = tables->marks; *mark; mark++) {
+		if (*mark == MARK_WINNER && results->outsiders.nr && tables->shows_outsiders)
 			mem_join(&text, " ", "%c The winner, not counting %s.", *mark,
-				 text_list(sheet->outsiders.at, sheet->outsiders.nr, 3));
-		else if (*mark != MARK_NOISY && *mark != MARK_DOUBT)
+				 text_list(results->outsiders.at, results->outsiders.nr, 3));
+		else if (*mark != MARK_NOISY && *mark != MARK_UNSTEADY)
 			mem_join(&text, " ", "%c %s.", *mark, metric_explain(*mark));
 	}
-	if (layout->shown < sheet->nr_results)
-		mem_join(&text, " ", "-v prints all %zu timings.", sheet->nr_results);
+	if (tables->shown < results->nr_results)
+		mem_join(&text, " ", "-v prints all %zu timings.", results->nr_results);
 	if (text)
 		say(out, "%s", text);
 }
 
-static void print_sheet(FILE *out, const struct report *report, const struct sheet *sheet,
+static void print_suite(FILE *out, const struct report *report, const struct suite_results *results,
 			bool verbose)
 {
-	struct layout layout = { out, sheet, metrics_of(sheet), .verbose = verbose };
+	struct suite_tables tables = { out, results, metrics_of(results), .verbose = verbose };
 
-	print_all(out, answer_of(sheet));
-	layout_print(&layout);
+	print_all(out, answer_of(results));
+	suite_tables_print(&tables);
 	fputc('\n', out);
-	print_all(out, answer_sequel(sheet, &report->machine));
-	print_legend(out, &layout);
-	print_all(out, notes_on_sheet(sheet));
+	print_all(out, answer_details(results, &report->machine));
+	print_legend(out, &tables);
+	print_all(out, notes_on_suite(results));
 }
 
-static void print_digest(FILE *out, const struct sheets *sheets)
+static void print_digest(FILE *out, const struct suite_list *suites)
 {
-	for_each_sheet(sheet, sheets) {
-		struct names answer = answer_of(sheet);
+	for_each_suite(results, suites) {
+		struct string_set answer = answer_of(results);
 
-		*answer.at = mem_printf("%s: %s", text_paint(out, PAINT_BOLD, sheet->suite),
+		*answer.at = mem_printf("%s: %s", text_paint(out, PAINT_BOLD, results->suite),
 					*answer.at);
 		print_all(out, answer);
 		fputc('\n', out);
@@ -68,25 +68,25 @@ static void print_digest(FILE *out, const struct sheets *sheets)
 
 static void print_report(FILE *out, const struct report *report, bool verbose)
 {
-	struct sheets sheets = sheets_build(report->results, report->nr_results);
-	struct names warnings = notes_warnings(report);
+	struct suite_list suites = group_by_suite(report->results, report->nr_results);
+	struct string_set warnings = notes_warnings(report);
 
-	for_each_name(warning, &warnings)
+	for_each_string(warning, &warnings)
 		say(out, "%s", text_paint(out, PAINT_RED, *warning));
 	if (fields_number(&report->run, "costs") && !verbose) {
 		print_costs(out, report);
-	} else if (sheets.nr > 1 && !verbose) {
-		print_digest(out, &sheets);
+	} else if (suites.nr > 1 && !verbose) {
+		print_digest(out, &suites);
 	} else {
-		for_each_sheet(sheet, &sheets) {
-			if (sheets.nr > 1)
-				say(out, "%s", text_paint(out, PAINT_BOLD, sheet->suite));
-			print_sheet(out, report, sheet, verbose);
-			if (sheets.nr > 1)
+		for_each_suite(results, &suites) {
+			if (suites.nr > 1)
+				say(out, "%s", text_paint(out, PAINT_BOLD, results->suite));
+			print_suite(out, report, results, verbose);
+			if (suites.nr > 1)
 				fputc('\n', out);
 		}
 	}
-	print_all(out, notes_on_report(report, sheets.nr > 1 && !verbose));
+	print_all(out, notes_on_report(report, suites.nr > 1 && !verbose));
 	say(out, "%s", notes_machine(report));
 }
 

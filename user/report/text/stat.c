@@ -6,7 +6,7 @@
 #include "report/text/stat.h"
 
 /* A line, as both forms print it. What is unknown is "". */
-struct entry {
+struct stat_row {
 	const char *value, *unit, *name, *spread, *rate, *rate_unit, *ratio;
 	double running_ns, share;
 };
@@ -35,68 +35,68 @@ static double mean_of(const struct stat_report *report, const char *name)
 	return 0;
 }
 
-static void set_rate(struct entry *entry, double per_second)
+static void set_rate(struct stat_row *row, double per_second)
 {
 	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
 	int power = 0;
 
 	for (; per_second >= 1000 && power < 3; power++)
 		per_second /= 1000;
-	entry->rate = mem_printf("%.3f", per_second);
-	entry->rate_unit = units[power];
+	row->rate = mem_printf("%.3f", per_second);
+	row->rate_unit = units[power];
 }
 
-static struct entry entry_of(const struct stat_report *report, size_t index)
+static struct stat_row row_of(const struct stat_report *report, size_t index)
 {
 	const struct stat_line *line = &report->lines[index];
 	const char *name = report->events.at[index].name;
 	double count = mean(&line->count), task_ns = mean_of(report, "task-clock");
 	double divisor = mean_of(report, event_divisor(name));
-	struct entry entry = { "", "", name, "", "", "", "", 0, 100 };
+	struct stat_row row = { "", "", name, "", "", "", "", 0, 100 };
 
 	if (report->errs[index]) {
-		entry.value = mem_printf("<%s>", event_status(report->errs[index]));
-		return entry;
+		row.value = mem_printf("<%s>", event_status(report->errs[index]));
+		return row;
 	}
-	entry.value = mem_printf("%.0f", count);
-	entry.spread = spread(&line->count);
-	entry.running_ns = line->running / line->count.nr;
-	entry.share = fmin(100 * line->running / line->enabled, 100);
+	row.value = mem_printf("%.0f", count);
+	row.spread = spread(&line->count);
+	row.running_ns = line->running / line->count.nr;
+	row.share = fmin(100 * line->running / line->enabled, 100);
 	if (strstr(name, "-clock")) {
-		entry.value = mem_printf("%.2f", count / 1e6);
-		entry.unit = "msec";
-		entry.rate = mem_printf("%.3f", count / mean(&report->wall));
-		entry.rate_unit = "CPUs utilized";
-		return entry;
+		row.value = mem_printf("%.2f", count / 1e6);
+		row.unit = "msec";
+		row.rate = mem_printf("%.3f", count / mean(&report->wall));
+		row.rate_unit = "CPUs utilized";
+		return row;
 	}
 	if (line->user_only)
-		entry.name = mem_printf("%s:u", name);
+		row.name = mem_printf("%s:u", name);
 	if (task_ns)
-		set_rate(&entry, count / task_ns * 1e9);
+		set_rate(&row, count / task_ns * 1e9);
 	if (divisor && strcmp(name, "instructions"))
-		entry.ratio = mem_printf("  %.3g%% missed", 100 * count / divisor);
+		row.ratio = mem_printf("  %.3g%% missed", 100 * count / divisor);
 	else if (divisor)
-		entry.ratio = mem_printf("  %.2f a cycle", count / divisor);
-	return entry;
+		row.ratio = mem_printf("  %.2f a cycle", count / divisor);
+	return row;
 }
 
-static void print_fields(FILE *out, const struct entry *entry, const char *sep, bool repeated)
+static void print_fields(FILE *out, const struct stat_row *row, const char *sep, bool repeated)
 {
-	fprintf(out, "%s%s%s%s%s%s%s%s%.0f%s%.2f%s%s%s%s\n", entry->value, sep, entry->unit, sep,
-		entry->name, repeated ? sep : "", repeated ? entry->spread : "", sep,
-		entry->running_ns, sep, entry->share, sep, entry->rate, sep, entry->rate_unit);
+	fprintf(out, "%s%s%s%s%s%s%s%s%.0f%s%.2f%s%s%s%s\n", row->value, sep, row->unit, sep,
+		row->name, repeated ? sep : "", repeated ? row->spread : "", sep,
+		row->running_ns, sep, row->share, sep, row->rate, sep, row->rate_unit);
 }
 
-static void print_line(FILE *out, const struct entry *entry, bool repeated)
+static void print_line(FILE *out, const struct stat_row *row, bool repeated)
 {
-	char *line = mem_printf("%16s %-4s %-18s", entry->value, entry->unit, entry->name);
+	char *line = mem_printf("%16s %-4s %-18s", row->value, row->unit, row->name);
 
-	if (*entry->rate)
-		mem_join(&line, " ", "# %7s %-5s%s", entry->rate, entry->rate_unit, entry->ratio);
-	if (repeated && *entry->spread)
-		mem_join(&line, "  ", "(+- %s)", entry->spread);
-	if (entry->share < 99.995)
-		mem_join(&line, "  ", "(scaled from %.2f%%)", entry->share);
+	if (*row->rate)
+		mem_join(&line, " ", "# %7s %-5s%s", row->rate, row->rate_unit, row->ratio);
+	if (repeated && *row->spread)
+		mem_join(&line, "  ", "(+- %s)", row->spread);
+	if (row->share < 99.995)
+		mem_join(&line, "  ", "(scaled from %.2f%%)", row->share);
 	fprintf(out, "%*s%s\n", (int)strspn(line, " "), "", trim(line));
 }
 
@@ -116,18 +116,18 @@ void print_stat(FILE *out, const struct stat_report *report, size_t nr, char **c
 		fprintf(out, "\n Counts for '%s'%s:\n\n", printable(title),
 			repeated ? mem_printf(" (%.0f runs)", report->wall.nr) : "");
 	for (i = 0; i < nr; i++) {
-		struct entry entry = entry_of(report, i);
+		struct stat_row row = row_of(report, i);
 
 		if (separator)
-			print_fields(out, &entry, separator, repeated);
+			print_fields(out, &row, separator, repeated);
 		else
-			print_line(out, &entry, repeated);
+			print_line(out, &row, repeated);
 	}
 
 	if (separator)
 		print_fields(out,
-			     &(struct entry){ mem_printf("%.0f", wall_ns), "ns", "duration_time",
-					      spread(&report->wall), "", "", "", wall_ns, 100 },
+			     &(struct stat_row){ mem_printf("%.0f", wall_ns), "ns", "duration_time",
+						 spread(&report->wall), "", "", "", wall_ns, 100 },
 			     separator, repeated);
 	else
 		fprintf(out, "\n%16.6f seconds time elapsed%s\n", wall_ns / 1e9,

@@ -5,9 +5,9 @@
 
 #include "report/metrics.h"
 
-struct layout {
+struct suite_tables {
 	FILE *out;
-	const struct sheet *sheet;
+	const struct suite_results *results;
 	struct metrics metrics;
 	/* Every row and every metric, however long that is. */
 	bool verbose;
@@ -17,10 +17,10 @@ struct layout {
 	char marks[8];
 	bool shows_outsiders;
 	/* The winners in the map, and the letter that stands for each. */
-	struct names winners;
+	struct string_set winners;
 	char initials['Z' - 'A' + 2];
 };
 
-void layout_print(struct layout *layout);
+void suite_tables_print(struct suite_tables *tables);
 
 #endif /* KBENCH_REPORT_TEXT_SUITE_TABLES_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Text tables. Start with "struct grid grid = { .nr_rows = N }", fill the entries of
- * each column that grid_add() returns, and call grid_print(). A column with no
+ * Text tables. Start with "struct table grid = { .nr_rows = N }", fill the entries of
+ * each column that table_add() returns, and call table_print(). A column with no
  * entry is left out, and a table that is too wide breaks into panels.
  */
 #ifndef KBENCH_REPORT_TEXT_TABLE_H
@@ -25,7 +25,7 @@ struct column {
 	int width;
 };
 
-struct grid {
+struct table {
 	struct column *columns;
 	size_t nr_columns, nr_rows;
 	/* Optional: for each row NULL, or a line to print above it, outside the columns. */
@@ -33,9 +33,9 @@ struct grid {
 };
 
 /* Returns the new column's entries. */
-const char **grid_add(struct grid *grid, struct column column);
+const char **table_add(struct table *table, struct column column);
 /* What it would take as one panel. */
-int grid_width(struct grid *grid);
-void grid_print(FILE *out, struct grid *grid, int width);
+int table_width(struct table *table);
+void table_print(FILE *out, struct table *table, int width);
 
 #endif /* KBENCH_REPORT_TEXT_TABLE_H */

@@ -48,17 +48,17 @@ static bool is_loaded(void)
 	return true;
 }
 
-static int send_request(struct side *side, const struct job *job, const struct kb_order *order,
-			struct kb_reply *reply)
+static int send_request(struct side *side, const struct workload *workload,
+			const struct kb_order *order, struct kb_reply *reply)
 {
 	struct genl *genl = &((struct kernel_side *)side)->genl;
-	struct run_reply context = { job->suite, reply };
+	struct run_reply context = { workload->suite, reply };
 	const char *why;
 	u64 sent_ns = 0;
 	int err;
 
-	protocol_put_run(genl_begin(genl, KBENCH_CMD_RUN, 0), job, order,
-			 catalog_find(&side->catalog, job->suite->name));
+	protocol_put_run(genl_begin(genl, KBENCH_CMD_RUN, 0), workload, order,
+			 catalog_find(&side->catalog, workload->suite->name));
 	reply->why[0] = '\0';
 	/* -EAGAIN stands for a slow set-up, or follows a signal that did not end us. */
 	while ((err = genl_call(genl, protocol_read_run, &context)) == -EBUSY || err == -EAGAIN) {
@@ -102,9 +102,9 @@ static void send_requests(struct side *side, struct exchange *exchanges, size_t 
 
 		nlh = i ? genl_append(genl, nlh, KBENCH_CMD_RUN) :
 			  genl_begin(genl, KBENCH_CMD_RUN, 0);
-		protocol_put_run(nlh, &each->job, &each->order,
-				 catalog_find(&side->catalog, each->job.suite->name));
-		contexts[i] = (struct run_reply){ each->job.suite, &each->reply };
+		protocol_put_run(nlh, &each->workload, &each->order,
+				 catalog_find(&side->catalog, each->workload.suite->name));
+		contexts[i] = (struct run_reply){ each->workload.suite, &each->reply };
 		each->reply.why[0] = '\0';
 		data[i] = &contexts[i];
 	}
@@ -115,7 +115,8 @@ static void send_requests(struct side *side, struct exchange *exchanges, size_t 
 		struct exchange *each = &exchanges[i];
 
 		each->err = errs[i] && !*each->reply.why ?
-			    send_request(side, &each->job, &each->order, &each->reply) : errs[i];
+			    send_request(side, &each->workload, &each->order,
+					 &each->reply) : errs[i];
 	}
 }
 

@@ -25,20 +25,20 @@ static void put_flag(struct nlmsghdr *nlh, u16 type, bool on)
 }
 
 /* Names and counts are bounded, so GENL_REQUEST_BYTES always holds a request. */
-void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct kb_order *order,
-		      const struct suite *known)
+void protocol_put_run(struct nlmsghdr *nlh, const struct workload *workload,
+		      const struct kb_order *order, const struct suite *known)
 {
-	const struct kb_cell *cell = job->cell;
+	const struct kb_cell *cell = workload->cell;
 	struct nlattr *nest;
 	u32 i;
 
-	mnl_attr_put_strz(nlh, KBENCH_A_RUN_SUITE, job->suite->name);
-	mnl_attr_put_strz(nlh, KBENCH_A_RUN_VARIANT, job->variant->name);
-	for (i = 0; i < job->suite->nr_params; i++) {
+	mnl_attr_put_strz(nlh, KBENCH_A_RUN_SUITE, workload->suite->name);
+	mnl_attr_put_strz(nlh, KBENCH_A_RUN_VARIANT, workload->variant->name);
+	for (i = 0; i < workload->suite->nr_params; i++) {
 		if (cell->param[i] == KB_UNSET)
 			continue;
 		nest = mnl_attr_nest_start(nlh, KBENCH_A_RUN_PARAM);
-		mnl_attr_put_strz(nlh, KBENCH_A_PARAM_NAME, job->suite->params[i].name);
+		mnl_attr_put_strz(nlh, KBENCH_A_PARAM_NAME, workload->suite->params[i].name);
 		mnl_attr_put_u64(nlh, KBENCH_A_PARAM_VALUE, cell->param[i]);
 		mnl_attr_nest_end(nlh, nest);
 	}
@@ -76,14 +76,14 @@ void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct 
 }
 
 /* The last attribute of each type in one set; a missing one reads as 0 or NULL. */
-struct table {
+struct attr_table {
 	const struct nlattr *at[KBENCH_A_RUN_MAX + 1];
 	bool *ok;
 };
 
-static struct table tabulate(const void *attrs, size_t size, bool *ok)
+static struct attr_table tabulate(const void *attrs, size_t size, bool *ok)
 {
-	struct table table = { .ok = ok };
+	struct attr_table table = { .ok = ok };
 
 	genl_for_each(attr, attrs, size)
 		if (mnl_attr_get_type(attr) < ARRAY_SIZE(table.at))
@@ -91,22 +91,22 @@ static struct table tabulate(const void *attrs, size_t size, bool *ok)
 	return table;
 }
 
-static struct table tabulate_nest(const struct nlattr *nest, bool *ok)
+static struct attr_table tabulate_nest(const struct nlattr *nest, bool *ok)
 {
 	return tabulate(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), ok);
 }
 
-static u64 number(const struct table *table, int type)
+static u64 number(const struct attr_table *table, int type)
 {
 	return table->at[type] ? genl_number(table->at[type], table->ok) : 0;
 }
 
-static const char *text(const struct table *table, int type)
+static const char *text(const struct attr_table *table, int type)
 {
 	return table->at[type] ? printable(mem_copy(genl_text(table->at[type], table->ok))) : NULL;
 }
 
-static const char *name(const struct table *table, int type)
+static const char *name(const struct attr_table *table, int type)
 {
 	const char *found = text(table, type);
 
@@ -120,7 +120,7 @@ int protocol_read_facts(const void *attrs, size_t size, void *fields)
 	bool ok = true;
 
 	genl_for_each(attr, attrs, size) {
-		struct table fact = tabulate_nest(attr, &ok);
+		struct attr_table fact = tabulate_nest(attr, &ok);
 
 		if (mnl_attr_get_type(attr) != KBENCH_A_DESCRIBE_FACT)
 			continue;
@@ -136,7 +136,7 @@ int protocol_read_facts(const void *attrs, size_t size, void *fields)
 
 static void read_param(const struct nlattr *nest, struct suite *suite, bool *ok)
 {
-	struct table param = tabulate_nest(nest, ok);
+	struct attr_table param = tabulate_nest(nest, ok);
 
 	if (suite->nr_params == KBENCH_MAX_PARAMS) {
 		*ok = false;
@@ -161,7 +161,7 @@ static void read_param(const struct nlattr *nest, struct suite *suite, bool *ok)
 
 static void read_variant(const struct nlattr *nest, struct suite *suite, bool *ok)
 {
-	struct table variant = tabulate_nest(nest, ok);
+	struct attr_table variant = tabulate_nest(nest, ok);
 
 	*mem_push(suite->variants, suite->nr_variants) = (struct variant){
 		.name = name(&variant, KBENCH_A_VARIANT_NAME),
@@ -184,7 +184,7 @@ int protocol_read_suite(const void *attrs, size_t size, void *data)
 {
 	struct catalog *catalog = data;
 	bool ok = true;
-	struct table table = tabulate(attrs, size, &ok);
+	struct attr_table table = tabulate(attrs, size, &ok);
 	const char *suite_name = name(&table, KBENCH_A_SUITE_NAME);
 	struct suite *suite = (struct suite *)catalog_find(catalog, suite_name);
 
@@ -221,7 +221,7 @@ int protocol_read_suite(const void *attrs, size_t size, void *data)
 
 static void read_value(const struct nlattr *nest, const struct run_reply *run, bool *ok)
 {
-	struct table param = tabulate_nest(nest, ok);
+	struct attr_table param = tabulate_nest(nest, ok);
 	const struct nlattr *label = param.at[KBENCH_A_PARAM_NAME];
 	size_t i;
 
@@ -232,7 +232,7 @@ static void read_value(const struct nlattr *nest, const struct run_reply *run, b
 
 static void read_sample(const struct nlattr *nest, struct kb_reply *reply, bool *ok)
 {
-	struct table sample = tabulate_nest(nest, ok);
+	struct attr_table sample = tabulate_nest(nest, ok);
 
 	if (reply->nr_samples == KBENCH_MAX_SAMPLES) {
 		*ok = false;
@@ -256,7 +256,7 @@ static void read_sample(const struct nlattr *nest, struct kb_reply *reply, bool 
 /* Returns how many samples it holds. */
 static u32 read_count(const struct nlattr *nest, struct kb_count *count, bool *ok)
 {
-	struct table event = tabulate_nest(nest, ok);
+	struct attr_table event = tabulate_nest(nest, ok);
 	u32 full = 0, empty = 0;
 
 	count->error = number(&event, KBENCH_A_EVENT_ERROR);
@@ -273,7 +273,7 @@ static u32 read_count(const struct nlattr *nest, struct kb_count *count, bool *o
 
 static void read_thread(const struct nlattr *nest, struct kb_reply *reply, bool *ok)
 {
-	struct table thread = tabulate_nest(nest, ok);
+	struct attr_table thread = tabulate_nest(nest, ok);
 
 	if (reply->nr_threads < KBENCH_MAX_THREADS)
 		reply->threads[reply->nr_threads++] = (struct kb_thread){
@@ -285,7 +285,7 @@ static void read_thread(const struct nlattr *nest, struct kb_reply *reply, bool 
 
 static struct kb_answers read_answers(const struct nlattr *nest, bool *ok)
 {
-	struct table answers = tabulate_nest(nest, ok);
+	struct attr_table answers = tabulate_nest(nest, ok);
 
 	return (struct kb_answers){
 		.nr = number(&answers, KBENCH_A_ANSWERS_NR),
@@ -308,7 +308,7 @@ static void read_trace(const struct nlattr *attr, struct kb_reply *reply, bool *
 	reply->nr_trace = bytes / sizeof(*reply->trace);
 }
 
-static int read_failure(const struct table *table, struct kb_reply *reply)
+static int read_failure(const struct attr_table *table, struct kb_reply *reply)
 {
 	u64 err = number(table, KBENCH_A_RUN_ERROR);
 	const char *why = text(table, KBENCH_A_RUN_REASON);
@@ -324,7 +324,7 @@ int protocol_read_run(const void *attrs, size_t size, void *data)
 	const struct run_reply *run = data;
 	struct kb_reply *reply = run->reply;
 	bool ok = true;
-	struct table table = tabulate(attrs, size, &ok);
+	struct attr_table table = tabulate(attrs, size, &ok);
 	u32 nr_events = 0;
 
 	*reply = (struct kb_reply){

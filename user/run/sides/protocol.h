@@ -12,8 +12,8 @@ struct run_reply {
 };
 
 /* @known is the module's own account of the job's suite, or NULL; it says what may be sent. */
-void protocol_put_run(struct nlmsghdr *nlh, const struct job *job, const struct kb_order *order,
-		      const struct suite *known);
+void protocol_put_run(struct nlmsghdr *nlh, const struct workload *workload,
+		      const struct kb_order *order, const struct suite *known);
 
 /*
  * Each is a genl_reply_fn, for a struct fields, catalog and run_reply in turn. The

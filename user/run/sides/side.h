@@ -7,7 +7,7 @@
 #include "result/catalog.h"
 
 /* @cell's values are in the order of @suite's parameters. */
-struct job {
+struct workload {
 	const struct suite *suite;
 	const struct variant *variant;
 	const struct kb_cell *cell;
@@ -17,7 +17,7 @@ struct job {
 
 /* One request of several that travel together, and what became of it. */
 struct exchange {
-	struct job job;
+	struct workload workload;
 	struct kb_order order;
 	struct kb_reply reply;
 	int err;
@@ -27,7 +27,7 @@ struct side {
 	const char *name;
 	struct catalog catalog;
 	/* As kb_engine_run(). -ENOTCONN means that the side itself is gone. */
-	int (*run)(struct side *side, const struct job *job, const struct kb_order *order,
+	int (*run)(struct side *side, const struct workload *workload, const struct kb_order *order,
 		   struct kb_reply *reply);
 	u64 (*now_ns)(void);
 	void (*close)(struct side *side);

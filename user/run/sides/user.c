@@ -24,37 +24,37 @@ struct user_side {
 	u32 replica;
 };
 
-struct request {
+struct worker_request {
 	u32 suite, variant;
 	struct kb_cell cell;
 	struct kb_order order;
 };
 
 /* Both ends are the same program. Only a lone request has pairs, and they follow. */
-struct batch {
+struct worker_batch {
 	int cpu;
 	struct kb_clock clock;
 	unsigned long page_size, cache_line, nr_cpus;
 	size_t nr;
-	struct request requests[MAX_EXCHANGES];
+	struct worker_request requests[MAX_EXCHANGES];
 };
 
-struct response {
+struct worker_response {
 	int err;
 	struct kb_reply reply;
 };
 
-static struct response responses[MAX_EXCHANGES];
+static struct worker_response responses[MAX_EXCHANGES];
 /* As they travel, each cut to response_bytes(). */
 static u8 packed[sizeof(responses)];
 
 /* Half of a reply is for threads or a trace. This side has no threads, and seldom a trace. */
-static size_t response_bytes(const struct batch *batch)
+static size_t response_bytes(const struct worker_batch *batch)
 {
 	for_each_in(request, batch->requests, batch->nr)
 		if (request->order.trace_steps)
-			return sizeof(struct response);
-	return offsetof(struct response, reply.trace);
+			return sizeof(struct worker_response);
+	return offsetof(struct worker_response, reply.trace);
 }
 
 /* A pipe moves part of a message when the process is stopped and continued. */
@@ -74,7 +74,8 @@ static bool move(int fd, void *data, size_t size, bool sending)
 #define put(fd, data, size)	move(fd, (void *)(data), size, true)
 #define get(fd, data, size)	move(fd, data, size, false)
 
-static int run_here(struct kb_session *session, const struct request *req, struct kb_reply *reply)
+static int run_here(struct kb_session *session, const struct worker_request *req,
+		    struct kb_reply *reply)
 {
 	const struct kb_suite *suite = kb_builtin_suites[req->suite];
 
@@ -85,7 +86,7 @@ static int run_here(struct kb_session *session, const struct request *req, struc
 int user_side_worker(void)
 {
 	static struct kb_pair pairs[KBENCH_MAX_PAIRS];
-	static struct batch batch;
+	static struct worker_batch batch;
 	struct kb_cell *first = &batch.requests->cell;
 	struct kb_session session = {};
 	size_t bytes, i;
@@ -177,7 +178,7 @@ static int renew_worker(struct user_side *user, u32 replica)
 }
 
 /* Fill in @responses, or return an error and explain it in the first. */
-static int run_in_worker(struct user_side *user, struct batch *batch)
+static int run_in_worker(struct user_side *user, struct worker_batch *batch)
 {
 	const struct kb_cell *first = &batch->requests->cell;
 	int err = renew_worker(user, batch->requests->order.replica), status;
@@ -213,45 +214,45 @@ static int run_in_worker(struct user_side *user, struct batch *batch)
 }
 
 /* False if the tool's own suite cannot take the cell. */
-static bool add_request(struct batch *batch, const struct side *side, const struct job *job,
-			const struct kb_order *order)
+static bool add_request(struct worker_batch *batch, const struct side *side,
+			const struct workload *workload, const struct kb_order *order)
 {
-	const struct suite *suite = catalog_find(&side->catalog, job->suite->name);
-	struct request *req = &batch->requests[batch->nr++];
+	const struct suite *suite = catalog_find(&side->catalog, workload->suite->name);
+	struct worker_request *req = &batch->requests[batch->nr++];
 
 	req->suite = suite - side->catalog.at;
-	req->variant = suite_find(suite, job->variant->name) - suite->variants;
+	req->variant = suite_find(suite, workload->variant->name) - suite->variants;
 	req->order = *order;
-	return cell_translate(job->suite, job->cell, suite, &req->cell);
+	return cell_translate(workload->suite, workload->cell, suite, &req->cell);
 }
 
 /* Nothing is run, so no process is needed. */
-static int resolve(struct user_side *user, const struct job *job, struct request *req,
-		   struct kb_reply *reply)
+static int resolve(struct user_side *user, const struct workload *workload,
+		   struct worker_request *req, struct kb_reply *reply)
 {
 	int err = run_here(&user->session, req, reply);
-	struct kb_cell resolved = *job->cell;
+	struct kb_cell resolved = *workload->cell;
 
 	memcpy(req->cell.param, reply->param, sizeof(reply->param));
-	cell_overlay(&user->side.catalog.at[req->suite], &req->cell, job->suite, &resolved);
+	cell_overlay(&user->side.catalog.at[req->suite], &req->cell, workload->suite, &resolved);
 	memcpy(reply->param, resolved.param, sizeof(reply->param));
 	return err;
 }
 
-static int run(struct side *side, const struct job *job, const struct kb_order *order,
+static int run(struct side *side, const struct workload *workload, const struct kb_order *order,
 	       struct kb_reply *reply)
 {
 	struct user_side *user = (struct user_side *)side;
-	struct batch batch = {};
+	struct worker_batch batch = {};
 	int err;
 
-	if (!add_request(&batch, side, job, order)) {
+	if (!add_request(&batch, side, workload, order)) {
 		snprintf(reply->why, sizeof(reply->why),
 			 "only the newer module has that parameter");
 		return -EOPNOTSUPP;
 	}
 	if (!kb_order_measures(order) && !order->check && !order->probe_only)
-		return resolve(user, job, batch.requests, reply);
+		return resolve(user, workload, batch.requests, reply);
 	err = run_in_worker(user, &batch);
 	*reply = responses->reply;
 	return err ?: responses->err;
@@ -259,11 +260,11 @@ static int run(struct side *side, const struct job *job, const struct kb_order *
 
 static void run_many(struct side *side, struct exchange *exchanges, size_t nr)
 {
-	struct batch batch = {};
+	struct worker_batch batch = {};
 	bool done = true;
 
 	for_each_in(each, exchanges, nr)
-		done &= add_request(&batch, side, &each->job, &each->order);
+		done &= add_request(&batch, side, &each->workload, &each->order);
 	done = done && !run_in_worker((struct user_side *)side, &batch);
 
 	/* After a failure they go one by one, which shows whose it was. */
@@ -272,7 +273,7 @@ static void run_many(struct side *side, struct exchange *exchanges, size_t nr)
 			each->reply = responses[each - exchanges].reply;
 			each->err = responses[each - exchanges].err;
 		} else if (!interrupted()) {
-			each->err = run(side, &each->job, &each->order, &each->reply);
+			each->err = run(side, &each->workload, &each->order, &each->reply);
 		}
 	}
 }

@@ -38,12 +38,12 @@ static void add_step(size_t runs, size_t at, double share)
 }
 
 /* The changes of the first row. */
-static struct changepoints find(size_t rows, size_t runs)
+static struct change_points find(size_t rows, size_t runs)
 {
 	survey = (struct noise_survey){};
 	for (size_t row = 0; row < rows; row++)
 		noise_survey_add(&survey, values[row], runs);
-	return changepoints_find(values[0], runs, &survey, RISK / rows, THRESHOLD);
+	return change_points_find(values[0], runs, &survey, RISK / rows, THRESHOLD);
 }
 
 static bool finds_any(size_t rows, size_t runs)
@@ -51,12 +51,12 @@ static bool finds_any(size_t rows, size_t runs)
 	size_t nr = find(rows, runs).nr;
 
 	for (size_t row = 1; row < rows; row++)
-		nr += changepoints_find(values[row], runs, &survey, RISK / rows, THRESHOLD).nr;
+		nr += change_points_find(values[row], runs, &survey, RISK / rows, THRESHOLD).nr;
 	return nr;
 }
 
 /* The step in the direction of @sign that lies within @slack runs of @at, or NULL. */
-static const struct changepoint *step_at(struct changepoints found, int at, int slack, int sign)
+static const struct change_point *step_at(struct change_points found, int at, int slack, int sign)
 {
 	for_each_in(change, found.at, found.nr)
 		if (!change->drift && change->size * sign > 0 &&
@@ -129,7 +129,7 @@ TEST(a_small_step_and_a_slow_drift_are_found_19_times_in_20)
 
 		for (int trial = 0; trial < nr; trial++) {
 			size_t at = 15 + trial % 30;
-			struct changepoints found;
+			struct change_points found;
 
 			simulate(MAX_ROWS, 60, *noise, &state);
 			add_step(60, at, 0.02);
@@ -164,8 +164,8 @@ TEST(a_lasting_small_step_stays_open_beside_a_large_one_that_recovered)
 		int lasting = 0, recovered = 0;
 
 		for (int trial = 0; trial < nr; trial++) {
-			const struct changepoint *small, *large;
-			struct changepoints found;
+			const struct change_point *small, *large;
+			struct change_points found;
 
 			simulate(1, 1200, *noise, &state);
 			add_step(1200, 995, 0.02);
@@ -201,7 +201,7 @@ TEST(a_longer_history_hides_no_step)
 		for (int trial = 0; trial < 3 * nr; trial++) {
 			size_t runs = cases[trial >= 2 * nr].runs;
 			const size_t *at = cases[trial >= 2 * nr].at;
-			struct changepoints found;
+			struct change_points found;
 
 			simulate(1, runs, *noise, &state);
 			for (int i = 0; i < 2; i++)
@@ -240,7 +240,7 @@ TEST(noisy_years_hide_no_step_in_the_quiet_runs_after_them)
 
 TEST(a_short_bump_shows_in_a_long_history)
 {
-	struct changepoints found;
+	struct change_points found;
 	u64 state = 7;
 
 	simulate(1, 1000, &normal_noise, &state);
@@ -259,7 +259,7 @@ TEST(changes_are_in_order_and_inside_the_series)
 
 	for (int trial = 0; trial < trials(2000); trial++) {
 		size_t runs = MIN_RUNS + kb_random_below(&state, 150), end = 0;
-		struct changepoints found;
+		struct change_points found;
 
 		simulate(1, runs, long_noises[trial % ARRAY_SIZE(long_noises)], &state);
 		for (int i = 0; i < trial % 7; i++) {

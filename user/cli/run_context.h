@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What every command that measures reads from its options, and records of its run. */
-#ifndef KBENCH_CLI_RUN_OPTIONS_H
-#define KBENCH_CLI_RUN_OPTIONS_H
+#ifndef KBENCH_CLI_RUN_CONTEXT_H
+#define KBENCH_CLI_RUN_CONTEXT_H
 
 #include "cli/output.h"
 #include "machine/events.h"
 #include "machine/machine.h"
 
-struct experiment {
+struct run_context {
 	struct output output;
 	struct machine machine;
 	struct events events;
@@ -20,11 +20,11 @@ struct experiment {
 };
 
 /* Call it before the options are parsed, which reorders @argv. */
-void experiment_begin(struct experiment *experiment, struct options *options, int argc,
-		      char **argv);
+void run_context_begin(struct run_context *context, struct options *options, int argc,
+		       char **argv);
 /* This pins the process. */
-void experiment_read(struct experiment *experiment, const struct options *options);
+void run_context_read(struct run_context *context, const struct options *options);
 /* Complete @report, deliver it, and return the exit status. After Ctrl-C, die of it. */
-int experiment_finish(struct experiment *experiment, struct report *report);
+int run_context_finish(struct run_context *context, struct report *report);
 
-#endif /* KBENCH_CLI_RUN_OPTIONS_H */
+#endif /* KBENCH_CLI_RUN_CONTEXT_H */

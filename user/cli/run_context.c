@@ -5,7 +5,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/message.h"
-#include "cli/run_options.h"
+#include "cli/run_context.h"
 #include "input/parse.h"
 
 /* What a JSON number holds exactly. */
@@ -22,8 +22,8 @@ static char *quote_command(int argc, char **argv)
 	return printable(line);
 }
 
-void experiment_begin(struct experiment *experiment, struct options *options, int argc,
-		      char **argv)
+void run_context_begin(struct run_context *context, struct options *options, int argc,
+		       char **argv)
 {
 	static const struct option_spec specs[] = {
 		{ "cpu", 'C', "N", "The one CPU to run on (any that is quiet)" },
@@ -34,7 +34,7 @@ void experiment_begin(struct experiment *experiment, struct options *options, in
 		{ "label", 0, "KEY=VALUE", "Record this in the result file, as commit=1a2b3c" },
 	};
 
-	*experiment = (struct experiment){ .command = quote_command(argc, argv) };
+	*context = (struct run_context){ .command = quote_command(argc, argv) };
 	options_add(options, specs, ARRAY_SIZE(specs));
 	output_add_run_options(options);
 }
@@ -57,26 +57,26 @@ static void read_labels(const struct options *options, struct fields *labels)
 	}
 }
 
-void experiment_read(struct experiment *experiment, const struct options *options)
+void run_context_read(struct run_context *context, const struct options *options)
 {
 	const char *events = option_text(options, "event"), *metric;
 	int cpu = option_number(options, "cpu", 0, MAX_CPUS - 1, -1);
 
-	experiment->start_ns = kb_side_ns();
-	experiment->seed = option_number(options, "seed", 0, MAX_SEED, 1);
-	experiment->max_seconds = option_real(options, "max-time", "s", 0.001, 1e6, 0);
-	read_labels(options, &experiment->labels);
-	output_prepare(&experiment->output, options);
-	metric = experiment->output.comparison.metric;
-	if ((events && events_add(&experiment->events, events)) ||
-	    (option_text(options, "cycles") && events_add(&experiment->events, "cycles")) ||
-	    (strcmp(metric, "ns") && events_add(&experiment->events, metric)))
+	context->start_ns = kb_side_ns();
+	context->seed = option_number(options, "seed", 0, MAX_SEED, 1);
+	context->max_seconds = option_real(options, "max-time", "s", 0.001, 1e6, 0);
+	read_labels(options, &context->labels);
+	output_prepare(&context->output, options);
+	metric = context->output.comparison.metric;
+	if ((events && events_add(&context->events, events)) ||
+	    (option_text(options, "cycles") && events_add(&context->events, "cycles")) ||
+	    (strcmp(metric, "ns") && events_add(&context->events, metric)))
 		die(EXIT_USAGE, "%s", failure());
 
 	cpu = cpu_pin(cpu);
 	if (cpu < 0)
 		die(EXIT_USAGE, "%s", failure());
-	machine_probe(&experiment->machine, cpu);
+	machine_probe(&context->machine, cpu);
 }
 
 static void mark_as_partial(struct output *output, struct fields *run)
@@ -91,7 +91,7 @@ static void mark_as_partial(struct output *output, struct fields *run)
 	}
 }
 
-int experiment_finish(struct experiment *experiment, struct report *report)
+int run_context_finish(struct run_context *context, struct report *report)
 {
 	struct fields run = {};
 	char *date = mem_alloc(32, 1);
@@ -102,24 +102,24 @@ int experiment_finish(struct experiment *experiment, struct report *report)
 	if (!cpu_still_pinned())
 		die(EXIT_FAILED, "CPU %d went offline, or the run was moved off it: %s",
 		    cpu_pinned(), "the results are void");
-	if (experiment->machine.emulated)
+	if (context->machine.emulated)
 		note("this machine is emulated: the gate is skipped, and times mean nothing");
 
 	strftime(date, 32, "%FT%TZ", gmtime(&now));
-	fields_add_number(&run, "seed", experiment->seed);
+	fields_add_number(&run, "seed", context->seed);
 	fields_add_number(&run, "seconds",
-			  round((kb_side_ns() - experiment->start_ns) / 1e6) / 1e3);
+			  round((kb_side_ns() - context->start_ns) / 1e6) / 1e3);
 	fields_add_text(&run, "date", date);
 	fields_add_number(&run, "cpu", cpu_pinned());
-	fields_add_text(&run, "command", experiment->command);
+	fields_add_text(&run, "command", context->command);
 	if (interrupted())
-		mark_as_partial(&experiment->output, &run);
+		mark_as_partial(&context->output, &run);
 	for_each_field(field, &report->run)
 		*mem_push(run.at, run.nr) = *field;
 	report->run = run;
-	report->machine = experiment->machine.facts;
-	report->labels = experiment->labels;
-	status = output_finish(&experiment->output, report);
+	report->machine = context->machine.facts;
+	report->labels = context->labels;
+	status = output_finish(&context->output, report);
 	interrupt_deliver();
 	return status;
 }

@@ -96,7 +96,7 @@ static void run(struct kb_input *in, unsigned long ops)
 static struct kb_variant variant = { .run = run };
 static struct kb_suite copies[MOST_COPIES];
 
-static int send(struct side *side, const struct job *job, const struct kb_order *order,
+static int send(struct side *side, const struct workload *workload, const struct kb_order *order,
 		struct kb_reply *reply)
 {
 	static struct kb_session session;
@@ -104,7 +104,7 @@ static int send(struct side *side, const struct job *job, const struct kb_order 
 	body.copy = order->copy;
 	copies[body.copy].setup = setup;
 	spend(50000);
-	return kb_engine_run(&session, &copies[body.copy], &variant, job->cell, order, reply);
+	return kb_engine_run(&session, &copies[body.copy], &variant, workload->cell, order, reply);
 }
 
 static struct report measure(bool has_state)
