@@ -9,7 +9,8 @@ struct header {
 	LIST_ENTRY(header) link;
 } __aligned(16);
 
-static __thread LIST_HEAD(, header) blocks;
+/* The newest block comes first. */
+static LIST_HEAD(, header) blocks;
 
 void *mem_resize(void *memory, size_t count, size_t size)
 {
@@ -39,6 +40,22 @@ void mem_free(void *memory)
 	block--;
 	LIST_REMOVE(block, link);
 	free(block);
+}
+
+void *mem_mark(void)
+{
+	return mem_alloc(0, 0);
+}
+
+void mem_free_between(void *first, void *last)
+{
+	struct header *block = (struct header *)last - 1, *next;
+
+	for (; block + 1 != first; block = next) {
+		next = LIST_NEXT(block, link);
+		mem_free(block + 1);
+	}
+	mem_free(first);
 }
 
 void mem_release(void)

@@ -12,6 +12,9 @@ void *mem_alloc(size_t count, size_t size);
 void *mem_resize(void *memory, size_t count, size_t size);
 void mem_free(void *memory);
 void mem_release(void);
+/* Free two marks, and every block that was last allocated or resized between their making. */
+void *mem_mark(void);
+void mem_free_between(void *first, void *last);
 char *mem_text(const char *text, size_t length);
 __printf(1, 2) char *mem_printf(const char *format, ...);
 /* Add to a list in *@text, which starts as NULL, after @separator if need be. */

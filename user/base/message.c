@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <jansson.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,7 +8,7 @@
 
 #define LINE_BYTES	2048
 
-static __thread char reason[LINE_BYTES];
+static char reason[LINE_BYTES];
 static bool progress_shown;
 
 char *printable(char *text)
@@ -84,4 +85,12 @@ int fail(int err, const char *format, ...)
 const char *failure(void)
 {
 	return reason;
+}
+
+int finish_output(int status)
+{
+	if (!fflush(stdout) && !ferror(stdout))
+		return status;
+	note("cannot write the output: %s", strerror(errno));
+	return EXIT_FAILED;
 }

@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
-#include "cli/commands.h"
+#include "base/strings.h"
 #include "cli/driver.h"
 #include "cli/run_context.h"
 #include "input/parse.h"
@@ -126,10 +126,8 @@ static int finish(int argc, char **argv)
 /* Whether a C file on the command line declares a parameter of this name. */
 static bool is_declared(const char *name, int argc, char **argv)
 {
-	char *variable = mem_copy(name), *text, *dash;
+	char *variable = string_replace(name, '-', '_'), *text;
 
-	while ((dash = strchr(variable, '-')))
-		*dash = '_';
 	for_each_in(word, argv, argc) {
 		const char *suffix = strrchr(*word, '.');
 
@@ -245,7 +243,7 @@ static __noreturn void drive(struct options *options, int argc, char **argv, boo
 
 	options->takes_operands = true;
 	options_add(options, where_specs, ARRAY_SIZE(where_specs));
-	run_add_options(options);
+	add_suite_options(options, true);
 	run_context_begin(&unused, options, end, argv);
 	/* A file's parameter keeps its name, though kbench has an option of that name too. */
 	add_parameters(options, end, argv, true);

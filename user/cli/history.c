@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 #include "base/message.h"
+#include "cli/commands.h"
 #include "cli/driver.h"
-#include "cli/history.h"
 #include "cli/options.h"
 #include "history/findings.h"
 #include "history/segmentation.h"

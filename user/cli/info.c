@@ -2,6 +2,7 @@
 /* kbench info: the facts of every result file, and how to get quieter results. */
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "input/parse.h"
@@ -34,12 +35,10 @@ static const struct {
 
 static void print_fact(const char *name, const char *text)
 {
-	char *label = mem_printf("%s:", name), *c;
+	char *label = mem_printf("%s:", string_replace(name, '_', ' '));
 
-	for (c = label; (c = strchr(c, '_'));)
-		*c = ' ';
-	text_wrap(stdout, 80, mem_printf("%*s", NAME_WIDTH, ""), "%-*s %s", NAME_WIDTH - 1, label,
-		  text);
+	text_wrap(stdout, TEXT_WIDTH, mem_printf("%*s", NAME_WIDTH, ""), "%-*s %s", NAME_WIDTH - 1,
+		  label, text);
 }
 
 /* Try one, since what is permitted is more than perf_event_paranoid. */
@@ -80,7 +79,7 @@ static void print_advice(const struct fields *facts)
 		const struct field *fact = fields_find(facts, each->fact);
 
 		if (fact && (name_index(each->values, fact->text) < 0) == each->unless)
-			text_wrap(stdout, 80, "    ", "  - %s", each->text);
+			text_wrap(stdout, TEXT_WIDTH, "    ", "  - %s", each->text);
 	}
 	if (*built_for && strcmp(built_for, fields_text(facts, "kernel")))
 		puts("  - Rebuild the module: it holds another kernel's inline code.");

@@ -4,7 +4,6 @@
 #include "base/message.h"
 #include "cli/commands.h"
 #include "cli/driver.h"
-#include "cli/history.h"
 #include "cli/options.h"
 #include "report/words.h"
 #include "run/sides/side.h"

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include "base/memory.h"
 #include "base/message.h"
-#include "cli/commands.h"
 #include "cli/options.h"
 #include "input/parse.h"
 #include "report/words.h"

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/string_set.h"
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "machine/events.h"
 #include "result/load.h"
@@ -249,12 +248,4 @@ int output_finish(struct output *output, struct report *report)
 		printed = print(stdout_taken ? stderr : stdout, output, view);
 	printed = conclude(output, &view, printed);
 	return status ?: printed;
-}
-
-int finish_output(int status)
-{
-	if (!fflush(stdout) && !ferror(stdout))
-		return status;
-	note("cannot write the output: %s", strerror(errno));
-	return EXIT_FAILED;
 }

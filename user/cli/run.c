@@ -43,23 +43,6 @@ struct command {
 	size_t nr_sides;
 };
 
-static const struct option_spec specs[] = {
-	{ "function", 'f', "LIST", "The variants; all, default, or help to list them" },
-	{ "side", 0, "SIDE", "auto, kernel, user or both (auto)" },
-	{ "gate", 0, "on|off", "Sample only while the core is quiet (on)" },
-	{ "cold", 0, NULL, "Start each operation with nothing in the core's caches" },
-	{ "nr_loops", 'l', "N", "Time at least N operations a result, in all" },
-	{ "outer-iterations", 'i', "N", "Take at least N replicas (5)" },
-	{ "inner-iterations", 'j', "N", "Time at least N operations a replica" },
-	{ "profile", 0, NULL, "Say where the run's own time went" },
-	{ "asm", 0, NULL, "Show the machine code, and measure nothing" },
-};
-
-void run_add_options(struct options *options)
-{
-	options_add(options, specs, ARRAY_SIZE(specs));
-}
-
 static void add_suite(struct catalog *into, const struct catalog *known, const char *name)
 {
 	const struct suite *suite = catalog_find(known, name);
@@ -107,7 +90,7 @@ static void parse(struct command *command, int argc, char **argv, const char *na
 		},
 	};
 	/* The suites choose the variants and cells of costs, so it has no -f and no parameters. */
-	options_add(options, specs + command->costs, ARRAY_SIZE(specs) - command->costs);
+	add_suite_options(options, !command->costs);
 	run_context_begin(&command->context, options, argc, argv);
 	if (command->costs) {
 		options->summary = "What each primitive costs on this kernel and CPU.";

@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/strings.h"
 #include "cli/run_context.h"
 #include "input/parse.h"
 
@@ -20,6 +21,27 @@ static char *quote_command(int argc, char **argv)
 	for_each_in(word, argv, argc)
 		mem_join(&line, " ", "%s", shell_quote(*word));
 	return printable(line);
+}
+
+void add_suite_options(struct options *options, bool with_variants)
+{
+	static const struct option_spec variants = {
+		"function", 'f', "LIST", "The variants; all, default, or help to list them"
+	};
+	static const struct option_spec specs[] = {
+		{ "side", 0, "SIDE", "auto, kernel, user or both (auto)" },
+		{ "gate", 0, "on|off", "Sample only while the core is quiet (on)" },
+		{ "cold", 0, NULL, "Start each operation with nothing in the core's caches" },
+		{ "nr_loops", 'l', "N", "Time at least N operations a result, in all" },
+		{ "outer-iterations", 'i', "N", "Take at least N replicas (5)" },
+		{ "inner-iterations", 'j', "N", "Time at least N operations a replica" },
+		{ "profile", 0, NULL, "Say where the run's own time went" },
+		{ "asm", 0, NULL, "Show the machine code, and measure nothing" },
+	};
+
+	if (with_variants)
+		options_add(options, &variants, 1);
+	options_add(options, specs, ARRAY_SIZE(specs));
 }
 
 void run_context_begin(struct run_context *context, struct options *options, int argc,
@@ -53,7 +75,7 @@ static void read_labels(const struct options *options, struct fields *labels)
 		key = mem_text(given->text, length);
 		if (fields_find(labels, key))
 			die(EXIT_USAGE, "--label %.200s: that key is given twice", given->text);
-		fields_add_text(labels, key, printable(mem_copy(given->text + length + 1)));
+		fields_add_text(labels, key, printable_copy(given->text + length + 1));
 	}
 }
 

@@ -19,6 +19,9 @@ struct run_context {
 	struct fields labels;
 };
 
+/* The options that "kbench SUITE", try and patch have beyond those of every run. */
+void add_suite_options(struct options *options, bool with_variants);
+
 /* Call it before the options are parsed, which reorders @argv. */
 void run_context_begin(struct run_context *context, struct options *options, int argc,
 		       char **argv);

@@ -18,15 +18,17 @@ static bool can_run(const struct side *side, const struct suite *suite, const ch
 	return variant && !variant->missing;
 }
 
-void variants_print(const struct suite *suite, const struct side *kernel, const struct side *user)
+/* Either side may be NULL. */
+static void print_suite(const struct suite *suite, const struct side *kernel,
+			const struct side *user)
 {
-	text_wrap(stdout, 80, "    ", "%s: %s", suite->name, suite->help);
+	text_wrap(stdout, TEXT_WIDTH, "    ", "%s: %s", suite->name, suite->help);
 	for_each_in(variant, suite->variants, suite->nr_variants) {
 		int sides = can_run(kernel, suite, variant->name) +
 			    2 * can_run(user, suite, variant->name);
 
-		text_wrap(stdout, 80, mem_printf("%*s", user ? 35 : 28, ""), "  %-24s%c %s%s",
-			  variant->name, variant->on_request ? ' ' : '*',
+		text_wrap(stdout, TEXT_WIDTH, mem_printf("%*s", user ? 35 : 28, ""),
+			  "  %-24s%c %s%s", variant->name, variant->on_request ? ' ' : '*',
 			  user ? name_at("-      ,kernel ,user   ,both   ", sides) : "",
 			  variant->help);
 	}
@@ -56,7 +58,7 @@ const char *variants_read(const char *given, const struct catalog *suites)
 
 		if (!strcasecmp(name, "help")) {
 			for_each_in(suite, suites->at, suites->nr)
-				variants_print(suite, NULL, NULL);
+				print_suite(suite, NULL, NULL);
 			puts("\n* runs by default. \"default\" is the first, and \"all\" is all.");
 			exit(finish_output(EXIT_OK));
 		}
@@ -94,7 +96,7 @@ int command_list(int argc, char **argv)
 	if (kernel)
 		catalog_merge(&catalog, &kernel->catalog);
 	for_each_in(suite, catalog.at, catalog.nr) {
-		variants_print(suite, kernel, user);
+		print_suite(suite, kernel, user);
 		putchar('\n');
 	}
 	puts("* runs by default; -f chooses the others.");

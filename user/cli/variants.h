@@ -6,7 +6,5 @@
 
 /* The list that -f gave, in our own names. It prints and exits for "help", or a bad name. */
 const char *variants_read(const char *given, const struct catalog *suites);
-/* Either side may be NULL. */
-void variants_print(const struct suite *suite, const struct side *kernel, const struct side *user);
 
 #endif /* KBENCH_CLI_VARIANTS_H */

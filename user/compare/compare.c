@@ -8,8 +8,6 @@
 #include "compare/rows.h"
 #include "result/catalog.h"
 
-/* A shared core costs up to 2x; this is far beyond that. */
-#define BEYOND_NOISE	2.5
 /* Nobody would let a row pass that looks this much slower, however wide its interval. */
 #define GROSS_CHANGE	1.25
 /* An interval that is wider says no more, and must stay a finite number. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
+#include "base/strings.h"
 #include "compare/rows.h"
 
 /* Turbo moves every run by about this much. */
@@ -33,15 +34,12 @@ static void compare_field(const struct field *old, const struct fields *fields,
 			  struct fields *differences)
 {
 	const struct field *new = old ? fields_find(fields, old->name) : NULL;
-	char *name, *c;
 
 	if (!new || !strcmp(old->text, new->text) || fields_find(differences, old->name))
 		return;
-	name = mem_copy(old->name);
-	for (c = name; (c = strchr(c, '_'));)
-		*c = ' ';
 	fields_add_text(differences, old->name,
-			mem_printf("%s: %s -> %s", name, old->text, new->text));
+			mem_printf("%s: %s -> %s", string_replace(old->name, '_', ' '), old->text,
+				   new->text));
 }
 
 void compare_conditions(const struct reports *before, const struct reports *after,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a comparison did not check, and so must not pass. */
 #include "base/memory.h"
+#include "base/strings.h"
 #include "compare/rows.h"
 #include "input/parse.h"
 
@@ -67,23 +68,19 @@ static void check_side(const char *side, struct comparison *comparison)
 					   main_reason(comparison, side)));
 }
 
-static const char *results(size_t nr)
-{
-	return mem_printf("%zu result%s", nr, nr == 1 ? "" : "s");
-}
-
 static void check_lost(struct comparison *comparison)
 {
 	const struct result_list *lost = &comparison->lost;
 
 	if (lost->nr)
 		fields_add_text(&comparison->unjudged, "rows",
-				mem_printf("the run lacks %s, such as %s (%s)", results(lost->nr),
+				mem_printf("the run lacks %s, such as %s (%s)",
+					   counted(lost->nr, "result"),
 					   result_title(lost->at[0]), lost->at[0]->reason));
 	else if (comparison->only_before.nr && !comparison->failed.nr)
 		fields_add_text(&comparison->caveats, "asked_for_less",
 				mem_printf("The run asked for less: %s went unchecked.",
-					   results(comparison->only_before.nr)));
+					   counted(comparison->only_before.nr, "result")));
 }
 
 static void check_suspects(struct comparison *comparison)
@@ -99,7 +96,7 @@ static void check_suspects(struct comparison *comparison)
 	}
 	if (nr)
 		fields_add_text(&comparison->unjudged, "suspects",
-				mem_printf("%s may be slower (%s)", results(nr), reason));
+				mem_printf("%s may be slower (%s)", counted(nr, "result"), reason));
 }
 
 static void check_whole(const struct reports *reports, const char *name, struct fields *unjudged)

@@ -5,6 +5,9 @@
 
 #include "result/stats.h"
 
+/* A shared core makes code up to 2x slower, so only a larger change counts in a noisy result. */
+#define BEYOND_NOISE	2.5
+
 enum verdict { VERDICT_SAME, VERDICT_FASTER, VERDICT_SLOWER, VERDICT_INCONCLUSIVE, NR_VERDICTS };
 
 /* The logarithm of B over A, as the sum of two parts with independent errors. */

@@ -2,6 +2,7 @@
 /* Search each row of a history for changes, and gather the rows that changed together. */
 #include <math.h>
 #include <stdlib.h>
+#include "base/strings.h"
 #include "compare/compare.h"
 #include "history/change_points.h"
 #include "history/findings.h"
@@ -9,8 +10,6 @@
 
 /* The chance of any finding in a history with no change: half of the 1 in 100 that is promised. */
 #define HISTORY_RISK	0.005
-/* A shared core costs up to 2x, so noisy runs can only show more. compare has the same limit. */
-#define BEYOND_NOISE	2.5
 /* Facts of a run that explain nothing, or that differ in every run. */
 #define IDLE_FACTS	"date,seconds,user_seconds,kernel_seconds,cpu,command,suites,sides," \
 			"asked_for_less,partial,kernel_build,module_built_for,cache_size_source"
@@ -341,19 +340,14 @@ static void find_coincidences(struct history_finding *finding)
 	const struct history_run *after = &finding->machine->runs[finding->surely_bad];
 
 	for_each_field(old, &before->facts) {
-		char *name, *c;
-
 		/* A fraction is a measurement, which differs a little every time. */
 		if (name_index(IDLE_FACTS, old->name) >= 0 || old->number != floor(old->number) ||
 		    !fact_differs(before, after, old->name) ||
 		    changes_often(finding->machine, old->name))
 			continue;
-		name = mem_copy(old->name);
-		for (c = name; (c = strchr(c, '_'));)
-			*c = ' ';
 		fields_add_text(&finding->coincides, old->name,
-				mem_printf("%s: %s -> %s", name, old->text,
-					   fields_text(&after->facts, old->name)));
+				mem_printf("%s: %s -> %s", string_replace(old->name, '_', ' '),
+					   old->text, fields_text(&after->facts, old->name)));
 	}
 	finding->doubtful = crosses_gates(finding) &&
 			    fabs(log(finding->changes->ratio)) < log(BEYOND_NOISE);

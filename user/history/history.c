@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 #include "base/message.h"
+#include "base/strings.h"
 #include "compare/compare.h"
 #include "history/history.h"
 #include "history/segmentation.h"
@@ -141,11 +142,7 @@ static struct history_row *find_row(struct history_machine *machine, const struc
 
 static u32 hash_text(const char *text)
 {
-	u64 hash = 0;
-
-	while (*text)
-		hash = kb_hash(hash, (u8)*text++);
-	return (u32)hash ?: 1;
+	return (u32)string_hash(0, text) ?: 1;
 }
 
 static struct history_point *add_point(struct history_machine *machine, const struct result *result)

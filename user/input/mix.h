@@ -21,7 +21,7 @@ struct mix {
 	size_t line;
 };
 
-/* sizes.c */
+/* mix.c */
 int mix_add(struct mix *mix, u64 low, u64 high, u64 count);
 /* Cut the next line off *@text, which is NULL after the last. */
 char *mix_next_line(struct mix *mix, char **text);

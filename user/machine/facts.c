@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 #include "base/memory.h"
-#include "base/message.h"
+#include "base/strings.h"
 #include "input/parse.h"
 #include "machine/events.h"
 #include "machine/machine.h"
@@ -18,7 +18,7 @@ unsigned long kb_page_size = 4096, kb_cache_line = 64, nr_cpu_ids = 1;
 /* Firmware's strings may be any bytes, and a result file must be UTF-8. */
 static void add(struct machine *machine, const char *name, const char *text)
 {
-	char *copy = printable(mem_copy(text ?: "unknown")), *c;
+	char *copy = printable_copy(text ?: "unknown"), *c;
 
 	for (c = copy; *c; c++)
 		if ((u8)*c > 0x7f)

@@ -52,8 +52,7 @@ int print_perf(FILE *out, const struct view *view);
 int print_html(FILE *out, const struct view *view);
 
 /* With every row, and with the extremes only. */
-void print_comparison(FILE *out, const struct comparison *comparison);
-void print_comparison_summary(FILE *out, const struct comparison *comparison);
+void print_comparison(FILE *out, const struct comparison *comparison, bool verbose);
 /* The facts alone, as "kbench info" gives them. */
 void print_json_fields(FILE *out, const struct fields *fields);
 

@@ -5,12 +5,6 @@
 
 #include "history/history.h"
 
-/* "1 run", or "2 runs". */
-static inline const char *counted(size_t nr, const char *noun)
-{
-	return mem_printf("%zu %s%s", nr, noun, nr == 1 ? "" : "s");
-}
-
 /* For @history->answer. */
 const char *history_answer(const struct history *history);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The sentences about a history that the terminal and the page share. */
-#include "base/message.h"
+#include "base/strings.h"
 #include "history/segmentation.h"
 #include "history/status.h"
 #include "report/history.h"
@@ -11,7 +11,7 @@ const char *history_run_name(const struct history_machine *machine, size_t index
 	const char *path = machine->runs[index].path, *name = basename(path);
 	const char *other = machine->runs[index ? 0 : machine->nr_runs - 1].path;
 
-	return printable(mem_copy(strncmp(path, other, name - path) ? path : name));
+	return printable_copy(strncmp(path, other, name - path) ? path : name);
 }
 
 static size_t count_open_rows(const struct history *history)

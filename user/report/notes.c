@@ -144,8 +144,8 @@ static void add_skips(struct string_set *notes, const struct report *report)
 			continue;
 		i = string_set_add(&reasons, mem_printf("on the %s side: %s", result->side,
 							text_sentence(result->reason)));
-		string_set_add(&skipped[i],
-			       result->omission == OMITTED_NO_TIME ? "some results" : result->variant);
+		string_set_add(&skipped[i], result->omission == OMITTED_NO_TIME ? "some results" :
+					    result->variant);
 	}
 	for (i = 0; i < reasons.nr; i++)
 		string_set_printf(notes, "Skipped %s %s",

@@ -8,16 +8,15 @@
 
 #define FILE_VERSION	1
 
-/* json_write.c */
+/* json_values.c */
 json_t *json_of_fields(const struct fields *fields);
-/* Its suite, side, variant and parameters. */
-json_t *json_of_identity(const struct result *result);
-json_t *json_of_omitted(const struct result *result);
 void json_set_real(json_t *object, const char *key, double value);
 /* These leave out what is 0, false or empty. */
 void json_set_number(json_t *object, const char *key, double value);
 void json_set_text(json_t *object, const char *key, const char *text);
 void json_set_flag(json_t *object, const char *key, bool on);
+/* A printable copy of the string at @key, or NULL if there is none. */
+const char *json_get_text(json_t *object, const char *key);
 /* Print @lead and @value, and free the value. */
 void json_put(FILE *out, const char *lead, json_t *value);
 
@@ -29,6 +28,11 @@ void json_put(FILE *out, const char *lead, json_t *value);
 	fputs("]", out);						\
 } while (0)
 
+/* json_write.c */
+
+/* Its suite, side, variant and parameters. */
+json_t *json_of_identity(const struct result *result);
+json_t *json_of_omitted(const struct result *result);
 /* The keys of a result file that follow its format and version. */
 void json_put_report(FILE *out, const struct report *report);
 

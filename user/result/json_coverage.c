@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A patch's coverage, as the key "patch" of a result file. */
 #include "base/message.h"
+#include "base/strings.h"
 #include "input/parse.h"
 #include "result/json.h"
 
@@ -25,18 +26,13 @@ void json_put_coverage(FILE *out, const struct coverage *coverage)
 				   "notes", json_of_fields(&coverage->notes)));
 }
 
-static const char *text_of(json_t *value)
-{
-	return json_is_string(value) ? printable(mem_copy(json_string_value(value))) : NULL;
-}
-
 static void read_sentences(json_t *object, struct fields *sentences)
 {
 	const char *name;
 	json_t *value;
 
 	json_object_foreach(object, name, value)
-		fields_add_text(sentences, printable(mem_copy(name)), text_of(value) ?: "");
+		fields_add_text(sentences, printable_copy(name), json_get_text(object, name) ?: "");
 }
 
 int json_read_coverage(json_t *patch, struct coverage *coverage)
@@ -45,15 +41,14 @@ int json_read_coverage(json_t *patch, struct coverage *coverage)
 	size_t i;
 
 	json_array_foreach(json_object_get(patch, "coverage"), i, value) {
-		const char *file = text_of(json_object_get(value, "file"));
-		int state = name_index(EDIT_STATE_NAMES,
-				       text_of(json_object_get(value, "state")) ?: "");
+		const char *file = json_get_text(value, "file");
+		int state = name_index(EDIT_STATE_NAMES, json_get_text(value, "state") ?: "");
 
 		if (!file || state < 0)
 			return fail(-EINVAL, "coverage[%zu] needs a file, and a state of %s", i,
 				    EDIT_STATE_NAMES);
 		*mem_push(coverage->edits, coverage->nr_edits) =
-			(struct edit){ file, text_of(json_object_get(value, "function")), state };
+			(struct edit){ file, json_get_text(value, "function"), state };
 	}
 	coverage->chosen = json_is_true(json_object_get(patch, "chosen"));
 	read_sentences(json_object_get(patch, "doubts"), &coverage->doubts);

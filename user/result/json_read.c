@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/strings.h"
 #include "input/parse.h"
 #include "result/json.h"
 #include "result/load.h"
@@ -37,16 +38,11 @@ static json_t *member(struct reader *reader, const char *key, bool required, jso
 	return reader->err ? NULL : value;
 }
 
-static const char *own(const char *text)
-{
-	return printable(mem_copy(text));
-}
-
 static const char *get_text(struct reader *reader, const char *key, bool required)
 {
 	json_t *value = member(reader, key, required, JSON_STRING, "text");
 
-	return value ? own(json_string_value(value)) : NULL;
+	return value ? printable_copy(json_string_value(value)) : NULL;
 }
 
 static double get_figure(struct reader *reader, const char *key, double least)
@@ -77,11 +73,12 @@ static void get_fields(struct reader *reader, const char *key, bool is_params,
 
 	json_object_foreach(object, name, value) {
 		if (json_is_string(value))
-			fields_add_text(fields, own(name), own(json_string_value(value)));
+			fields_add_text(fields, printable_copy(name),
+					printable_copy(json_string_value(value)));
 		else if (json_is_number(value))
-			fields_add_number(fields, own(name), json_number_value(value));
+			fields_add_number(fields, printable_copy(name), json_number_value(value));
 		else if (json_is_boolean(value))
-			fields_add_bool(fields, own(name), json_is_true(value));
+			fields_add_bool(fields, printable_copy(name), json_is_true(value));
 		else if (is_params)
 			reader->err =
 				fail(-EINVAL, "the parameter \"%s\" is not a number or text", name);
@@ -159,7 +156,7 @@ static void get_counters(struct reader *reader, struct result *result)
 		struct counter *counter = mem_push(result->counters, result->nr_counters);
 		struct reader inner = { value, reader->err };
 
-		counter->name = own(name);
+		counter->name = printable_copy(name);
 		counter->status = get_text(&inner, "status", false);
 		member(&inner, "per_op", !counter->status, JSON_REAL, "a number");
 		counter->per_op = get_figure(&inner, "per_op", 0);

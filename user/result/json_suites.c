@@ -3,7 +3,7 @@
  * What a result file says of its suites, so that any release can lay out any suite.
  * It only helps to present results, so what cannot be understood is left out.
  */
-#include "base/message.h"
+#include "base/strings.h"
 #include "input/parse.h"
 #include "result/json.h"
 
@@ -82,19 +82,9 @@ json_t *json_of_suites(const struct report *report)
 	return suites;
 }
 
-static const char *own(const char *text)
-{
-	return text ? printable(mem_copy(text)) : NULL;
-}
-
-static const char *text_at(json_t *object, const char *key)
-{
-	return own(json_string_value(json_object_get(object, key)));
-}
-
 static int choice_at(json_t *object, const char *key, const char *names)
 {
-	return max_t(int, name_index(names, text_at(object, key) ?: ""), 0);
+	return max_t(int, name_index(names, json_get_text(object, key) ?: ""), 0);
 }
 
 static void read_suite(json_t *object, struct suite *suite)
@@ -102,11 +92,11 @@ static void read_suite(json_t *object, struct suite *suite)
 	const char *name;
 	json_t *value;
 
-	suite->help = text_at(object, "help") ?: "";
-	suite->unit = text_at(object, "unit") ?: "byte";
+	suite->help = json_get_text(object, "help") ?: "";
+	suite->unit = json_get_text(object, "unit") ?: "byte";
 	suite->answer = choice_at(object, "answer", ANSWER_NAMES);
-	suite->caveat = text_at(object, "caveat");
-	suite->counts = text_at(object, "counts");
+	suite->caveat = json_get_text(object, "caveat");
+	suite->counts = json_get_text(object, "counts");
 	suite->waits = json_is_true(json_object_get(object, "waits"));
 	suite->foreign = json_is_true(json_object_get(object, "foreign"));
 	suite->nr_arms = 1;
@@ -115,30 +105,32 @@ static void read_suite(json_t *object, struct suite *suite)
 	json_object_foreach(json_object_get(object, "params"), name, value)
 		if (suite->nr_params < KBENCH_MAX_PARAMS)
 			suite->params[suite->nr_params++] = (struct kb_param){
-				.name = own(name), .help = text_at(value, "help"),
+				.name = printable_copy(name), .help = json_get_text(value, "help"),
 				.kind = choice_at(value, "kind", KIND_NAMES),
 				.role = choice_at(value, "role", ROLE_NAMES),
-				.share_of = text_at(value, "share_of"),
-				.brief = text_at(value, "brief"),
+				.share_of = json_get_text(value, "share_of"),
+				.brief = json_get_text(value, "brief"),
 			};
 	json_object_foreach(json_object_get(object, "defaults"), name, value) {
 		if (suite->defaults.nr == KBENCH_MAX_PARAMS)
 			break;
 		if (json_is_string(value))
-			fields_add_text(&suite->defaults, own(name), own(json_string_value(value)));
+			fields_add_text(&suite->defaults, printable_copy(name),
+					printable_copy(json_string_value(value)));
 		else if (json_is_number(value))
-			fields_add_number(&suite->defaults, own(name), json_number_value(value));
+			fields_add_number(&suite->defaults, printable_copy(name),
+					  json_number_value(value));
 	}
 	json_object_foreach(json_object_get(object, "variants"), name, value)
 		*mem_push(suite->variants, suite->nr_variants) = (struct variant){
-			.name = own(name), .help = text_at(value, "help") ?: "",
-			.caveat = text_at(value, "caveat"),
+			.name = printable_copy(name), .help = json_get_text(value, "help") ?: "",
+			.caveat = json_get_text(value, "caveat"),
 			.needs_irqs = json_is_true(json_object_get(value, "needs_irqs")),
 			.resets = json_is_true(json_object_get(value, "resets")),
 			.purpose = choice_at(value, "purpose", PURPOSE_NAMES),
-			.source = text_at(value, "source"),
-			.includes = text_at(value, "includes"),
-			.unlike_x86 = text_at(value, "unlike_x86"),
+			.source = json_get_text(value, "source"),
+			.includes = json_get_text(value, "includes"),
+			.unlike_x86 = json_get_text(value, "unlike_x86"),
 		};
 }
 

@@ -5,49 +5,6 @@
 #include "input/parse.h"
 #include "result/json.h"
 
-#define FLAGS	(JSON_REAL_PRECISION(7) | JSON_ENCODE_ANY)
-
-static json_t *number(double value)
-{
-	return value == floor(value) && fabs(value) <= 0x1p53 ? json_integer(value) :
-								json_real(value);
-}
-
-void json_set_real(json_t *object, const char *key, double value)
-{
-	json_object_set_new(object, key, json_real(value));
-}
-
-void json_set_number(json_t *object, const char *key, double value)
-{
-	if (value)
-		json_object_set_new(object, key, number(value));
-}
-
-void json_set_text(json_t *object, const char *key, const char *text)
-{
-	if (text && *text)
-		json_object_set_new(object, key, json_string(text));
-}
-
-void json_set_flag(json_t *object, const char *key, bool on)
-{
-	if (on)
-		json_object_set_new(object, key, json_true());
-}
-
-json_t *json_of_fields(const struct fields *fields)
-{
-	json_t *object = json_object();
-
-	for_each_field(field, fields)
-		json_object_set_new(object, field->name,
-				    field->type == FIELD_TEXT ? json_string(field->text) :
-				    field->type == FIELD_BOOL ? json_boolean(field->number) :
-								number(field->number));
-	return object;
-}
-
 json_t *json_of_identity(const struct result *result)
 {
 	return json_pack("{s:s, s:s, s:s, s:o}", "suite", result->suite, "side", result->side,
@@ -150,13 +107,6 @@ json_t *json_of_omitted(const struct result *result)
 	json_set_text(object, "status", name_at(OMISSION_NAMES, result->omission));
 	json_set_text(object, "reason", result->reason);
 	return object;
-}
-
-void json_put(FILE *out, const char *lead, json_t *value)
-{
-	fputs(lead, out);
-	json_dumpf(value, out, FLAGS);
-	json_decref(value);
 }
 
 static json_t *json_of_run(const struct report *report)

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
 #include <fnmatch.h>
-#include <jansson.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include "base/file.h"
 #include "base/message.h"
@@ -12,9 +10,6 @@
 
 #define FORMAT_KEY	"\"format\""
 #define FORMAT_VALUE	"\"kbench\""
-/* Each holds a file in memory, and more would only wait for their turn. */
-#define MAX_READERS	4
-#define ARENA_BYTES	(64UL << 10)
 #define BLANKS		" \t\r\n"
 
 /* The kinds that cannot be read are listed too, so that they are refused and not passed over. */
@@ -157,90 +152,16 @@ void load_reports(struct reports *reports, const char *name)
 			die(EXIT_USAGE, "%s: %s", *path, failure());
 }
 
-/* A reader's JSON values all end with its file, and malloc() was a quarter of its time. */
-static __thread struct arena {
-	bool on;
-	char *at;
-	size_t left;
-} arena;
-
-static void *arena_alloc(size_t size)
-{
-	if (!arena.on)
-		return malloc(size);
-	size = ALIGN(size, sizeof(double));
-	if (size > arena.left) {
-		arena.left = max_t(size_t, size, ARENA_BYTES);
-		arena.at = mem_resize(NULL, arena.left, 1);
-	}
-	arena.left -= size;
-	arena.at += size;
-	return arena.at - size;
-}
-
-static void arena_free(void *memory)
-{
-	if (!arena.on)
-		free(memory);
-}
-
-/* A thread that reads every @step-th file, and waits for each to be taken. */
-struct reader {
-	const struct paths *paths;
-	size_t first, step;
-	pthread_t thread;
-	sem_t ready, taken;
-	struct report report;
-	/* Why the file is bad, or NULL. */
-	const char *why;
-};
-
-static void wait_for(sem_t *semaphore)
-{
-	while (sem_wait(semaphore))
-		;
-}
-
-static void *read_files(void *data)
-{
-	struct reader *reader = data;
-	size_t i;
-
-	for (i = reader->first; i < reader->paths->nr; i += reader->step) {
-		arena = (struct arena){ .on = true };
-		reader->why = load_report(reader->paths->at[i], &reader->report) ? failure() : NULL;
-		sem_post(&reader->ready);
-		wait_for(&reader->taken);
-		mem_release();
-	}
-	return NULL;
-}
-
 void load_each(const struct paths *paths,
 	       void (*take)(const char *path, const struct report *report, void *data), void *data)
 {
-	size_t nr = clamp_t(long, sysconf(_SC_NPROCESSORS_ONLN), 1, MAX_READERS), i;
-	struct reader readers[MAX_READERS], *reader;
+	for_each_in(path, paths->at, paths->nr) {
+		struct report report;
+		void *first = mem_mark(), *last;
+		int err = load_report(*path, &report);
 
-	json_set_alloc_funcs(arena_alloc, arena_free);
-	/* Or the threads would race to choose a seed. */
-	json_object_seed(0);
-	for (i = 0; i < nr; i++) {
-		readers[i] = (struct reader){ .paths = paths, .first = i, .step = nr };
-		sem_init(&readers[i].ready, 0, 0);
-		sem_init(&readers[i].taken, 0, 0);
-		errno = pthread_create(&readers[i].thread, NULL, read_files, &readers[i]);
-		if (errno)
-			die(EXIT_FAILED, "cannot start a thread: %s", strerror(errno));
+		last = mem_mark();
+		take(*path, err ? NULL : &report, data);
+		mem_free_between(first, last);
 	}
-	for (i = 0; i < paths->nr; i++) {
-		reader = &readers[i % nr];
-		wait_for(&reader->ready);
-		if (reader->why)
-			fail(-EINVAL, "%s", reader->why);
-		take(paths->at[i], reader->why ? NULL : &reader->report, data);
-		sem_post(&reader->taken);
-	}
-	for (i = 0; i < nr; i++)
-		pthread_join(readers[i].thread, NULL);
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/strings.h"
 #include "result/result.h"
 #include "run/plan.h"
 
@@ -38,11 +39,7 @@ struct sweep {
 
 char *param_option(const struct kb_param *param)
 {
-	char *option = mem_copy(param->name), *c;
-
-	for (c = option; (c = strchr(c, '_'));)
-		*c = '-';
-	return option;
+	return string_replace(param->name, '_', '-');
 }
 
 bool plan_selects(const char *variants, const struct suite *suite, const struct variant *variant)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/string_set.h"
+#include "base/strings.h"
 #include "input/parse.h"
 #include "report/formats.h"
 
@@ -102,7 +103,7 @@ static void print_results(FILE *out, const struct reports *reports)
 			for_each_in(name, columns.at, columns.nr)
 				put_field(out, fields_find(&extras, *name), ",%.7g");
 			if (reports->nr > 1)
-				put_text(out, ",", printable(mem_copy(report->path)));
+				put_text(out, ",", printable_copy(report->path));
 			fputc('\n', out);
 		}
 	}

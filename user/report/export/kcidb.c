@@ -5,6 +5,7 @@
 #include <kbench/suite.h>
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/strings.h"
 #include "report/export/test_cases.h"
 
 #define ORIGIN_CHARACTERS	"abcdefghijklmnopqrstuvwxyz0123456789_"
@@ -15,9 +16,7 @@
 
 static u64 hash_text(u64 hash, const char *text)
 {
-	for (; *text; text++)
-		hash = kb_hash(hash, (u8)*text);
-	return kb_hash(hash, 0);
+	return kb_hash(string_hash(hash, text), 0);
 }
 
 static u64 hash_fields(u64 hash, const struct fields *fields)

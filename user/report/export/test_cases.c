@@ -5,6 +5,7 @@
 #include <kbench/suite.h>
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/strings.h"
 #include "input/parse.h"
 #include "report/export/test_cases.h"
 
@@ -25,9 +26,8 @@ static void add_word(char **name, const char *word, bool *altered)
 /* A name that lost punctuation gains a hash, to stay apart from its likes. */
 static const char *name_of(const struct result *result)
 {
-	char *name = NULL, *key = result_key(result), *c;
+	char *name = NULL, *key = result_key(result);
 	bool altered = false;
-	u64 hash = 0;
 
 	add_word(&name, result->suite, &altered);
 	add_word(&name, result->side, &altered);
@@ -36,10 +36,8 @@ static const char *name_of(const struct result *result)
 		add_word(&name, field->name, &altered);
 		add_word(&name, field->text, &altered);
 	}
-	for (c = key; *c; c++)
-		hash = kb_hash(hash, (u8)*c);
 	if (altered)
-		mem_join(&name, "-", "%012llx", hash >> 16);
+		mem_join(&name, "-", "%012llx", string_hash(0, key) >> 16);
 	mem_free(key);
 	return name;
 }

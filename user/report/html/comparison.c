@@ -154,7 +154,7 @@ static void put_as_text(FILE *out, const struct comparison *comparison)
 
 	if (!stream)
 		die(EXIT_FAILED, "out of memory");
-	print_comparison_summary(stream, comparison);
+	print_comparison(stream, comparison, false);
 	fclose(stream);
 	fputs("<details><summary>As text, for a commit message</summary>\n", out);
 	html_text(out, "pre", "%s", text);

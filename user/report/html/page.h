@@ -15,10 +15,10 @@ struct page {
 	size_t index;
 };
 
-/* html_history.c */
+/* history.c */
 void print_history_html(FILE *out, const struct history *history);
 
-/* html.c */
+/* element.c */
 void html_begin(FILE *out, const char *title);
 void html_end(FILE *out);
 /* An element that holds only text. @tag may go on with attributes. */
@@ -26,10 +26,10 @@ __printf(3, 4) void html_text(FILE *out, const char *tag, const char *format, ..
 /* The id of the row that has @result's samples. */
 const char *html_row_id(const struct page *page, const struct result *result);
 
-/* html_charts.c */
+/* charts.c */
 void html_charts(const struct page *page, const struct suite_results *results);
 
-/* html_comparison.c */
+/* comparison.c */
 void html_comparison(FILE *out, const struct comparison *comparison);
 
 #endif /* KBENCH_REPORT_HTML_PAGE_H */

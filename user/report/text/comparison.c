@@ -440,7 +440,7 @@ static void print_conditions(FILE *out, const struct comparison *comparison)
 		print_patch(out, comparison);
 }
 
-static void print(FILE *out, const struct comparison *comparison, bool verbose)
+void print_comparison(FILE *out, const struct comparison *comparison, bool verbose)
 {
 	struct changes all = ranked(comparison);
 	struct legend legend = {};
@@ -459,14 +459,4 @@ static void print(FILE *out, const struct comparison *comparison, bool verbose)
 		print_list(out, &comparison->only_after, "Only after", SIZE_MAX);
 	}
 	print_conditions(out, comparison);
-}
-
-void print_comparison(FILE *out, const struct comparison *comparison)
-{
-	print(out, comparison, true);
-}
-
-void print_comparison_summary(FILE *out, const struct comparison *comparison)
-{
-	print(out, comparison, false);
 }

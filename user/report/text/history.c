@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A history on a terminal: the answer, and then each finding. */
+#include "base/strings.h"
 #include "report/history.h"
 #include "report/words.h"
 

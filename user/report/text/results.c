@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The default format: the answer, then the figures, then how to read them. */
 #include "base/message.h"
+#include "base/strings.h"
 #include "report/answer.h"
 #include "report/formats.h"
 #include "report/notes.h"
@@ -92,15 +93,13 @@ static void print_report(FILE *out, const struct report *report, bool verbose)
 
 int print_table(FILE *out, const struct view *view)
 {
-	if (view->comparison && view->verbose)
-		print_comparison(out, view->comparison);
-	else if (view->comparison)
-		print_comparison_summary(out, view->comparison);
+	if (view->comparison)
+		print_comparison(out, view->comparison, view->verbose);
 	for_each_in(report, view->reports.at, view->only_comparison ? 0 : view->reports.nr) {
 		if (view->comparison || report != view->reports.at)
 			fputc('\n', out);
 		if (view->reports.nr > 1)
-			say(out, "%s:", printable(mem_copy(report->path)));
+			say(out, "%s:", printable_copy(report->path));
 		print_report(out, report, view->verbose);
 	}
 	return EXIT_OK;

@@ -124,9 +124,9 @@ static struct table start_table(const struct suite_results *results, const struc
 		add_names(&table, key->title, false, names);
 	}
 	for_each_in(row, rows->at, rows->nr)
-		names[row - rows->at] = row->variant ?
-			variant_label(results->about, row->variant, row->side ?: *results->sides.at) :
-			row->task;
+		names[row - rows->at] = !row->variant ? row->task :
+			variant_label(results->about, row->variant,
+				      row->side ?: *results->sides.at);
 	add_names(&table, "", true, names);
 	for_each_in(row, rows->at, rows->nr)
 		names[row - rows->at] = row->side ?: "";
@@ -431,8 +431,8 @@ void suite_tables_print(struct suite_tables *tables)
 		if (!string_set_has(&results->outsiders, *variant))
 			string_set_add(&rivals, *variant);
 	is_duel = rivals.nr == 2 && tasks.nr == 1;
-	wants_map = results->nr_curves > 1 && results->nr_curves * results->variants.nr > MOST_ROWS &&
-		    tasks.nr && tasks.nr < MOST_MAP_ROWS && !is_matrix;
+	wants_map = results->nr_curves > 1 && tasks.nr && tasks.nr < MOST_MAP_ROWS && !is_matrix &&
+		    results->nr_curves * results->variants.nr > MOST_ROWS;
 
 	if (tables->verbose || !results->axis || (all.nr <= MOST_ROWS && !is_matrix)) {
 		print_list(tables, &all, NULL);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* No other file of the tool knows an attribute. */
 #include "base/memory.h"
-#include "base/message.h"
+#include "base/strings.h"
 #include "run/sides/protocol.h"
 
 /* An attribute's length has 16 bits. */
@@ -103,7 +103,7 @@ static u64 number(const struct attr_table *table, int type)
 
 static const char *text(const struct attr_table *table, int type)
 {
-	return table->at[type] ? printable(mem_copy(genl_text(table->at[type], table->ok))) : NULL;
+	return table->at[type] ? printable_copy(genl_text(table->at[type], table->ok)) : NULL;
 }
 
 static const char *name(const struct attr_table *table, int type)
