@@ -12,6 +12,7 @@ kb_kernel_suites := $(call kb_files,module/suites)
 kb_timed := $(kb_suites) $(call kb_files,common/inputs)
 kb_shared := $(kb_timed) $(call kb_files,common/engine)
 
-kb_defines := -DKB_VERSION='"$(kb_version)"' $(call kb_suite_list,$(kb_suites))
+kb_defines := -DKB_VERSION='"$(kb_version)"' $(call kb_suite_list,$(kb_suites)) \
+	-DKB_KERNEL_SUITES='"$(basename $(notdir $(kb_kernel_suites)))"'
 kb_module_defines := -DKB_VERSION='"$(kb_version)"' \
 	$(call kb_suite_list,$(kb_suites) $(kb_kernel_suites))

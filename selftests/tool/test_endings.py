@@ -46,6 +46,17 @@ def test_a_closed_pipe_does_not_cost_the_saved_file():
     assert len(sh("kbench report --format json out.json").results()) == 35
 
 
+@pytest.mark.parametrize("args", [f"report -v {SAMPLE}", "--help", "info"])
+@pytest.mark.parametrize("inherited", [signal.SIG_DFL, signal.SIG_IGN])
+def test_a_closed_pipe_ends_the_tool_quietly(args, inherited):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([KBENCH, *args.split()], stdout=writer, stderr=subprocess.PIPE,
+                          preexec_fn=lambda: signal.signal(signal.SIGPIPE, inherited), check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
+
+
 def test_a_save_goes_through_a_link_and_keeps_the_mode():
     sh(f"touch real && chmod 640 real && ln -s real link && {SHORT} -o link").ok()
     assert Path("link").is_symlink() and Path("real").stat().st_mode & 0o777 == 0o640

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs on the user side, as a user types them."""
 
+import contextlib
 import math
 import os
 import pty
@@ -116,7 +117,13 @@ def test_progress_is_shown_on_a_terminal_and_never_on_stdout():
     ours, theirs = pty.openpty()
     args = "memset -s 1M -l 100000000 --max-time 0.5 --format csv".split()
     done = subprocess.run([KBENCH, *args], stdout=subprocess.PIPE, stderr=theirs, check=True)
-    assert b"results done" in os.read(ours, 65536) and b"\r" not in done.stdout
+    os.close(theirs)
+    # A terminal hands its output over in pieces, and EIO follows the last of them.
+    shown = b""
+    with contextlib.suppress(OSError):
+        while piece := os.read(ours, 65536):
+            shown += piece
+    assert b"results done" in shown and b"\r" not in done.stdout
 
 
 def test_a_run_records_its_labels_its_command_and_what_it_asked_for():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import SAMPLE, SANITIZED, TOP, options_in, sh
+from support import KERNEL_SUITES, SAMPLE, SANITIZED, TOP, options_in, sh
 
 COMMANDS = ["bitops", "find_bit", "memcpy", "memmove", "memset", "costs", "try", "patch", "ipc",
             "stat", "compare", "history", "report", "list", "info"]
@@ -85,6 +85,11 @@ def test_a_bad_row_of_sizes_has_its_line_number():
 @pytest.mark.parametrize("side", ["kernel", "both"])
 def test_the_kernel_side_without_the_module(side):
     sh(f"kbench find_bit --side {side}").refused(4, "not loaded", "insmod")
+
+
+@pytest.mark.parametrize("args", [*KERNEL_SUITES, "run lock", "memset,lock", "lock --threads 2"])
+def test_a_suite_of_the_kernel_alone_asks_for_the_module(args):
+    sh(f"kbench {args}").refused(4, "only in the kernel", "not loaded", "insmod")
 
 
 def test_the_man_page_has_every_command_and_just_their_options():

@@ -96,9 +96,13 @@ int main(int argc, char **argv)
 		examples_print(stderr, examples);
 		return EXIT_USAGE;
 	}
-	/* A file that grows too large is then an error to report, with nothing left behind. */
-	if (strcmp(argv[1], "stat"))
+	/* The command that "stat" starts must inherit the signals as they were. */
+	if (strcmp(argv[1], "stat")) {
+		/* A file that grows too large is then an error that can be cleaned up after. */
 		signal(SIGXFSZ, SIG_IGN);
+		/* A closed pipe ends the tool quietly, even if its parent ignores the signal. */
+		signal(SIGPIPE, SIG_DFL);
+	}
 	status = dispatch(argc - 1, argv + 1);
 	mem_release();
 	return finish_output(status);

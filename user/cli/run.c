@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/driver.h"
 #include "cli/parameters.h"
@@ -43,10 +44,18 @@ struct command {
 	size_t nr_sides;
 };
 
-static void add_suite(struct catalog *into, const struct catalog *known, const char *name)
+static bool is_kernel_suite(const char *name)
+{
+	return name_index(string_replace(KB_KERNEL_SUITES, ' ', ','), name) >= 0;
+}
+
+static void add_suite(struct command *command, const struct catalog *known, const char *name)
 {
 	const struct suite *suite = catalog_find(known, name);
+	struct catalog *into = &command->suites;
 
+	if (!suite && !command->kernel && is_kernel_suite(name))
+		die(EXIT_SKIPPED, "%s runs only in the kernel, and %s", name, command->no_kernel);
 	if (!suite)
 		die(EXIT_USAGE, "no command or suite '%s' (kbench --help)", name);
 	if (!catalog_find(into, name))
@@ -67,7 +76,7 @@ static void find_suites(struct command *command, const char *names, bool after_r
 		command->suites = known;
 	else
 		while (rest)
-			add_suite(&command->suites, &known, strsep(&rest, ","));
+			add_suite(command, &known, strsep(&rest, ","));
 }
 
 static void parse(struct command *command, int argc, char **argv, const char *names,
@@ -207,15 +216,14 @@ static void explain_noise(const struct gate *gate, const struct side_summary *su
 	if (!summary->nr_shared || !summary->gave_up)
 		return;
 	if (gate->armed)
-		note("%s side: the core stayed shared, so %zu results are noisy; %s", side,
-		     summary->nr_shared, "a larger --max-time waits longer");
+		note("%s side: other work kept using the core, so %zu results are noisy; %s", side,
+		     summary->nr_shared, "run again when idle, or with a larger --max-time");
 	else if (gate->peak < gate->floor)
-		note("%s side: no quiet core was seen (%.2f a clock, under %.2f): %s", side,
-		     gate->peak, gate->floor,
-		     "it is shared, or a kind that the probe does not know; see --gate off");
+		note("%s side: the core never ran at full speed, so the times may be too long; %s",
+		     side, "run again when idle, or use --gate off if this always happens");
 	else
-		note("%s side: the probes gave no evidence that the core is quiet; see --gate off",
-		     side);
+		note("%s side: cannot tell whether other work used the core; %s", side,
+		     "--gate off takes the times as they come");
 }
 
 /* What both sides lack is said once. */

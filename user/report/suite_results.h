@@ -71,10 +71,7 @@ struct suite_list {
 #define for_each_key(key, results)	for_each_in(key, (results)->keys, (results)->nr_keys)
 #define for_each_curve(curve, results)	for_each_in(curve, (results)->curves, (results)->nr_curves)
 
-/* It follows the name of a variant whose code in this kernel is not what x86-64 runs. */
-#define MARK_UNLIKE_X86	"†"
-
-/* @variant's name, with that mark if it applies on @side. */
+/* @variant's name, with MARK_UNLIKE_X86 if it applies on @side. */
 const char *variant_label(const struct suite *suite, const char *variant, const char *side);
 /* Whether something else used the core while it was timed. */
 bool core_was_busy(const struct result *result);

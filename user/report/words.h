@@ -6,6 +6,8 @@
 #include "base/fields.h"
 
 #define TEXT_WIDTH	80
+/* Marks a row that, in this kernel, times other code than x86-64 runs. */
+#define MARK_UNLIKE_X86	"†"
 
 enum paint { PAINT_BOLD, PAINT_DIM, PAINT_RED, PAINT_GREEN, PAINT_YELLOW };
 

@@ -115,8 +115,9 @@ static const char *verdict_text(FILE *out, const struct change *change, struct l
 	if (change->reason)
 		verdict = mem_printf("?%zu", string_set_add(&legend->reasons, change->reason) + 1);
 	legend->has_stand_in |= stands_in;
-	return painted(out, change->verdict, mem_printf("%s%s%s", verdict, change->shared ? "*" : "",
-							stands_in ? "^" : ""));
+	verdict = mem_printf("%s%s%s", verdict, change->shared ? "*" : "",
+			     stands_in ? MARK_UNLIKE_X86 : "");
+	return painted(out, change->verdict, verdict);
 }
 
 static void print_rows(FILE *out, const struct comparison *comparison, struct changes changes,
@@ -367,7 +368,8 @@ static void print_legend(FILE *out, const struct comparison *comparison, struct 
 			  "* Other work shared the core, so the change is less exact: %zu of %zu.",
 			  shared, comparison->nr);
 	if (legend->has_stand_in)
-		paragraph(out, "^ User-Mode Linux runs other code here than x86-64 does.");
+		paragraph(out, "%s User-Mode Linux runs other code here than x86-64 does.",
+			  MARK_UNLIKE_X86);
 	if (legend->nr_rows && legend->nr_rows < comparison->nr && is_patch(comparison))
 		mem_join(&extent, " ", "%zu more rows (-v).", comparison->nr - legend->nr_rows);
 	if (placements > 1)
