@@ -158,7 +158,7 @@ static struct report fake_measure(u64 first, u64 last)
 }
 
 #define MODEL(name) \
-	static void name(struct moment *at, const struct workload *workload,
+	static void name(struct moment *at, const struct workload *workload, \
 			 const struct kb_order *order)
 
 static inline void share(struct moment *at)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* An ordered list of named values. The lists are short, so a search is linear. */
 #include "base/fields.h"
 #include "base/memory.h"
 

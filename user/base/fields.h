@@ -10,7 +10,7 @@ enum field_type { FIELD_TEXT, FIELD_NUMBER, FIELD_BOOL };
 struct field {
 	const char *name;
 	enum field_type type;
-	/* Any type, as it is printed. */
+	/* The value as it is printed, whatever its type. */
 	const char *text;
 	double number;
 };
@@ -22,7 +22,7 @@ struct fields {
 
 #define for_each_field(item, fields)	for_each_in(item, (fields)->at, (fields)->nr)
 
-/* These keep the pointers that they are given. */
+/* These do not copy @name or @text, which must outlive the list. */
 void fields_add_text(struct fields *fields, const char *name, const char *text);
 void fields_add_number(struct fields *fields, const char *name, double number);
 void fields_add_bool(struct fields *fields, const char *name, bool value);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Read a whole file within a size limit, and replace one without ever leaving it half written. */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <libgen.h>
@@ -71,7 +72,7 @@ int file_read_text(const char *path, size_t limit, char **text)
 	return 0;
 }
 
-/* The descriptor of ours that @path names, or -1. */
+/* The descriptor that this process already has open for @path, or -1. */
 static int descriptor_of(const char *path)
 {
 	struct stat named, held;
@@ -96,11 +97,15 @@ bool file_is_stdout(const char *path)
 
 struct target {
 	char path[PATH_MAX];
-	/* NULL for a device, a pipe or an open file, which a rename would destroy. */
+	/*
+	 * The file that is renamed to @path. NULL for a device, a pipe or a file that is already
+	 * open, which a rename would destroy.
+	 */
 	char *temporary;
 	int fd;
 };
 
+/* Without @for_real a pipe or device is not opened, since its reader would notice that. */
 static int open_target(const char *path, struct target *target, bool for_real)
 {
 	mode_t mode = umask(0);
@@ -128,7 +133,7 @@ static int open_target(const char *path, struct target *target, bool for_real)
 		return fail_errno(errno);
 	}
 
-	/* Through a link, not over it. */
+	/* If @path is a symbolic link, the file that it leads to is replaced and the link stays. */
 	if (!realpath(path, target->path))
 		snprintf(target->path, sizeof(target->path), "%s", path);
 	target->temporary = mem_printf("%s/.kbench-XXXXXX", dirname(mem_copy(target->path)));
@@ -161,7 +166,7 @@ static FILE *open_stream(int fd, const char *path)
 	return packed ? fopencookie(packed, "w", functions) : NULL;
 }
 
-/* Returns an errno. */
+/* Write the data and put the file in place. Returns 0 or a positive errno. */
 static int fill_target(struct target *target, void (*write)(FILE *, const void *),
 		       const void *data)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Record a Ctrl-C, so that a run can print its results before it dies of the signal. */
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@ static void on_interrupt(int signal)
 void interrupt_defer(void)
 {
 	sigaction(SIGINT, NULL, &before);
-	/* A job in the background is meant not to hear it. */
+	/* A shell makes its background jobs ignore SIGINT, and that must stay so. */
 	if (before.sa_handler != SIG_IGN)
 		sigaction(SIGINT, &(struct sigaction){ .sa_handler = on_interrupt }, NULL);
 }

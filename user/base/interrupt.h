@@ -5,12 +5,12 @@
 
 #include <stdbool.h>
 
-/* From now on Ctrl-C only breaks the system call that it meets. */
+/* From now on Ctrl-C only sets interrupted(), and makes a blocked system call fail with EINTR. */
 void interrupt_defer(void);
 bool interrupted(void);
 /* Let the next Ctrl-C end the process again. */
 void interrupt_allow(void);
-/* If there was one, die of it, so that a calling shell stops too. */
+/* If Ctrl-C was pressed, die of SIGINT now, so that a calling shell stops too. */
 void interrupt_deliver(void);
 
 #endif /* KBENCH_INTERRUPT_H */

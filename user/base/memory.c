@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Every block is on one list, so that the tool can free them all without tracking each string. */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/queue.h>

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Allocation that cannot fail. What is not freed early goes with mem_release().
- * A block belongs to the thread that allocated it: others may only read it.
+ * Allocation that ends the process if memory runs out, so that callers need no error path. Most
+ * blocks are never freed one by one: mem_release() frees all that are left.
  */
 #ifndef KBENCH_MEMORY_H
 #define KBENCH_MEMORY_H
 
 #include <kbench/platform.h>
 
+/* The memory of mem_alloc() is zeroed, and what mem_resize() adds is not. */
 void *mem_alloc(size_t count, size_t size);
 void *mem_resize(void *memory, size_t count, size_t size);
 void mem_free(void *memory);
@@ -17,7 +18,7 @@ void *mem_mark(void);
 void mem_free_between(void *first, void *last);
 char *mem_text(const char *text, size_t length);
 __printf(1, 2) char *mem_printf(const char *format, ...);
-/* Add to a list in *@text, which starts as NULL, after @separator if need be. */
+/* Append to the string *@text, which starts as NULL. @separator goes between the items. */
 __printf(3, 4) void mem_join(char **text, const char *separator, const char *format, ...);
 void *__mem_push(void *array, size_t nr, size_t size);
 

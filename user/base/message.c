@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Print errors, notes and the progress line, and keep the reason for the latest failure. */
 #include <jansson.h>
 #include <errno.h>
 #include <stdarg.h>
@@ -74,7 +75,7 @@ int fail(int err, const char *format, ...)
 	char line[LINE_BYTES];
 	va_list args;
 
-	/* By way of a copy, since the new reason may quote the old. */
+	/* The text is formatted into a copy first, since the new reason may quote the old one. */
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);

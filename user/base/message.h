@@ -12,11 +12,14 @@ enum exit_status {
 	EXIT_SKIPPED = 4,
 };
 
-/* One line, whatever the text holds. */
+/* These print "kbench: " and one line, even if the text holds control characters. */
 __printf(1, 2) void note(const char *format, ...);
 __printf(2, 3) __noreturn void die(int status, const char *format, ...);
 
-/* Keep the reason for an error, for whoever reports it, and return @err. */
+/*
+ * fail() records why something failed and returns @err. A caller further up prints the reason,
+ * which it gets from failure().
+ */
 __printf(2, 3) int fail(int err, const char *format, ...);
 const char *failure(void);
 

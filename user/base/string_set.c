@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* An array of strings with an index into it: a hash table with linear probing. */
 #include <zlib.h>
 #include "base/string_set.h"
 

@@ -15,9 +15,9 @@ struct string_set {
 
 #define for_each_string(string, set)	for_each_in(string, (set)->at, (set)->nr)
 
-/* The index of @string, which is added if it is new. The pointer is kept. */
+/* The index of @string, which is added if it is new. It is not copied. */
 size_t string_set_add(struct string_set *set, const char *string);
-/* @set->nr if it is not there. */
+/* The index of @string, or @set->nr if it is not there. */
 size_t string_set_index(const struct string_set *set, const char *string);
 
 #define string_set_has(set, string)		(string_set_index(set, string) < (set)->nr)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Copy, hash and pluralise strings. */
 #include <string.h>
 #include <kbench/contract.h>
 #include "base/message.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Each command gets its own name as argv[0], and returns an exit status. */
+/* The commands. Each gets its own name as argv[0], and returns an exit status. */
 #ifndef KBENCH_CLI_COMMANDS_H
 #define KBENCH_CLI_COMMANDS_H
 

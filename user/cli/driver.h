@@ -5,7 +5,7 @@
 
 #include "cli/options.h"
 
-/* With commas. main() sets it, since a user's suite must not be named after a command. */
+/* All commands, with commas between. main() sets it, so that no user's suite takes their names. */
 extern const char *command_names;
 
 /* Where a script such as "vm/bisect" is, or NULL. */

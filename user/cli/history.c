@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kbench history: when did it get slower? */
+/* kbench history: read a folder of runs, find what changed, and suggest how to bisect it. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@
 #include "result/load.h"
 #include "run/plan.h"
 
-/* In per cent. At compare's 2, half of the steps of just that size would be missed. */
+/* The default, in per cent. With compare's 2, half of the steps of just 2% would be missed. */
 #define THRESHOLD	1
 
 enum { FORMAT_TABLE, FORMAT_JSON, FORMAT_HTML };
@@ -63,7 +63,7 @@ static void add_word(char **command, const char *word)
 	mem_join(command, " ", "%s", shell_quote(word));
 }
 
-/* The last few runs before the change in which the row was as it should be. */
+/* Add the files of the last few good runs before the change, as the baseline of the bisection. */
 static void add_baseline(char **command, const struct history_finding *finding,
 			 const struct history_row *row)
 {
@@ -136,7 +136,7 @@ static void read_runs(struct history *history, const struct options *options)
 
 	for_each_in(operand, options->operands, options->nr_operands)
 		load_paths(&paths, *operand);
-	/* A name that was mistyped is no damaged file. */
+	/* A missing file is bad usage, whereas a damaged one is only left out. */
 	for_each_in(path, paths.at, paths.nr)
 		if (strcmp(*path, "-") && faccessat(AT_FDCWD, *path, F_OK, AT_SYMLINK_NOFOLLOW))
 			die(EXIT_USAGE, "%s: %s", *path, strerror(errno));

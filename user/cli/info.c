@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kbench info: the facts of every result file, and how to get quieter results. */
+/* kbench info: print the facts that a result file records, and how to get quieter results. */
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/strings.h"
@@ -41,7 +41,7 @@ static void print_fact(const char *name, const char *text)
 		  label, text);
 }
 
-/* Try one, since what is permitted is more than perf_event_paranoid. */
+/* Open a counter to find out, since perf_event_paranoid is not all that can forbid it. */
 static const char *counter_state(int cpu)
 {
 	struct pmu pmu = pmu_of(cpu);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The tool's entry point: find the command, and run it. Any other first word names a suite. */
 #include <signal.h>
 #include "base/memory.h"
 #include "base/message.h"

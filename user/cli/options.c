@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The option parser and the --help of every command, built on getopt_long(). */
 #include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
@@ -62,7 +63,7 @@ static __noreturn void help(const struct options *options)
 	exit(finish_output(EXIT_OK));
 }
 
-/* The last of two would win, and the first input would be dropped in silence. */
+/* An input may be given only once. Otherwise the second would silently replace the first. */
 static bool is_input(const struct option_spec *spec)
 {
 	return (!strcmp(spec->argument, "MASK") || !strcmp(spec->argument, "FILE")) &&

@@ -42,7 +42,7 @@ struct options {
 
 void examples_print(FILE *out, const struct example *examples);
 
-/* A name that is there already is left out, and a letter that is taken. */
+/* An option whose name is taken is left out. One whose letter is taken loses the letter. */
 void options_add(struct options *options, const struct option_spec *specs, size_t nr);
 /* options_parse() does this last, unless it has been done. */
 void options_add_help(struct options *options);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Save, judge and print results, and work out the exit status. */
 #include <libgen.h>
 #include <stdlib.h>
 #include "base/file.h"
@@ -111,7 +112,10 @@ static int print(FILE *out, const struct output *output, struct view view)
 	return status;
 }
 
-/* A table says it all itself. With another format, a person reads stderr. */
+/*
+ * Return the exit status. Other formats than the table are for programs, so the verdict is also
+ * summed up on stderr.
+ */
 static int conclude(const struct output *output, const struct view *view, int printed)
 {
 	const struct comparison *comparison = view->comparison;
@@ -159,7 +163,7 @@ int output_report(struct output *output, struct reports reports)
 	return conclude(output, &view, print(stdout, output, view));
 }
 
-/* Each reason once, with the first result that it struck. */
+/* Report each reason for an omitted result once, with the first result that it applies to. */
 static void note_omissions(const struct report *report, bool skips_too)
 {
 	struct string_set told = {};
@@ -207,7 +211,7 @@ static int write_out(const struct output *output, const struct report *report)
 {
 	const char *path = output->path;
 
-	/* Otherwise a second try would be held against the first, and pass. */
+	/* A failed run must not replace its baseline, or a second try would pass against it. */
 	if (output->baseline.nr && comparison_status(&output->comparison) &&
 	    !file_is_stdout(path) && alters_baseline(output)) {
 		path = mem_printf("%s.rejected", path);
@@ -227,7 +231,9 @@ int output_finish(struct output *output, struct report *report)
 	struct view view = { .reports = { report, 1 } };
 
 	progress("");
-	/* In a guest of try or patch. The tool on the host does the rest, and says it once. */
+	/*
+	 * In a guest of try or patch, only pass the results on. The tool on the host prints them.
+	 */
 	if (getenv("KBENCH_RELAY")) {
 		write_file(stdout, report);
 		return EXIT_OK;
@@ -239,7 +245,7 @@ int output_finish(struct output *output, struct report *report)
 	judge(output, &view);
 	view.only_comparison = output->comparison.paired;
 
-	/* Before the printing, which a closed pipe may end. An empty run replaces nothing. */
+	/* Save first, since a closed pipe may end the printing. An empty run replaces no file. */
 	if (output->path && report->nr_results)
 		status = write_out(output, report) ?: status;
 	if (!report->nr_results && format->needs_results)

@@ -24,8 +24,8 @@ void output_add_run_options(struct options *options);
 /* Refuse now whatever would be refused after the run. */
 void output_prepare(struct output *output, const struct options *options);
 /*
- * For compare, for report, and for a run. A lone report that has arms is judged against itself.
- * These return an exit status.
+ * The endings of "kbench compare", of "kbench report" and of a run. Each returns an exit status. A
+ * single report that has the arms of a patch is judged against itself.
  */
 int output_compare(struct output *output, struct reports after);
 int output_report(struct output *output, struct reports reports);

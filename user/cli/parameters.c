@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Offer each parameter of a suite as an option, or through --param if its name is taken. */
 #include "base/memory.h"
 #include "base/message.h"
 #include "cli/parameters.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kbench SUITE[,SUITE]..., kbench run SUITE, kbench all and kbench costs. */
+/* kbench SUITE[,SUITE]..., run, all and costs: plan a run, and measure it on each side. */
 #include <math.h>
 #include "base/interrupt.h"
 #include "base/memory.h"
@@ -13,10 +13,11 @@
 #include "run/samples.h"
 #include "run/schedule.h"
 
+/* The default budgets. A run on a quiet core needs only a small part of them. */
 #define SECONDS_A_SUITE		10
 #define SECONDS_A_FURTHER_SUITE	5
 #define COSTS_SECONDS		9
-/* For a machine that does not tell its own. */
+/* The size of L2 that is assumed if the machine does not report one. */
 #define USUAL_L2_BYTES		(256 << 10)
 /*
  * --cold reads this many times the size of L2. Pages fall on its sets at random, and it does not
@@ -37,9 +38,9 @@ struct command {
 	const char *no_kernel;
 	struct fields kernel_facts;
 	struct catalog suites;
-	/* Only the few cells that sum each suite up, on one side. */
+	/* This is "kbench costs", which times a few cells of each suite on one side. */
 	bool costs;
-	/* Those that measure. */
+	/* The sides that will measure. */
 	struct side *sides[2];
 	size_t nr_sides;
 };
@@ -123,7 +124,7 @@ static void choose_sides(struct command *command, int wanted)
 		command->sides[command->nr_sides++] = command->user;
 }
 
-/* Leave out what only a side that is not running has. */
+/* Drop the variants that no measuring side has. Returns whether any is left. */
 static bool narrow(const struct command *command, struct suite *suite)
 {
 	size_t nr = 0;
@@ -138,7 +139,7 @@ static bool narrow(const struct command *command, struct suite *suite)
 	return nr;
 }
 
-/* So that a comparison can tell a row that was not asked for from one that was lost. */
+/* Record a narrowed request, so that a comparison can tell an unwanted row from a lost one. */
 static void record_request(const struct plan_request *request, struct fields *run)
 {
 	char *less = request->costs ? mem_copy("costs") : NULL;
@@ -226,7 +227,7 @@ static void explain_noise(const struct gate *gate, const struct side_summary *su
 		     "--gate off takes the times as they come");
 }
 
-/* What both sides lack is said once. */
+/* Explain the counts that are missing. What both sides lack is said only once. */
 static void explain_counters(const struct command *command, struct counting *countings)
 {
 	const struct events *events = &command->context.events;
@@ -289,7 +290,7 @@ static void measure(struct command *command, const struct plan *plan, const stru
 		record_side(command, side, &gate, &summary, &report->run);
 	}
 	explain_counters(command, countings);
-	/* Result files have always called the peak so. */
+	/* "spike" is the released name of the gate's peak. */
 	if (policy->quality == QUALITY_QUIET)
 		fields_add_number(&report->run, "spike", round(gate.peak * 1000) / 1000);
 }

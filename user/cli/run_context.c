@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Read the options that every measuring command has, and record the run's facts when it ends. */
 #include <math.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -9,7 +10,7 @@
 #include "cli/run_context.h"
 #include "input/parse.h"
 
-/* What a JSON number holds exactly. */
+/* The largest whole number that JSON readers hold exactly. */
 #define MAX_SEED	((1ULL << 53) - 1)
 
 #define KEY_LETTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."

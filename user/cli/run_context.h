@@ -25,7 +25,7 @@ void add_suite_options(struct options *options, bool with_variants);
 /* Call it before the options are parsed, which reorders @argv. */
 void run_context_begin(struct run_context *context, struct options *options, int argc,
 		       char **argv);
-/* This pins the process. */
+/* Read the options once they are parsed, pin the process to a CPU, and probe the machine. */
 void run_context_read(struct run_context *context, const struct options *options);
 /* Complete @report, deliver it, and return the exit status. After Ctrl-C, die of it. */
 int run_context_finish(struct run_context *context, struct report *report);

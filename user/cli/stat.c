@@ -22,7 +22,7 @@ static void on_signal(int signal)
 	interrupted = true;
 }
 
-/* Wait until the counters are on; if the command does not start, say why. */
+/* Wait on @go until the counters are open. If exec fails, send its errno to @report. */
 static __noreturn void child(char **command, int go, int report)
 {
 	char byte;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Choosing variants with -f. */
 #ifndef KBENCH_CLI_VARIANTS_H
 #define KBENCH_CLI_VARIANTS_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The level of each row on each side, from separate runs. */
+/* Fit each row's level before and after, from separate runs. boot_model.h has the model. */
 #include <math.h>
 #include "base/memory.h"
 #include "compare/boot_model.h"
@@ -10,9 +10,9 @@
 #define ENOUGH_FILES	3
 /* Trimming drops up to a fifth of the replicas, so it can hide a mode this rare. */
 #define RARE_MODE	0.125
-/* Twice the width of the widest interval that a quiet result may have. */
+/* Levels this far apart are distinct modes: it is twice the widest interval of a quiet result. */
 #define FAR_MODE	1.2
-/* Less than one event in 100 operations is none. It is added, to give zero a logarithm. */
+/* Under one event in 100 operations counts as none. It is added to give zero a logarithm. */
 #define LEAST_COUNT	0.01
 
 /*
@@ -58,7 +58,7 @@ static void add_boot(struct level *side, const struct entry *entry, const char *
 	*mem_push(side->boots, side->nr) = boot;
 }
 
-/* The boots from @first on are those of one placement. */
+/* Add the boots from @first on, which are those of one placement, to @side's mean. */
 static void close_placement(struct level *side, size_t first, size_t nr_placements)
 {
 	size_t nr = side->nr - first;
@@ -133,7 +133,7 @@ static bool has_mode_at(const struct level *side, const struct level *other)
 	return share_near(side, other->mean.centre, fabs(lead) / 2) > RARE_MODE;
 }
 
-/* A side is in doubt only if all of its boots are. Otherwise the wide ones just add variance. */
+/* A side is unsteady only if all of its boots are. Otherwise the wide ones just add variance. */
 static const char *doubt_of(const struct level *side)
 {
 	for_each_in(boot, side->boots, side->nr)
@@ -142,6 +142,7 @@ static const char *doubt_of(const struct level *side)
 	return side->boots->entry->result->doubt;
 }
 
+/* Correct a change in time for the clock rate, and note each reason to distrust it. */
 static void qualify_times(struct fit *fit)
 {
 	const struct level *old = &fit->sides[0], *new = &fit->sides[1];

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The model for separate runs, a nested random-effects one. The logarithm of a replica's time is
- * the sum of its row's level at its placement, an effect of its boot on the whole variant, an
- * effect of its boot on this row, and noise of its own.
+ * The nested random-effects model for comparing separate runs. Each result file counts as one boot.
+ * The logarithm of a replica's time is the sum of its row's level at its placement, an effect of
+ * its boot on the whole variant, an effect of its boot on this row, and noise.
  *
- * boots.c fits the levels, and then has many_boots.c or one_boot.c estimate their errors.
+ * boot_model.c fits the levels. repeated_runs.c then estimates their errors if there are enough
+ * files to show how boots differ, and single_run.c does if there are not.
  */
 #ifndef KBENCH_COMPARE_BOOT_MODEL_H
 #define KBENCH_COMPARE_BOOT_MODEL_H
@@ -16,7 +17,7 @@ struct boot {
 	const struct entry *entry;
 	struct estimate level;
 	double log_ghz;
-	/* From the mean of the boots of its side and placement. */
+	/* Its distance from the mean of the boots that have the same side and placement. */
 	double residual;
 };
 
@@ -34,11 +35,13 @@ struct level {
 	double weight;
 };
 
+/* One row on both sides. */
 struct fit {
 	struct row *row;
 	struct level sides[2];
-	/* After less before, with the replicas' error. */
+	/* The level after minus the level before, with the error that the replicas give it. */
 	struct estimate shift;
+	/* The variance of this row between boots of one build. */
 	struct variance boots;
 };
 
@@ -66,9 +69,9 @@ static inline void fit_set_variance(struct fit *fit)
 		fit->boots.value += boot->residual * boot->residual / fit->boots.freedom;
 }
 
-/* many_boots.c: set each row's difference, with an error from the spread between boots. */
+/* Set each row's difference, with an error from the spread between boots. */
 void repeated_runs_set_errors(struct fit *fits, size_t nr, struct rows *rows);
-/* one_boot.c: the same from replicas alone. Returns how far unchanged rows scatter beyond that. */
+/* The same from replicas alone. Returns how far unchanged rows scatter beyond their errors. */
 double single_run_set_errors(struct fit *fits, size_t nr);
 
 #endif /* KBENCH_COMPARE_BOOT_MODEL_H */

@@ -10,7 +10,7 @@
 
 /* Nobody would let a row pass that looks this much slower, however wide its interval. */
 #define GROSS_CHANGE	1.25
-/* An interval that is wider says no more, and must stay a finite number. */
+/* Intervals are cut off here, so that they stay finite. A wider one would say no more. */
 #define WIDEST_FACTOR	1000
 
 struct entries {
@@ -45,7 +45,7 @@ static void add_entry(struct entries *entries, struct entry entry, const struct 
 	*mem_push(entries->at, entries->nr) = entry;
 }
 
-/* Add the results of @arm, or of no arm, each like @entry. */
+/* Add the results in @entry's report that are of @arm or of no arm. @entry is their template. */
 static void add_report(struct entries *entries, struct entry entry, enum arm arm,
 		       const struct report *gate)
 {
@@ -106,7 +106,7 @@ static struct group take_group(const struct entry **at, const struct entry *end,
 	return group;
 }
 
-/* A cell's input follows from the seed, and a checksum from the input and the machine's words. */
+/* Checksums are comparable only with the same seed, which gives the input, and architecture. */
 static bool had_same_input(const struct report *a, const struct report *b)
 {
 	return !strcmp(fields_text(&a->run, "seed"), fields_text(&b->run, "seed")) &&
@@ -131,7 +131,10 @@ static void check_answer(struct row *row, struct comparison *comparison)
 	}
 }
 
-/* One boot that refused a row counts against it. One that ran out of time only tells less. */
+/*
+ * Find why a row counts as lost. One file that skipped it is enough. A file that ran out of time
+ * counts only if no other file has a figure for the row.
+ */
 static const struct result *find_refusal(struct group omitted, bool has_figure)
 {
 	for_each_in(entry, omitted.at, omitted.nr)
@@ -199,6 +202,7 @@ static void set_figures(struct row *row, bool is_time)
 	change->ratio = fmax(change->ratio, DBL_MIN);
 }
 
+/* Take verdict_of()'s verdict, unless something about the row gives a reason to withhold it. */
 static void judge(struct row *row, double threshold, struct test_counts nr_tests)
 {
 	const struct difference *difference = &row->difference;
@@ -230,7 +234,10 @@ static void judge(struct row *row, double threshold, struct test_counts nr_tests
 		change->reason = width > threshold ? "wide interval" : "too near the threshold";
 }
 
-/* Slower if it were the only row, or against the other rows; or else by a great deal. */
+/*
+ * Whether an inconclusive row is too likely slower to pass. It is if it looks grossly slower, or if
+ * it would be called slower without the correction for the number of rows.
+ */
 static bool is_suspect(const struct row *row, double threshold, bool paired)
 {
 	struct difference own = { .own = row->difference.own };
@@ -238,7 +245,7 @@ static bool is_suspect(const struct row *row, double threshold, bool paired)
 
 	if (row->mode_seen_before)
 		return false;
-	/* Between two lone runs a row often differs that much by its modes alone. */
+	/* With one run a side, a row often differs this much by its predictor modes alone. */
 	if (shift > fmax(threshold, log(GROSS_CHANGE)) && (row->has_boot_error || paired))
 		return true;
 	return row->has_boot_error && shift > threshold &&
@@ -322,7 +329,7 @@ static struct fields list_placements(const struct reports *reports)
 	return placements;
 }
 
-/* Placements are only strata if both sides have the same. Otherwise they count as noise. */
+/* Placements are treated as strata only if both sides have the same ones. Else they are noise. */
 static struct fields find_strata(const struct reports *before, const struct reports *after)
 {
 	struct fields old = list_placements(before), new = list_placements(after);
@@ -354,7 +361,7 @@ void compare(const struct reports *before, const struct reports *after,
 		for_each_in(report, sides[entry.arm]->at, sides[entry.arm]->nr) {
 			entry.report = report;
 			entry.placement = fields_number(&strata, placement_of(report));
-			/* A patch's file stands for the patched code. */
+			/* If the file has the arms of a patch, its patched arm is used. */
 			add_report(&entries, entry, ARM_AFTER, gate);
 			entry.file++;
 		}
@@ -383,7 +390,7 @@ void compare_arms(struct report *report, struct comparison *comparison)
 	if (entries.nr)
 		match(&entries, &rows, comparison);
 
-	/* Counts do not depend on the moment, and are not kept by replica. */
+	/* Counts do not drift with time and are not kept by replica, so they are not paired. */
 	if (strcmp(comparison->metric, "ns"))
 		boot_model_measure(&rows, comparison);
 	else

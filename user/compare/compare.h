@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Judge results against earlier ones. No I/O. docs/ci.md has the model and the rules. */
+/*
+ * Judge results against earlier ones. docs/ci.md has the rules.
+ *
+ * compare.c matches results into rows. paired_run.c or boot_model.c estimates each row's change and
+ * error, verdict.c decides what they mean, and unchecked.c lists what forbids a pass.
+ */
 #ifndef KBENCH_COMPARE_COMPARE_H
 #define KBENCH_COMPARE_COMPARE_H
 
 #include "compare/verdict.h"
 
 struct change {
-	/* Names the row; from the first file that has it. */
+	/* The row's result in the first file that has it, which gives the row its name. */
 	const struct result *result;
 	/* In ns or events, both at the earlier clock rate. Only set if @measured. */
 	double before, after;
@@ -16,13 +21,16 @@ struct change {
 	enum verdict verdict;
 	/* Why it is inconclusive. */
 	const char *reason;
-	/* Inconclusive, but too likely slower to pass; or else either the same or faster. */
+	/*
+	 * For an inconclusive row: @suspect means that it is too likely slower to pass, and
+	 * @harmless that it is either the same or faster.
+	 */
 	bool suspect, harmless;
 
 	/* Over how many placements it is the mean, and the share by which they alone move it. */
 	size_t nr_placements;
 	double placement;
-	/* Only from pairs: after over before at each placement, and whether the core was shared. */
+	/* Only in a paired run: after over before at each placement, and if the core was shared. */
 	double *ratios;
 	bool shared;
 };
@@ -50,7 +58,10 @@ struct comparison {
 	double mean;
 	/* With one file a side: how far unchanged rows scatter beyond their own errors. */
 	double scatter;
-	/* A sentence each: what else differs, why it is no pass, and what a reader must know. */
+	/*
+	 * Sentences on what else differs between the sides, why it is no pass, and what to bear in
+	 * mind.
+	 */
 	struct fields differences, unjudged, caveats;
 };
 
@@ -61,12 +72,12 @@ void compare_arms(struct report *report, struct comparison *comparison);
 bool report_has_arms(const struct report *report);
 
 size_t comparison_judged(const struct comparison *comparison);
-/* Whether all rows do one job, so that a mean of their changes says something. */
+/* Whether all rows have one suite and task, so that the mean of their changes has a meaning. */
 bool comparison_is_of_one_task(const struct comparison *comparison);
-/* An exit status. */
+/* The exit status that the comparison calls for. */
 int comparison_status(const struct comparison *comparison);
 
-/* differences.c */
+/* Add a sentence for each fact of the machine or the run that differs between the sides. */
 void compare_conditions(const struct reports *before, const struct reports *after,
 			struct fields *differences);
 /* Whether two runs meant the same by "quiet" on @side. */

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What differs between two sets of runs, other than their results. */
+/* Find what differs between two sets of runs other than their results: machine, clock and gate. */
 #include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
 #include "base/strings.h"
 #include "compare/rows.h"
 
-/* Turbo moves every run by about this much. */
+/* Turbo alone moves the clock rate by about this share, so less is not reported. */
 #define CLOCK_CHANGE	0.02
-/* A gate admits rates this far from its own, so two that lie further apart admit other cores. */
+/* A gate admits probe rates within this share of its peak, so peaks further apart disagree. */
 #define RATE_CHANGE	0.02
-/* No-ops have two quiet rates 4% apart. No core does this many adds a clock. */
+/*
+ * The no-op probe has two quiet rates 4% apart, so it needs more room. It is recognised by its
+ * rate, since no core does 7 adds a clock.
+ */
 #define NOP_RATE_CHANGE	0.06
 #define LEAST_NOP_RATE	7
 /* An active sibling adds 25% or more to the store-queue probe. */
@@ -98,7 +101,7 @@ static int by_rate(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-/* The median, so that one odd run among several is left out and not the others. */
+/* Take the median gate, so that one odd run among several is left out instead of the others. */
 const struct report *usual_gate(const struct reports *before, const struct reports *after)
 {
 	const struct reports *sets[] = { before, after };

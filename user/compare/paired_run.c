@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The change in one row, from arms that were timed back to back at many placements. */
+/*
+ * Estimate the change in one row from a patch's run, in which the arms were timed back to back at
+ * many placements of the code. This is a paired t-test, stratified by placement: both halves of a
+ * pair meet the same state of the machine, so most noise cancels in their difference.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
 #include "compare/rows.h"
 
 /*
- * A line has four 16-byte offsets, so a real effect shows at a quarter of the placements or
- * more. One that shows at half as many is an accident of those copies' addresses.
+ * A cache line has four 16-byte offsets, so a real effect of alignment shows at a quarter of the
+ * placements or more. One that shows at only an eighth is an accident of their addresses.
  */
 #define FEW_PLACEMENTS	8
-/* With fewer pairs, a busy machine may well have slowed them all. */
+/* A placement's level needs this many pairs, or a busy machine may well have slowed them all. */
 #define PAIRS_FOR_A_LEVEL	3
 
 /* One replica of one arm. */
@@ -20,7 +24,10 @@ struct arm_replica {
 	double level;
 };
 
-/* The pairs of one kind, quiet or shared: the level before, and the others less that. */
+/*
+ * The pairs of one kind, quiet or shared. The values of ARM_BEFORE are its levels, and those of the
+ * other arms are their differences from it.
+ */
 struct arm_pairs {
 	struct stratified *values[NR_ARMS], *medians[NR_ARMS];
 	size_t nr, nr_placements;
@@ -59,6 +66,7 @@ static size_t list_replicas(const struct row *row, size_t nr_arms, struct arm_re
 	return nr;
 }
 
+/* Whether the replicas from @first on are one of each arm, from one round and placement. */
 static bool is_whole(const struct arm_replica *first, size_t nr_arms)
 {
 	enum arm arm;
@@ -101,7 +109,7 @@ static size_t find_pairs(const struct row *row, size_t nr_arms, struct arm_pairs
 	return nr_placements;
 }
 
-/* The mean over placements, less the @cut at each end, as if they were drawn at random. */
+/* The trimmed mean over placements, with an error as if they were a random sample. */
 static struct estimate placement_mean(const struct arm_pairs *pairs, enum arm arm, size_t cut)
 {
 	double *values = mem_alloc(pairs->nr_placements, sizeof(*values));
@@ -186,7 +194,7 @@ static void measure(struct row *row, const struct arm_pairs *pairs, bool has_con
 		if (fabs(control.centre) > threshold && differs(control))
 			row->change.reason = "the control differs";
 	}
-	/* Placements are only strata while none is left out. */
+	/* Without every placement, or a control, the spread between placements counts as error. */
 	if (!has_all || !has_control)
 		shift = with_larger_error(shift, placement_mean(pairs, ARM_AFTER, 0));
 	if (fabs(bulk.centre) <= threshold &&

@@ -10,9 +10,12 @@
 #include "base/memory.h"
 #include "compare/rows.h"
 
-/* Exact counts have no variance, and it needs a logarithm. No clock resolves this little. */
+/* A floor for variances, since exact counts have none and 0 has no logarithm. */
 #define LEAST_VARIANCE	1e-12
-/* Normal noise puts a row this many times above the others' deviation once in 400 at most. */
+/*
+ * A row whose deviation is this many times the pooled one keeps its own variance. Normal noise does
+ * that to one row in 400 at most.
+ */
 #define OUTLIER_SIGMAS	3
 /* A quarter of a normal distribution lies within this many deviations of its centre. */
 #define QUARTER_SIGMAS	0.3186

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The error of each change, from how far boots of the same build lie apart. */
+/* Estimate the error of each change from how far boots of the same build lie apart. */
 #include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
 #include "compare/boot_model.h"
 
-/* A quarter of the table's risk of a false verdict, as for each of the tests in verdict.c. */
+/* The risk that a mode passes for a change: a quarter of the 1 in 100 that a table is allowed. */
 #define MODE_RISK	0.0025
 
-/* Take out of each row's residuals what a boot did to them all, and return the variance of that. */
+/* Subtract from the residuals what each boot did to all rows alike, and return its variance. */
 static struct variance take_common(struct fit *fits, size_t nr, size_t nr_files)
 {
 	struct { double *at, effect; size_t nr; } *files = mem_alloc(nr_files, sizeof(*files));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A comparison's rows on their way to a verdict. All sizes are logarithms. */
+/* The rows of a comparison while it is worked out. Levels and changes here are logarithms. */
 #ifndef KBENCH_COMPARE_ROWS_H
 #define KBENCH_COMPARE_ROWS_H
 
@@ -19,7 +19,7 @@ struct entry {
 	size_t order;
 };
 
-/* The entries of one row and role, by placement. */
+/* The entries of one row and arm, sorted by placement. */
 struct group {
 	const struct entry *at;
 	size_t nr;
@@ -33,13 +33,13 @@ struct row {
 	const char *noisy;
 	/* Why it must not be called slower or faster, or NULL. */
 	const char *objection;
-	/* One build was seen to move this far by itself, so that less is no change. */
+	/* One build was seen to move this far by itself, so a smaller change is not believed. */
 	double mode_gap;
 	/* The replicas before already had a mode at the level after. */
 	bool mode_seen_before;
-	/* It is quiet, but in a lone run of which much is not. */
+	/* It is quiet itself, but comes from a single run in which many other rows are noisy. */
 	bool disturbed;
-	/* Its error is from between boots. */
+	/* Its error was estimated from the spread between boots. */
 	bool has_boot_error;
 };
 
@@ -55,27 +55,27 @@ struct rows {
 void boot_model_measure(struct rows *rows, struct comparison *comparison);
 void paired_run_measure(struct row *row, double threshold);
 
-/* pool.c: what the rows of a table tell of one another's noise */
+/* pooled_variance.c */
 
 /* A variance, with its degrees of freedom. */
 struct variance {
 	double value, freedom;
 };
 
-/* What @variances have in common; with no degrees of freedom if they are too unlike. */
+/* The prior that @variances share. It has no degrees of freedom if they are too unlike. */
 struct variance variance_prior(const struct variance *variances, size_t nr);
-/* One of them, improved by that. */
+/* Shrink one row's variance towards @prior. */
 struct variance variance_moderate(struct variance own, struct variance prior);
 /* The standard deviation of those of @shifts that did not really change. */
 double unchanged_scatter(double *shifts, size_t nr);
 
-/* differences.c */
+/* conditions.c */
 
 /* The run whose gate the others must agree with, or NULL if no result is quiet. */
 const struct report *usual_gate(const struct reports *before, const struct reports *after);
 bool core_kinds_differ(const struct reports *before, const struct reports *after);
 
-/* shortfall.c */
+/* unchecked.c */
 
 /* Whether @after should have had the result of @baseline. */
 bool was_asked_for(const struct entry *baseline, const struct reports *after);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The error of each change, where no build was booted often enough to show it. */
+/* Estimate the error of each change when there are too few files to show how boots differ. */
 #include <float.h>
 #include <math.h>
 #include "base/memory.h"
 #include "compare/boot_model.h"
 
-/* The scatter rests on a quarter of the rows, and needs five. */
+/* The scatter is estimated from a quarter of the rows, and that quarter should be five or more. */
 #define ENOUGH_ROWS	20
-/* If even the quarter of the rows that moved least scatters by more, all of them changed. */
+/* The scatter is capped, since a larger one more likely means that every row really changed. */
 #define MOST_SCATTER	0.02
 /* A run counts as quiet if nine results in ten are. */
 #define DISTURBED_SHARE	0.1
@@ -38,8 +38,8 @@ static double find_scatter(const struct fit *fits, size_t nr_fits)
 }
 
 /*
- * Unrelated code only changes which placement has which level. So what is left when both
- * sides' levels are put in order is noise, or else a change that depends on the placement.
+ * Unrelated code only shuffles which placement has which level. So both sides' levels are sorted
+ * and subtracted. What is left is noise, or a change that depends on the placement.
  */
 static struct estimate unlike_placements(struct fit *fit)
 {

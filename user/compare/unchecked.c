@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a comparison did not check, and so must not pass. */
+/* List what a comparison did not check, since a pass must not rest on missing results. */
 #include "base/memory.h"
 #include "base/strings.h"
 #include "compare/rows.h"
@@ -12,7 +12,7 @@ static bool left_out(const struct report *report, const struct entry *baseline)
 
 	if (*suites && strcmp(suites, "all") && name_index(suites, baseline->result->suite) < 0)
 		return true;
-	/* A run that asked for what its baseline asked for has no excuse. */
+	/* A narrower request explains a missing row only if the baseline's request was another. */
 	return *less && strcmp(less, "false") &&
 	       strcmp(less, fields_text(&baseline->report->run, "asked_for_less"));
 }
@@ -25,7 +25,7 @@ bool was_asked_for(const struct entry *baseline, const struct reports *after)
 	return false;
 }
 
-/* The reason that over half of the inconclusive rows have, if one does: Boyer and Moore's vote. */
+/* The reason of most inconclusive rows, if there is a majority: the Boyer-Moore majority vote. */
 static const char *main_reason(const struct comparison *comparison, const char *side)
 {
 	const char *reason = NULL;

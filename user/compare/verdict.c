@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Turn an estimated change into a verdict. A row is slower or faster if its 95% interval lies
+ * wholly beyond the threshold, and its t-test also passes Bonferroni's correction for the table.
+ */
 #include <math.h>
 #include "base/memory.h"
 #include "compare/verdict.h"
 
-/* One table in 100 may hold a false verdict, slower or faster. */
+/* One table in 100 may hold a false verdict. Half of that risk goes to each direction. */
 #define TABLE_TAIL	(0.01 / 2)
 /* Code placement alone moves nearly any loop by this much. */
 #define LEAST_WIN	1.02
@@ -81,7 +85,7 @@ double verdict_ratio(const struct result *a, const struct result *b)
 	return b->ns / a->ns * clock_ratio(a, b);
 }
 
-/* A table's winner must agree with the intervals that it prints, so the error is from those. */
+/* The error is taken from the printed interval, so that a winner agrees with what is shown. */
 static double printed_error(const struct result *result)
 {
 	return log(result->ns_high / result->ns) / stats_t(TAIL_95, MAX_FREEDOM);

@@ -20,7 +20,7 @@ struct difference {
 	double resolution;
 };
 
-/* How many parts of each kind a table has, and so how many chances of a false verdict. */
+/* How many tests of each kind a table makes. Each is a chance of a false verdict. */
 struct test_counts {
 	size_t own, common;
 };
@@ -45,7 +45,7 @@ bool difference_is_common(const struct difference *difference, double threshold,
 enum verdict verdict_of(const struct difference *difference, double threshold,
 			struct test_counts nr_tests);
 
-/* Rivals in one run. */
+/* The rest compares two variants of one run. */
 
 struct placement_wins {
 	/* How many placements both were timed at, if several, and in how many A was faster. */

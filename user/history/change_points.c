@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Change points by backward elimination: propose too many, drop those that noise can explain, and
- * fit the others again. Each is tested on the runs around it, so distant runs cannot hide it.
+ * Find change points by backward elimination: propose too many, drop those that noise can explain,
+ * and fit the others again. Each is tested on the runs around it, so that distant runs cannot hide
+ * it.
+ *
+ * outliers.c cleans the series, segmentation.c proposes the candidates, and a candidate must pass
+ * the tests of both wander.c and sign_test.c.
  */
 #include <math.h>
 #include "base/memory.h"
@@ -14,7 +18,10 @@
 #define REACH_FACTOR	4
 /* A drift has a length to fit too, so its statistic must be higher by chi-squared's 99.5% point. */
 #define DRIFT_COST	7.9
-/* In variances. The true place explains less than the best by more than this once in 100. */
+/*
+ * A place is ruled out if it explains this many variances less than the best place. That happens to
+ * the true place once in 100.
+ */
 #define PLACE_MARGIN	10.6
 /* A run that is off by less than this share of the threshold can do little harm. */
 #define OUTLIER_SHARE	0.75
@@ -26,7 +33,7 @@ struct candidate {
 	/* The runs between its neighbours when it was last fitted, and those that show it best. */
 	struct window segment, window;
 	struct ramp_fit fit;
-	/* Its statistic, less the cost of being a drift; and minus the logarithm of its p-value. */
+	/* @score is its test statistic, less DRIFT_COST for a drift. @evidence is -log(p-value). */
 	double score, evidence;
 };
 
@@ -152,7 +159,7 @@ static void refit(const struct search *search, struct candidate *candidate)
 	} while (!same_window(window, segment));
 }
 
-/* Each flat stretch is at its mean, and each ramp joins two of them. */
+/* Fill in the fitted level of every run: flat stretches at their means, joined by the ramps. */
 static void set_levels(const struct search *search, double *levels)
 {
 	const struct observations *series = &search->series;
@@ -172,7 +179,10 @@ static void set_levels(const struct search *search, double *levels)
 		levels[at++] = after;
 }
 
-/* One round. A candidate stays while a neighbour is weaker, since it then gets more runs. */
+/*
+ * Drop each failing candidate that is weaker than both neighbours, and return whether any went. The
+ * others may yet pass, since they gain the runs of a neighbour that is dropped.
+ */
 static bool eliminate(struct search *search)
 {
 	size_t nr = search->nr_candidates, i;
@@ -233,7 +243,7 @@ static bool merge_pair(struct search *search)
 	return false;
 }
 
-/* The confidence limits of its place are those of the likelihood ratio (Siegmund, 1988). */
+/* The confidence set for its place is every place that a likelihood-ratio test does not reject. */
 static struct change_point describe(const struct observations *series,
 				    const struct candidate *candidate)
 {
@@ -303,9 +313,9 @@ static void join_drifts(struct change_points *found, double threshold)
 }
 
 /*
- * A fall undoes the open rises before it, the latest first, while it brings the level back to
- * where they began. It goes on to an earlier one only with what is clearly left over, or the end
- * of a large regression would hide a small lasting one in its margin of error.
+ * Mark the rises that @fall undoes, the latest first, for as long as it brings the level back to
+ * where each began. It goes on to an earlier rise only with what is clearly left over. Otherwise
+ * the end of a large regression would hide a small, lasting one in its margin of error.
  */
 static void close_rises(struct change_point *first, struct change_point *fall, double threshold)
 {
@@ -334,7 +344,7 @@ struct change_points change_points_find(const double *values, size_t nr,
 	struct ramps steps;
 	size_t kept = 0;
 
-	/* Bonferroni's correction: a step in each place, and one drift in the shortest series. */
+	/* Bonferroni's correction, for one test at each possible step and one for a drift. */
 	search.needed = log((nr - MIN_RUNS + 2) / risk);
 	mem_new(found.outlier, nr);
 	mem_new(found.levels, nr);

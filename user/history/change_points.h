@@ -19,7 +19,9 @@ struct change_point {
 	bool shape_unclear;
 	/* It is a rise that no later fall has undone. */
 	bool open;
-	/* The last value at the old level, the next but for outliers, and the first at the new. */
+	/*
+	 * The last value at the old level, the next that is no outlier, and the first at the new.
+	 */
 	size_t last_good, first_bad, end;
 	/* The confidence limits of its place: the earliest @last_good, and the latest @end. */
 	size_t surely_good, surely_bad;

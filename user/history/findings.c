@@ -8,7 +8,7 @@
 #include "history/findings.h"
 #include "input/parse.h"
 
-/* The chance of any finding in a history with no change: half of the 1 in 100 that is promised. */
+/* The chance of a false finding in a whole history. It is half of the 1 in 100 that is promised. */
 #define HISTORY_RISK	0.005
 /* Facts of a run that explain nothing, or that differ in every run. */
 #define IDLE_FACTS	"date,seconds,user_seconds,kernel_seconds,cpu,command,suites,sides," \
@@ -90,7 +90,10 @@ static double log_ghz(const struct row_series *series, size_t first, int directi
 	return sum / nr;
 }
 
-/* Part of the time of a row that waits for memory follows the clock, and may have moved with it. */
+/*
+ * Whether a new clock rate explains the change. A row that waits for memory is not scaled to one
+ * clock rate, although part of its time follows the clock.
+ */
 static bool clock_explains(const struct history_row *row, const struct row_series *series,
 			   const struct change_point *found, double threshold)
 {
@@ -140,7 +143,7 @@ static void search_quiet_runs(struct history_row *row, struct machine_search *se
 	free_series(&series);
 }
 
-/* Whether one of the changes from the @first on is @change, with at least half of its size. */
+/* Whether a change from index @first on has the place of @change, and over half of its size. */
 static bool is_known(const struct row_changes *known, size_t first,
 		     const struct change_point *change)
 {
@@ -169,7 +172,10 @@ static bool noisy_runs_differ(const struct row_series *series, double distance)
 	return noisy && most - least >= distance;
 }
 
-/* Search again with the noisy runs, for gross changes. The row's others are those from @first. */
+/*
+ * Search again with the noisy runs, for gross changes only. The changes that this row's quiet runs
+ * showed begin at index @first.
+ */
 static void search_noisy_runs(struct history_row *row, struct machine_search *search, size_t first)
 {
 	double threshold = fmax(search->threshold, log(BEYOND_NOISE));
@@ -206,7 +212,7 @@ static void survey_rows(struct history_machine *machine, struct noise_survey *su
 	}
 }
 
-/* Whether the newest run is slow in @row, which one run is too few to call a change. */
+/* Whether the newest run is slow in @row. One run is too few for a change, but worth a remark. */
 static bool ends_slow(const struct history_machine *machine, const struct history_row *row,
 		      double threshold)
 {
@@ -353,6 +359,7 @@ static void find_coincidences(struct history_finding *finding)
 			    fabs(log(finding->changes->ratio)) < log(BEYOND_NOISE);
 }
 
+/* Group the changes of rows that moved together, and make a finding of each group. */
 static void gather(struct history *history, const struct history_machine *machine,
 		   struct row_changes *changes)
 {

@@ -26,7 +26,7 @@ static void copy_fields(struct fields *into, const struct fields *from)
 		copy_field(into, field);
 }
 
-/* As kbench writes it, in UTC; or with a fraction of a second, an offset, or no time of day. */
+/* Read an ISO 8601 date. kbench writes UTC, but other offsets and precisions are accepted. */
 static int read_date(const char *date, double *time)
 {
 	struct tm parts = {}, zone = {};
@@ -48,7 +48,7 @@ static int read_date(const char *date, double *time)
 	return 0;
 }
 
-/* The first release recorded no kind of core, but kinds differ in their caches too. */
+/* Files of the first release name no kind of core, so the cache sizes are part of the key too. */
 static struct history_machine *find_machine(struct history *history, const struct report *report)
 {
 	static const char *const facts[] = {
@@ -197,7 +197,7 @@ int history_add(struct history *history, const struct report *report)
 	return 0;
 }
 
-/* A suite that gains a parameter goes on in the same rows. */
+/* Merge the rows from before and after a suite gained a parameter, by its default value. */
 static void join_rows(struct history_machine *machine)
 {
 	struct report report = { .nr_results = machine->nr_rows };
@@ -228,7 +228,7 @@ static void join_rows(struct history_machine *machine)
 	mem_free(report.results);
 }
 
-/* A run, while its place is decided. */
+/* A run, while the runs are being put in order. */
 struct slot {
 	const struct history_run *run;
 	/* How many other commits had been run before its own first was. */
@@ -251,7 +251,7 @@ static int by_run(const void *a, const void *b)
 	return (x->run > y->run) - (x->run < y->run);
 }
 
-/* A link such as latest.json must not count twice. */
+/* Find an earlier copy of @run, since a link such as latest.json must not count twice. */
 static const struct history_run *find_original(const struct slot *slots, size_t nr,
 					       const struct history_run *run)
 {

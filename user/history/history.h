@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Many runs, sorted by machine and commit, with a row for each result. No I/O. */
+/* A history is many runs, sorted by machine and commit, with a row for each result over time. */
 #ifndef KBENCH_HISTORY_HISTORY_H
 #define KBENCH_HISTORY_HISTORY_H
 
@@ -76,7 +76,7 @@ struct history_machine {
 	size_t nr_runs;
 	struct history_row *rows;
 	size_t nr_rows, nr_searched;
-	/* The runs with the earliest and the latest date, which reruns move from the ends. */
+	/* The earliest and the latest by date. A rerun of an old commit is not last in @runs. */
 	const struct history_run *oldest, *newest;
 	/* The longest wait between its last few runs, in seconds. */
 	double interval;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The Hampel filter (Pearson, 2002): an outlier lies several deviations from a running median. */
+/*
+ * Remove outliers with the Hampel filter: those that lie several deviations from a running median.
+ */
 #include <math.h>
 #include "base/memory.h"
 #include "history/outliers.h"
@@ -88,8 +90,8 @@ static size_t mark_outliers(const double *values, const double *sigmas, size_t n
 }
 
 /*
- * Where a share p of n runs are outliers, their longest streak is about log(n) / log(1 / p)
- * (Erdos and Renyi, 1970). Half as much again is seldom reached.
+ * If a share p of n runs are outliers, their longest streak is about log(n) / log(1 / p), by the
+ * Erdos-Renyi law of runs. A streak seldom reaches 1.5 times that.
  */
 static size_t longest_streak(double nr_outliers, double nr)
 {

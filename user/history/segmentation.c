@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Fit steps and drifts by least squares, and propose candidate steps by binary segmentation. */
 #include <math.h>
 #include "base/memory.h"
 #include "history/segmentation.h"
@@ -33,7 +34,10 @@ double ramp_share(const struct observations *series, struct ramp ramp, double x)
 	return x <= from ? 0 : x >= to ? 1 : (x - from) / (to - from);
 }
 
-/* The linear regression of y on r, the ramp's share. rr and ry are taken about the means. */
+/*
+ * Regress y on r, the ramp's share at each run. rr and ry are sums of products about the means,
+ * which the running sums give in constant time.
+ */
 double ramp_gain(const struct observations *series, struct window window, struct ramp ramp)
 {
 	const struct observation *first = &series->at[window.first];
@@ -76,7 +80,7 @@ struct ramp best_step(const struct observations *series, struct window window)
 	return best.ramp;
 }
 
-/* A coarse grid, and then each end by itself, takes time in proportion to the window. */
+/* Search a coarse grid, then refine each end in turn. Trying every pair would be quadratic. */
 struct ramp best_drift(const struct observations *series, struct window window)
 {
 	struct best best = {};
@@ -98,7 +102,7 @@ struct ramp best_drift(const struct observations *series, struct window window)
 	return best.ramp;
 }
 
-/* Here a gain is in variances of the noise near the step, since some years are noisier. */
+/* The gain is divided by the local variance, since one part of a series may be noisier. */
 static void try_window(const struct observations *series, struct window window, struct best *best)
 {
 	struct ramp step = best_step(series, window);
@@ -112,8 +116,9 @@ static void try_window(const struct observations *series, struct window window, 
 }
 
 /*
- * Seeded binary segmentation (Kovacs, Buehlmann, Li and Munk, 2023): split at the best step of
- * overlapping windows of every scale, since a rise and a fall cancel in a wide window.
+ * Split at the best step in overlapping windows of every scale, since a rise and a fall cancel in a
+ * wide window. This is S. Kovacs, P. Buehlmann, H. Li and A. Munk, "Seeded binary segmentation: a
+ * general methodology for fast and optimal changepoint detection", Biometrika 110 (2023).
  */
 static void split(const struct observations *series, struct window whole, struct ramps *steps)
 {

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The sign test (Dixon and Mood, 1946). A run strays if noise takes it past the middle of the
- * change. Each side must have more runs on its own side of the middle than strays can explain.
+ * The sign test, which assumes nothing about the shape of the noise. A run is a stray if noise
+ * takes it past the level midway through a change. A change passes if the runs before it and after
+ * it both keep to their own side of that level more often than strays can explain.
  */
 #include <math.h>
 #include "history/sign_test.h"
 
 /* The histogram starts at MIN_SIGMA, and each bin is 4% wider than the last. */
 #define BINS_AN_OCTAVE	16
-/* What happens to one run in n/4 fails to show in n runs only 2% of the time. */
+/* This many strays are assumed beyond those seen. If 4 are expected, none shows 2% of the time. */
 #define UNSEEN_STRAYS	4
 /* Two modes that lie closer than this are one hump of noise. */
 #define MODE_SIGMAS	3
@@ -29,7 +30,9 @@ void jumps_add(struct jumps *jumps, const double *values, size_t nr)
 	jumps->nr += nr - 1;
 }
 
-/* Never 0, since what has not been seen may still happen. */
+/*
+ * The share of jumps longer than @distance. It is never 0, since an unseen jump may still happen.
+ */
 static double share_beyond(const struct jumps *jumps, double distance)
 {
 	double nr = 1;
@@ -50,9 +53,9 @@ static double count_jumps(const double *values, size_t first, size_t end, double
 }
 
 /*
- * Strays are counted by their jumps, which needs no level and so is blind to wander and to other
- * changes. If a share p of the runs stray, 2p of them jump in normal noise, and 2p(1 - p) where
- * the strays are a second mode.
+ * Convert a rate of jumps between successive runs to a rate of strays. Counting jumps needs no
+ * level, so wander and other changes do not disturb it. If a share p of the runs stray, then 2p of
+ * them jump in normal noise, and 2p(1 - p) if the strays are a second mode.
  */
 static double stray_rate(double jump_rate, struct split split)
 {

@@ -13,7 +13,10 @@ struct jumps {
 	u64 nr;
 };
 
-/* A change from @before by @size, with the values from @first to @middle before it, up to @end. */
+/*
+ * A change of @size from the level @before. The values from @first up to @middle come before it,
+ * and those from @middle up to @end after it.
+ */
 struct split {
 	size_t first, middle, end;
 	double before, size;

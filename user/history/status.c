@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Decide which rows of a history are failing or cannot be judged, and give the exit status. */
 #include <math.h>
 #include "base/message.h"
 #include "history/segmentation.h"
@@ -41,7 +42,7 @@ static const struct history_point *find_failure(const struct history_row *row)
 	return first;
 }
 
-/* Suites may take turns, so a row has only ended if it is absent for longer than of late. */
+/* Suites may run on alternate nights, so a row has ended only after an unusually long absence. */
 static bool has_ended(const struct history_machine *machine, const struct history_row *row)
 {
 	size_t last = row->nr_points - 1, interval = 1, i;

@@ -7,7 +7,7 @@
 
 /* After history_find_changes(): set each @failure and @state. */
 void history_check_newest(struct history *history);
-/* An exit status. */
+/* The exit status that the history calls for. */
 int history_status(const struct history *history);
 
 #endif /* KBENCH_HISTORY_STATUS_H */

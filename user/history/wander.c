@@ -15,9 +15,12 @@
 #define MAX_WANDER	2.0
 /* Akaike's criterion: a parameter must lower the deviance by this much. */
 #define AIC_COST	2
-/* By simulation: more would raise false alarms in one wandering series among steady ones. */
+/*
+ * The most that a steady machine may count against wander. In simulations, more raised false alarms
+ * in one wandering series among steady ones.
+ */
 #define MAX_PENALTY	9
-/* Chi-squared's 99.9% point, which wander seldom reaches in any place of a stretch. */
+/* A stretch has a step if it passes chi-squared's 99.9% point, which wander seldom reaches. */
 #define LIKELY_STEP	10.8
 /* Enough batches for a t test to lose next to nothing. */
 #define MAX_BATCHES	72
@@ -99,7 +102,10 @@ static struct innovations kalman_filter(const struct batches *batches, double wa
 	return sums;
 }
 
-/* Wander is tried from MAX_WANDER down in halves, until @nr batches could not show it, then 0. */
+/*
+ * The next amount of wander to try: half as much, until @nr batches could not show it; then 0; then
+ * -1, which ends the search.
+ */
 static double less_wander(double wander, double nr)
 {
 	return !wander ? -1 : wander * nr * nr > 4 ? wander / 2 : 0;
@@ -200,7 +206,7 @@ struct ramp_fit wander_fit(const struct observations *series, struct window wind
 		fit.variance = fmax(squares / fit.freedom, MIN_SIGMA * MIN_SIGMA);
 		fit.error = sqrt(fit.variance / sums.rr);
 	}
-	/* Without wander, this factor makes it Student's t test in all but name (Wallace, 1959). */
+	/* This small-sample correction makes it nearly Student's t-test when there is no wander. */
 	fit.chi2 = (without - with) * (fit.freedom - 0.5) / nr;
 	return fit;
 }

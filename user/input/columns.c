@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a column holds, going by its name. */
+/* Guess from a column's name whether it holds sizes or counts, and in which unit. */
 #include <ctype.h>
 #include "base/message.h"
 #include "input/mix.h"
 
+/* How well a name fits: "size" is a strong sign of a size, and "KiB" alone a weak one. */
 #define WEAK	1
 #define STRONG	2
 

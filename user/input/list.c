@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Numbers, and lists of them: 64,100,4K or 60-80 or 64..4K. */
+/* Parse numbers, and lists of them such as 64,100,4K or 60-80 or 64..4K. */
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -102,6 +102,7 @@ int parse_real(const char *text, const char *suffix, double min, double max, dou
 	return 0;
 }
 
+/* Tell the user once what a word such as "l2" stands for on this machine. */
 static void explain_word(const struct fields *words, const char *word)
 {
 	struct field *about = (struct field *)fields_find(words, mem_printf(WORD_NOTE, word));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Masks, as /sys and /proc print them and as the kernel's command line takes them. */
+/* Parse bit masks, as /sys and /proc print them and as the kernel's command line takes them. */
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 #include "input/parse.h"
 
 #define MAX_FILE_BYTES	(8 << 20)
+/* A mask whose list has more characters is labelled by its hash, to keep tables narrow. */
 #define MAX_LABEL	48
 /* Bounds the work that overlapping ranges can ask for. */
 #define MAX_WRITES	(4 * KB_MAX_BITS)
@@ -134,7 +135,10 @@ static int read_list(char *text, u64 size, struct bitset *bits)
 /* What the items of a mask, between its separators, look like. */
 struct items {
 	size_t nr, zeros;
-	/* Some item has a leading zero; is a whole group of 32 bits; is a plain number. */
+	/*
+	 * Whether any item has a leading zero (@padded), has the eight digits of a 32-bit group
+	 * (@whole), or is an ordinary decimal number (@plain).
+	 */
 	bool padded, whole, plain;
 	/* All but the first are whole groups, as the kernel prints them. */
 	bool canonical;
@@ -159,7 +163,10 @@ static struct items survey(const char *text)
 	return items;
 }
 
-/* FORM_UNKNOWN for what is a fair list and a fair hex mask, or a slip in either. */
+/*
+ * Tell a list from a hex mask. FORM_UNKNOWN means that the text is valid as both, or looks like a
+ * mistyped one, so the user has to say which.
+ */
 static enum form find_form(const char *text)
 {
 	size_t length = strlen(text);
@@ -202,7 +209,7 @@ static enum form form_of_file(const char *path)
 	return FORM_UNKNOWN;
 }
 
-/* Blank out comments, and count the masks. A line that ends in a comma goes on. */
+/* Blank out comments, and count the masks. A line that ends in a comma continues on the next. */
 static size_t count_masks(char *text)
 {
 	bool comment = false;
@@ -325,7 +332,7 @@ int parse_mask(const char *given, u64 size, struct pairs *mask)
 	err = form == FORM_HEX ? read_hex(text, &bits) : read_list(text, size, &bits);
 	err = err ?: collect_runs(&bits, mask);
 	mem_free(bits.bytes);
-	/* A list that was typed is its own summary. */
+	/* A list on the command line needs no summary, since the user can see how it reads. */
 	if (!err && (from_file || form == FORM_HEX))
 		mask->summary = summarise(mask, form);
 	return err;

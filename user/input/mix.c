@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Collect the sizes that the readers of tables and of tracers' output find. */
 #include <errno.h>
 #include <string.h>
 #include "base/message.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the readers of files of sizes share. */
+/* A mix is a distribution of sizes that a suite replays. This is what its readers share. */
 #ifndef KBENCH_INPUT_MIX_H
 #define KBENCH_INPUT_MIX_H
 
@@ -28,14 +28,15 @@ char *mix_next_line(struct mix *mix, char **text);
 
 /* columns.c */
 
-/* How well a column's name fits a meaning: 0 is not at all, and more is better. */
+/* What a column's name says about its contents. */
 struct column_role {
+	/* How well the name fits a size and a count: 0 is not at all, and more is better. */
 	int size, count;
-	/* It names a total, a time or the like, so it is no count for want of a better. */
+	/* It names a total, a time or the like, so it must not be taken for a count by default. */
 	bool other;
 	/* The unit that it names, in bytes, or 0. */
 	u64 unit;
-	/* A unit that it names, and that is no number of bytes; or NULL. */
+	/* A unit that it names which cannot be converted to bytes, such as "pages"; or NULL. */
 	const char *bad_unit;
 };
 
@@ -48,13 +49,16 @@ int columns_choose(char *const *names, size_t nr, int *size, int *count);
 /* rows.c */
 struct text_row {
 	char **at;
-	/* Without the empty fields at its end, and with them. */
+	/* The number of fields, without the empty ones at the end (@nr) and with them (@width). */
 	size_t nr, width;
 	char separator;
 	bool quoted;
 };
 
-/* What holds for every row of a table, which only a look ahead can tell. */
+/*
+ * What all rows of a table have in common. A table without a header is read by these clues. In each
+ * comment, "it" is every row.
+ */
 struct rows_shape {
 	/* It is one number with thousands separators, or could be. */
 	bool grouped;
@@ -69,11 +73,11 @@ struct rows_shape {
 	/* It starts with a larger number than the row before. */
 	bool rising;
 	size_t rows;
-	/* The rows that have a multiple of 8 first, and second after a space. */
+	/* How many rows have a multiple of 8 as their first field, and as their second. */
 	size_t eights[2];
 };
 
-/* In place. With @gaps, a single space parts nothing. */
+/* Split @line in place. With @gaps, it takes two spaces or more to separate fields. */
 void row_split(char *line, struct text_row *row, bool gaps);
 bool row_is_decoration(const char *line);
 struct rows_shape rows_shape(const char *text);

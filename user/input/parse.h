@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What users type. Each parser returns 0, or -EINVAL with a failure(). */
+/* Parsers for what users type. Each returns 0, or -EINVAL with a failure(). */
 #ifndef KBENCH_INPUT_PARSE_H
 #define KBENCH_INPUT_PARSE_H
 
@@ -14,7 +14,10 @@ struct values {
 	size_t nr;
 };
 
-/* A mask or a mix. Equal ones have equal labels, however they were written. */
+/*
+ * A mask, as the first and last bit of each run of set bits; or a mix, as each size with its count.
+ * Equal ones have equal labels, however they were written.
+ */
 struct pairs {
 	struct kb_pair *at;
 	size_t nr;
@@ -29,7 +32,7 @@ struct pairs {
 int parse_number(const char *text, u64 min, u64 max, u64 *value);
 /* A decimal fraction, with @suffix allowed after it. */
 int parse_real(const char *text, const char *suffix, double min, double max, double *value);
-/* Among @words, the name of a sentence to print when that word is first used. */
+/* If @words has a field of this name for a word, its text is printed at the word's first use. */
 #define WORD_NOTE	"note on %s"
 /* @words are the numbers that have names here, such as "l2". */
 int parse_list(const char *text, const struct kb_param *param, const struct fields *words,

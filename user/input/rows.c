@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The lines of a table: their fields, their numbers, and what they all have in common. */
+/* Split the lines of a table into fields, read their numbers, and survey what they share. */
 #include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
@@ -43,7 +43,10 @@ bool field_is_unit(const char *text)
 	return isalpha((u8)*text) && !parse_number(word, 0, 0, &value);
 }
 
-/* A space parts no fields in "4 KiB" or "size (KiB)", nor alone if @gaps must be wide. */
+/*
+ * Find the end of a field. The space in "4 KiB" or "size (KiB)" does not end one, and with @gaps no
+ * single space does.
+ */
 static char *find_end(char *field, const char *separators, bool gaps)
 {
 	char *end = find_unquoted(field, separators);
@@ -60,7 +63,7 @@ void row_split(char *line, struct text_row *row, bool gaps)
 	char *inner = line + strspn(line, " \t"), *end;
 	const char *separators;
 
-	/* A tab in front is an empty column only where tabs part the others. */
+	/* A leading tab is an empty column only if tabs separate the other fields too. */
 	trim(inner);
 	separators = find_unquoted(inner, "\t;|") ? "\t;|" : find_unquoted(inner, ",") ? "," : " ";
 	if (!strchr(inner, '\t'))
@@ -79,7 +82,7 @@ void row_split(char *line, struct text_row *row, bool gaps)
 		row->nr--;
 }
 
-/* The bytes of a thousands separator. Two are spaces that do not break. */
+/* The length of the thousands separator at @text, or 0. The last two are no-break spaces. */
 static size_t separator_length(const char *text)
 {
 	static const char *const separators[] = { ",", " ", "'", "_", "\u00a0", "\u202f" };
@@ -92,7 +95,10 @@ static size_t separator_length(const char *text)
 	return 0;
 }
 
-/* As a spreadsheet writes it: 1,024 or 1 024 or 64.0 or 1.2E+07. Not 1.024, which is either. */
+/*
+ * Read a whole number as a spreadsheet writes it: 1,024 or 1 024 or 64.0 or 1.2E+07. 1.024 is
+ * refused, since its meaning depends on the locale.
+ */
 int field_number(const char *field, u64 *value)
 {
 	char text[64], whole[sizeof(text)], *end;
@@ -122,7 +128,7 @@ int field_number(const char *field, u64 *value)
 			parse_number(text, 0, U64_MAX, value);
 }
 
-/* A rule, or what pandas, R and SQL shells print around a table. */
+/* Whether @line is a horizontal rule, or something that pandas, R or an SQL shell adds. */
 bool row_is_decoration(const char *line)
 {
 	static const char *const patterns[] = {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A mix of sizes, from a table or from what a tracer printed. */
+/* Turn a table or a tracer's output into a mix: the sizes that a suite replays, with counts. */
 #include <math.h>
 #include "base/message.h"
 #include "input/mix.h"
 
-/* So many sizes stand for a bucket: enough that a branch predictor cannot tell it from all. */
+/* A bucket becomes this many sizes, so that a branch predictor cannot simply learn them. */
 #define SIZES_A_BUCKET	64
 
 /*

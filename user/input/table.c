@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A list of sizes, or a table of size and count, as people and their programs save them. */
+/*
+ * Read a list of sizes, or a table of sizes and counts, as people and their programs save them. A
+ * wrong guess would silently time the wrong sizes, so a table that can be read in two ways is
+ * refused with a message that says how to settle it.
+ */
 #include <ctype.h>
 #include "base/message.h"
 #include "input/mix.h"
@@ -9,22 +13,22 @@
 #define NAME_COLUMNS	"name the columns in a header line, such as size,count"
 /* A line of more fields is a list, and no header. */
 #define MAX_COLUMNS	256
-/* Of titles, comments and headers. */
+/* The most lines of titles, comments and headers that may stand above the first row. */
 #define MAX_TOP_LINES	10000
 
 struct size_table {
 	struct mix *mix;
 	/* The last line of words above the rows, and the last comment that names columns. */
 	char *heading, *comment;
-	/* The line of a heading that follows the header of a list, and so is a bad row. */
+	/* If a line of words follows the header of a list, it is a bad row. This is its number. */
 	size_t bad_line;
-	/* The header's columns, and those that matter or -1. With no size column, none is known. */
+	/* How many columns the header has, and the index of the size and the count, or -1. */
 	int columns, size, count;
-	/* The same with the unnamed ones at its end, and one that holds words or -1. */
+	/* @columns with the unnamed ones at the end, and the index of a column of words or -1. */
 	int all_columns, words;
 	/* The rows start with a label that the header has no name for. */
 	bool labelled;
-	/* The header has one column, and a comma or a space in a row parts thousands. */
+	/* The header has one column, so a comma or a space in a row separates thousands. */
 	bool whole_lines;
 	u64 unit;
 	/* The fields of the first row, and how many rows there have been. */
@@ -47,13 +51,13 @@ static int add(struct size_table *table, const char *size_text, const char *coun
 
 	if (!err && count_text)
 		err = field_number(count_text, &count);
-	/* A size's own unit comes before the header's. */
+	/* A unit on the size itself overrides the one in the header. */
 	if (!err && !strpbrk(size_text, "kKmMgG"))
 		size = min_t(u64, size, U32_MAX) * table->unit;
 	return err ?: mix_add(table->mix, size, size, count);
 }
 
-/* Before any data: words, and no field that is a number. "12x" is a bad row. */
+/* A heading has words and no field that is a number. "12x" is not a word, but a bad row. */
 static bool is_heading(const struct text_row *row)
 {
 	bool words = false, numbers = false;
@@ -70,6 +74,9 @@ static bool is_heading(const struct text_row *row)
 				      (row->nr > 2 || !isdigit((u8)*row->at[0]))));
 }
 
+/*
+ * Split @line into @header. Returns whether it names both a size and a count, or one of them twice.
+ */
 static bool names_both(const char *line, bool gaps, struct text_row *header)
 {
 	int size, count;
@@ -148,7 +155,7 @@ static const char *choose_header(const struct size_table *table, const struct te
 	return header.nr == row->nr || header.separator == ' ' ? table->comment : line;
 }
 
-/* Which line is the header, and how it splits, shows only beside the first @row. */
+/* Choose the header line and find its columns. Both depend on the fields of the first @row. */
 static int read_header(struct size_table *table, const struct text_row *row)
 {
 	const char *line = choose_header(table, row);
@@ -184,7 +191,7 @@ static int read_header(struct size_table *table, const struct text_row *row)
 	return column_unit(header.at[table->size], &table->unit);
 }
 
-/* No header tells what two columns are. They are size and count, unless their shape objects. */
+/* Two columns without a header are size and count, unless the rows suggest another reading. */
 static int settle_pairs(struct size_table *table)
 {
 	const struct rows_shape *shape = &table->shape;

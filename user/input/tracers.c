@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The maps and histograms that bpftrace, BCC and ftrace's hist triggers print. */
+/* Read the maps and histograms that bpftrace, BCC and ftrace's hist triggers print. */
 #include <ctype.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -69,7 +69,10 @@ static int add_key(struct tracer_input *input, const char *key, u64 count)
 	return add(input, "bpftrace", size, size, count);
 }
 
-/* Each reader returns 1 for a line that is not of its kind. */
+/*
+ * Each of the following readers returns 1 for a line that is not of its kind. With a NULL @input it
+ * only tells whether the line is, and adds nothing.
+ */
 
 /* "@bytes[64]: 900" */
 static int read_map_row(struct tracer_input *input, const char *line)
@@ -183,7 +186,10 @@ static int read_ftrace_row(struct tracer_input *input, const char *line)
 	}
 	if (columns_choose(names, nr, &size, &unused))
 		return -EINVAL;
-	/* A lone key may have any name, as read()'s "count" does, unless a size is only summed. */
+	/*
+	 * A lone key is the size whatever it is called, as with read()'s "count". That does not
+	 * hold if the histogram has a size among its summed values.
+	 */
 	if (size < 0 && nr == 1 && !column_role(*names).other &&
 	    !column_role(strstr(line, "hitcount:") + strlen("hitcount:")).size)
 		size = 0;

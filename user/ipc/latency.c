@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Round trips have a loop of their own and not the schedule's. The engine times
- * batches of operations in one task, between probes of one core. A round trip
- * is timed singly, for its 99th percentile, has its events counted in two tasks,
- * and sleeps, so that probes beside it would say nothing: it is ungated.
+ * Time round trips between two tasks. They do not go through run/schedule.c, whose engine times
+ * batches of operations in one task, between probes of one core. A round trip is timed singly, to
+ * get its 99th percentile, and its events are counted in two tasks. It also sleeps, so probes
+ * around it would prove nothing, and it is not gated.
  */
 #include <math.h>
 #include "base/interrupt.h"
@@ -16,7 +16,7 @@
 #define NR_REPLICAS	10
 #define WARM_TRIPS	50
 #define MOST_TRIPS	4000
-/* However slow a trip is: 100 over all replicas give a 99th percentile. */
+/* A replica takes at least this many trips, so that all of them give a 99th percentile. */
 #define LEAST_TRIPS	10
 #define REPLICA_NS	12000000
 #define SAMPLES_A_REPLICA 5
@@ -47,7 +47,7 @@ void latency_add(struct latency_plan *plan, const struct transport *transport, s
 	fields_add_number(&each->result.params, "cpus", peer == plan->cpu ? 1 : 2);
 }
 
-/* One reading of the clock a trip. @ns has room for MOST_TRIPS. */
+/* Time each trip with a single reading of the clock. @ns has room for MOST_TRIPS. */
 static int take_trips(struct pingpong *link, double *ns, size_t *nr)
 {
 	u64 start = kb_side_ns(), last = start, now;
@@ -100,7 +100,7 @@ static void add_counter(struct latency_plan *plan, struct result *result,
 	counter->running = fmin((double)reading.running / reading.enabled, 1);
 }
 
-/* A pass for each ratio, so that none has to share the PMU. */
+/* Count in one pass for each event or ratio, so that the PMU is never multiplexed. */
 static int count(struct latency_plan *plan, struct latency_case *each, struct pingpong *link)
 {
 	struct task_counters ping = { .events = plan->events, .with_kernel = plan->with_kernel },

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Start a child that echoes messages over a pipe, a message queue or UDP, and make round trips. */
 #include <fcntl.h>
 #include <mqueue.h>
 #include <netinet/in.h>
@@ -14,6 +15,7 @@
 
 /* A timer breaks a blocked call, so that a round trip needs no poll(). */
 #define TICK_US		250000
+/* A reply that has not come after this many ticks, or 1.5 s, is taken to be lost. */
 #define PATIENT_TICKS	6
 
 static int open_pipe(int fds[2], size_t size)
@@ -21,7 +23,7 @@ static int open_pipe(int fds[2], size_t size)
 	return pipe2(fds, O_CLOEXEC);
 }
 
-/* The name exists only while no signal can end us. */
+/* Signals are blocked while the queue has a name, so that it cannot be left behind. */
 static int open_queue(int fds[2], size_t size)
 {
 	struct mq_attr attr = { .mq_maxmsg = 1, .mq_msgsize = size };
@@ -49,7 +51,7 @@ static ssize_t receive_queue(int fd, void *message, size_t size)
 	return mq_receive(fd, message, size, NULL);
 }
 
-/* Connected both ways, so that nothing else on the machine can send to them. */
+/* The sockets are connected to each other, so that nothing else can send to them. */
 static int open_udp(int fds[2], size_t size)
 {
 	struct sockaddr_in ends[2];

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which CPU this process runs on, and with it the module's requests. */
+/* Pin this process to a CPU. The module serves a request on the CPU of its sender. */
 #include <sched.h>
 #include "base/message.h"
 #include "machine/machine.h"
 
 #define NR_SETS		(MAX_CPUS / CPU_SETSIZE)
 
-/* From before the first pinning. */
+/* The CPUs that the process was allowed before it was first pinned. */
 static cpu_set_t allowed[NR_SETS];
 static int pinned = -1;
 
-/* Where the process is, unless it is allowed on a faster kind of core. */
+/* Stay on the current CPU, unless a faster kind of core is allowed. */
 static int choose_cpu(void)
 {
 	int best = max_t(int, sched_getcpu(), 0), cpu;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The sizes of one CPU's data caches, and of their lines. */
+/* Find the sizes of one CPU's data caches, and of their lines. */
 #include <unistd.h>
 #include "input/parse.h"
 #include "machine/machine.h"
@@ -41,7 +41,7 @@ void caches_find_line(struct caches *caches, int cpu, long reported)
 	caches->line_source = "assumed";
 }
 
-/* sysfs comes first for sizes: it is per CPU, and counts one L3 and not all. */
+/* sysfs is asked first, since it is per CPU and gives one L3 instead of the sum of them all. */
 void caches_find(struct caches *caches, int cpu)
 {
 	u64 size[5] = {}, level;

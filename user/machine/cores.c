@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The kinds of core in a hybrid or big.LITTLE processor. */
+/* Tell apart the kinds of core in a hybrid or big.LITTLE processor. */
 #include <stdlib.h>
 #include "input/parse.h"
 #include "machine/events.h"
 #include "machine/machine.h"
 
-/* A core below this share of the fastest is of another kind. Favoured cores differ by less. */
+/* A core below this share of the top speed is an efficiency core. Turbo bins differ by less. */
 #define SLOW_SHARE	0.8
 
 enum trait { TRAIT_PMU, TRAIT_PART, TRAIT_L2, TRAIT_L3, NR_TRAITS };
@@ -18,7 +18,7 @@ struct core {
 	const char *name;
 };
 
-/* By CPU. An offline one has no name. */
+/* Both are indexed by CPU. An offline CPU has no name. */
 static const char *names[MAX_CPUS];
 static int ranks[MAX_CPUS];
 
@@ -41,7 +41,7 @@ static struct core read_core(int cpu, struct pmu pmu)
 		midr ? mem_printf("part %#llx", strtoull(midr, NULL, 16) >> 4 & 0xfff) : "";
 	core.traits[TRAIT_L2] = cache_trait(cpu, 2);
 	core.traits[TRAIT_L3] = cache_trait(cpu, 3);
-	/* Arm's capacity counts the clock rate in. x86 mostly gives every core the same. */
+	/* Arm's capacity includes the clock rate. On x86 it is mostly the same for every core. */
 	core.speed = atof(capacity ?: "1") * (khz && !midr ? atof(khz) : 1);
 	core.slow = name_index("cpu_atom,cpu_lowpower", core.traits[TRAIT_PMU]) >= 0;
 	return core;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which processor this is. */
+/* Identify the processor, its caches and its hypervisor, and what a quiet core of it can do. */
 #include <stdlib.h>
 #include "base/memory.h"
 #include "input/parse.h"
@@ -21,7 +21,7 @@ struct identity {
 	bool amd, guest;
 };
 
-/* From the CPU itself, since User-Mode Linux's /proc/cpuinfo is about UML. */
+/* This asks the CPU itself, since User-Mode Linux's /proc/cpuinfo describes UML. */
 static struct identity identify(void)
 {
 	unsigned int a, b, c, d;
@@ -58,8 +58,8 @@ const char *cpu_hybrid_kind(void)
 }
 
 /*
- * From the leaf that the kernel makes sysfs from. sysconf() may use an older
- * one, which on AMD adds up every L3 of the package.
+ * Use the CPUID leaf that the kernel fills sysfs from. sysconf() may use an older one, which on AMD
+ * adds up every L3 of the package.
  */
 void cpu_caches(u64 *sizes, size_t nr_levels)
 {
@@ -94,11 +94,12 @@ const char *cpu_hypervisor(void)
 }
 
 /*
- * A shared core has a peak too, at about half of its issue width. That is at most 3
- * on a core up to six wide, which alone does nearly 4 adds a clock or more.
+ * The floor is the least rate of the throughput probe that proves a core to be unshared. A thread
+ * with a busy sibling gets about half of the issue width, which is at most 3 adds a clock on cores
+ * up to six wide. Alone, those cores do nearly 4 or more.
  *
- * Zen 5 is eight wide, and its 5.3 adds a clock leave room for a sibling that
- * still slows a loop by 1.7x. No-ops fill it: 7.9 alone, and under 6 shared.
+ * Zen 5 is eight wide, and its 5.3 adds a clock leave room for a sibling that still slows a loop by
+ * 1.7x. No-ops do fill it: it runs 7.9 a clock alone, and under 6 when shared.
  */
 struct core_kind cpu_core_kind(void)
 {
@@ -132,7 +133,7 @@ const char *cpu_hypervisor(void)
 	return sys_read("/sys/hypervisor/type") ?: "unknown";
 }
 
-/* Few of these cores have a second thread, so the best peak is believed. */
+/* Few of these cores have a second thread, so the best rate that is seen needs no floor. */
 struct core_kind cpu_core_kind(void)
 {
 	const char *smt = sys_read("/sys/devices/system/cpu/smt/active");
@@ -155,7 +156,7 @@ const char *cpu_name_by_kernel(int cpu)
 	return name ?: "unknown";
 }
 
-/* Only x86's emulator names itself. Elsewhere whoever starts it must say so. */
+/* QEMU identifies itself only on x86. Elsewhere, whoever starts it sets KBENCH_EMULATED=1. */
 bool cpu_is_emulated(void)
 {
 	const char *said = getenv("KBENCH_EMULATED");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The names of events, which of them make ratios, and why one has no count. */
+/* Parse perf's event names, pair the events that form ratios, and explain missing counts. */
 #include <stdlib.h>
 #include "base/memory.h"
 #include "base/message.h"
@@ -121,7 +121,7 @@ static bool divides(const struct event *divisor, const struct event *event)
 	return name && !strcmp(name, divisor->name);
 }
 
-/* At the end, or straight after the other half of its ratio. */
+/* Add @event at the end, or straight after the other half of its ratio. */
 static int insert(struct events *events, struct event event)
 {
 	size_t i, at = events->nr;

@@ -13,7 +13,7 @@
 struct event {
 	const char *name;
 	struct kb_event id;
-	/* It forms a ratio with the one before it, so they are counted together. */
+	/* It forms a ratio with the event before it, so the two are counted at the same time. */
 	bool follows;
 };
 
@@ -24,11 +24,11 @@ struct events {
 
 struct pmu {
 	const char *name;
-	/* What to open its events with on a hybrid CPU; otherwise 0. */
+	/* The perf type that selects this PMU on a hybrid CPU; otherwise 0. */
 	u32 type;
-	/* Its driver takes no type beside a generic event, so those go by their raw codes. */
+	/* Its driver cannot be selected for a generic event, so those are opened by raw code. */
 	bool raw_only;
-	/* With a PMU or without, the module counts instructions exactly, by an emulator's clock. */
+	/* The module counts instructions exactly, by an emulator's clock, even without a PMU. */
 	bool icount;
 };
 
@@ -38,7 +38,7 @@ struct reading {
 
 /* Add the events of a comma-separated list, each once. */
 int events_add(struct events *events, const char *list);
-/* Whether @name, in any spelling that perf takes, is an event; if so, its own name. */
+/* The name that results use for @name, which is any spelling that perf takes; or NULL. */
 const char *event_canonical(const char *name);
 /* The event that @name is divided by to make a ratio, or NULL. */
 const char *event_divisor(const char *name);
@@ -56,7 +56,7 @@ int event_open(struct perf_event_attr *attr, struct kb_event id, pid_t pid, int 
 /* Add what @fd has counted to @sum. -ENOSPC: a pinned event has lost the PMU. */
 int event_read(int fd, struct reading *sum);
 
-/* For errno values, and for this. */
+/* An errno of our own, for an event that opens but never counts. */
 #define EVENT_STUCK	ENODATA
 
 /* Why an event has no count, as a result file says it, and what to do about it. */

@@ -10,7 +10,7 @@
 #include "machine/events.h"
 #include "machine/machine.h"
 
-/* DRAM is reached only by several times what the last level holds. */
+/* The size "dram" is this many times the last cache, so that nearly every access misses it. */
 #define DRAM_FACTOR	8
 
 unsigned long kb_page_size = 4096, kb_cache_line = 64, nr_cpu_ids = 1;
@@ -72,7 +72,7 @@ static void add_cache_word(struct machine *machine, const char *word, u64 bytes,
 				   bytes >> 10, share, cache_bytes >> 10, machine->caches.source));
 }
 
-/* Half of a cache stays in it beside everything else. */
+/* Name some sizes for the command line. Each is half of a cache, to leave room for other data. */
 static void add_words(struct machine *machine)
 {
 	const struct caches *caches = &machine->caches;
@@ -92,7 +92,7 @@ static const char *core_kind(int cpu)
 						       cpu_hybrid_kind() ?: UNIFORM_CORES;
 }
 
-/* Arm has no microcode, but a register that tells which errata a core has had mended. */
+/* Arm has no microcode version. The nearest thing is REVIDR, which lists the fixed errata. */
 static const char *find_microcode(int cpu)
 {
 	return sys_read(CPU_DIR "/cpu%d/microcode/version", cpu) ?:

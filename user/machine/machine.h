@@ -7,7 +7,7 @@
 
 #define CPU_DIR		"/sys/devices/system/cpu"
 
-/* Stands in front of /sys and /proc, for tests. */
+/* A prefix for paths in /sys and /proc, so that tests can supply their own. */
 extern const char *sys_root;
 
 /* The trimmed text of a small file, or NULL. */
@@ -21,7 +21,7 @@ char *sys_read_cpuinfo(int cpu, const char *key);
 struct caches {
 	u64 l1, l2, llc;
 	unsigned long line;
-	/* Who told the sizes, and the size of a line. */
+	/* Where the sizes came from, and where the line size did: "sysfs", "CPUID" and so on. */
 	const char *source, *line_source;
 };
 
@@ -33,8 +33,9 @@ void caches_find(struct caches *caches, int cpu);
 
 /* How to tell that a core is not shared. */
 struct core_kind {
+	/* The throughput probe runs no-ops instead of adds. */
 	bool probe_nops;
-	/* The fewest instructions a clock that the probe then runs at. */
+	/* On an unshared core the throughput probe runs at least this many instructions a clock. */
 	double floor;
 	/* Where there is no floor: the kernel knows of a second thread in the core. */
 	bool has_sibling;
@@ -67,9 +68,9 @@ int core_rank(int cpu);
 int cpu_pin(int cpu);
 int cpu_pinned(void);
 bool cpu_still_pinned(void);
-/* The next that the process was allowed at first; @cpu itself if there is no other. */
+/* The CPU after @cpu among those that the process was first allowed; @cpu if it is the only one. */
 int cpu_next(int cpu);
-/* Pin to the next CPU that is just like this one, if there is any. */
+/* Pin to the next allowed CPU that has the same kind of core, if there is any. */
 void cpu_move_on(void);
 
 /* predictor.c */

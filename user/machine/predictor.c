@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Crowd out what this core's branch predictor has learnt. */
+/* Overwrite what this core's branch predictor has learnt, by running many random branches. */
 #include <kbench/suite.h>
 #include "machine/machine.h"
 
@@ -20,7 +20,10 @@
 #define BRANCH		""
 #endif
 
-/* The compiler takes this for a few instructions, so a loop's jump over it may not reach. */
+/*
+ * This must not be inlined. The compiler takes the asm for a few instructions, so it might give the
+ * caller's loop a jump that is too short to get across it.
+ */
 static noinline void take_branches(unsigned long bits)
 {
 	asm volatile(".rept " BRANCHES "\n" BRANCH "\n.endr" : "+r" (bits) : : "cc");

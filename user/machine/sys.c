@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Small files in /sys and /proc, any of which may be missing. */
+/* Read small files in /sys and /proc, any of which may be missing. */
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Open and read perf events on a task, for "kbench stat" and "kbench ipc". */
 #include <unistd.h>
 #include "machine/task_counters.h"
 
@@ -13,7 +14,7 @@ static int open_one(struct task_counters *counters, size_t index, struct kb_even
 	};
 	int fd = event_open(&attr, id, pid, group);
 
-	/* A command's counts can be labelled as user mode's; a result's cannot. */
+	/* "kbench stat" can fall back to user mode, since it marks such counts with ":u". */
 	if (fd == -EACCES && counters->follows_exec) {
 		attr.exclude_kernel = 1;
 		fd = event_open(&attr, id, pid, group);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Counters on another task. The kernel shares the PMU out among them if it must. */
+/* perf counters on a task. The kernel multiplexes them if the PMU has too few. */
 #ifndef KBENCH_MACHINE_TASK_COUNTERS_H
 #define KBENCH_MACHINE_TASK_COUNTERS_H
 
@@ -11,7 +11,7 @@ struct task_counters {
 	bool follows_exec;
 	bool with_kernel;
 
-	/* A hybrid CPU needs one for each kind of core. */
+	/* On a hybrid CPU an event needs a descriptor for each kind of core. */
 	int fds[MAX_EVENTS][MAX_PMUS];
 	size_t nr_fds[MAX_EVENTS];
 	int errs[MAX_EVENTS];
@@ -23,7 +23,7 @@ struct task_counters {
 void task_counters_open(struct task_counters *counters, pid_t pid, size_t first, size_t end);
 /* Read one and close it. Returns 0, or the errno that says why there is no count. */
 int task_counters_read(struct task_counters *counters, size_t index, struct reading *reading);
-/* The count, had it run all the time. */
+/* The count, scaled up to the whole time if the event was multiplexed. */
 double reading_scaled(const struct reading *reading);
 
 #endif /* KBENCH_MACHINE_TASK_COUNTERS_H */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An answer is about the first side, and then holds the other against it. */
+/*
+ * Write the sentences above and below a suite's table. They are about the first side that ran,
+ * which is the kernel if it did. The other side is then compared with it.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include "compare/verdict.h"
@@ -57,7 +60,7 @@ static void add_empty_loops(struct string_set *answer, const struct suite_result
 				  "or locks are free on a one-CPU kernel");
 }
 
-/* A rival that is not part of the question is held against the suite's own routine. */
+/* A variant that the suite's question is not about is compared with the first one that it is. */
 static void add_other_rival(struct string_set *answer, const struct suite_results *results,
 			    const char *variant, const char *side)
 {
@@ -103,7 +106,7 @@ struct string_set answer_of(const struct suite_results *results)
 	return answer;
 }
 
-/* The key that is the size of the input: the whole that the axis is a share of, or the axis. */
+/* The key that gives the size of the input. It is the axis, or what the axis is a share of. */
 static const struct key *size_key(const struct suite_results *results)
 {
 	const char *whole = results->axis ? results->axis->param->share_of : NULL;
@@ -128,7 +131,7 @@ static int by_size_and_time(const void *a, const void *b)
 	       (x->result->ns > y->result->ns) - (x->result->ns < y->result->ns);
 }
 
-/* One line: its median time at the least, the middle and the greatest size. */
+/* Give a yardstick's median time at the least, the middle and the greatest size. */
 static void add_yardstick(struct string_set *details, const struct suite_results *results,
 			  const char *variant)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the results of one suite come to, in sentences. The table and the page both print them. */
+/* The conclusions from one suite's results, in sentences. The terminal and the page print both. */
 #ifndef KBENCH_REPORT_ANSWER_H
 #define KBENCH_REPORT_ANSWER_H
 

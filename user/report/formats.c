@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The table of output formats. To add one, write its print function and list it here. */
 #include "base/message.h"
 #include "report/formats.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Formats read results and never measure. They know parameters, but no suite. */
+/* Output formats. They only read results, and know a suite only by its own description. */
 #ifndef KBENCH_REPORT_FORMATS_H
 #define KBENCH_REPORT_FORMATS_H
 
@@ -7,7 +7,7 @@
 #include "report/words.h"
 
 struct view {
-	/* One, but for the formats that take several. */
+	/* One report, unless the format takes several. */
 	struct reports reports;
 	/* If @reports were judged against a baseline. */
 	const struct comparison *comparison;
@@ -24,7 +24,7 @@ struct format {
 	bool takes_several;
 	/* It shows skipped results and verdicts to a person, so stderr need not. */
 	bool is_table;
-	/* Given several files, it also holds the last against the first. */
+	/* Given several files, it also compares the last with the first. */
 	bool is_page;
 	/* Its lines have no room to name the side. */
 	bool one_side;
@@ -51,7 +51,7 @@ int print_benchstat(FILE *out, const struct view *view);
 int print_perf(FILE *out, const struct view *view);
 int print_html(FILE *out, const struct view *view);
 
-/* With every row, and with the extremes only. */
+/* A comparison as text. Without @verbose, only the most notable rows are shown. */
 void print_comparison(FILE *out, const struct comparison *comparison, bool verbose);
 /* The facts alone, as "kbench info" gives them. */
 void print_json_fields(FILE *out, const struct fields *fields);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The sentences about a history that the terminal and the page share. */
+/* Write the sentences about a history that both the terminal and the page show. */
 #include "base/strings.h"
 #include "history/segmentation.h"
 #include "history/status.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Format each figure that a table can show for a result, and find which of them a suite has. */
 #include "compare/verdict.h"
 #include "report/metrics.h"
 #include "report/ranking.h"
@@ -198,7 +199,7 @@ static void offer_counts(struct metrics *metrics, const struct suite_results *re
 	}
 	for_each_string(name, &counted)
 		offer(metrics, results, (struct metric){ *name, count_text, .is_count = true });
-	/* Ratios say something new. Rates only restate a count, so they may go. */
+	/* A rate only restates a count, so it is left out when room is short. A ratio is not. */
 	for_each_string(name, &derived)
 		offer(metrics, results, (struct metric){ *name, count_text,
 							 .is_optional = strstr(*name, "M/s") });

@@ -5,7 +5,7 @@
 
 #include "report/suite_results.h"
 
-/* One result in its place. */
+/* A result, with the cell and the suite that it belongs to. */
 struct result_ref {
 	const struct suite_results *results;
 	const struct cell *cell;
@@ -18,7 +18,7 @@ struct metric {
 	const char *(*text)(const struct metric *metric, const struct result_ref *ref);
 	/* A short table leaves it out if there is no room. */
 	bool is_optional;
-	/* A pivot, which has room for little more than the time, still shows it. */
+	/* It is shown even in a pivot table, which has room for little more than the time. */
 	bool is_headline;
 	/* It was counted, and is not derived. */
 	bool is_count;
@@ -38,11 +38,11 @@ enum mark {
 	MARK_SCALED = 's',
 };
 
-/* Those that some result of @results has. The time is the first. */
+/* The metrics that some result of the suite has. The time is the first. */
 struct metrics metrics_of(const struct suite_results *results);
 /* NULL if @ref has no result, or the result has no such figure. */
 const char *metric_text(const struct metric *metric, const struct result_ref *ref);
-/* The mark that weakens @result's time, or a space. */
+/* The mark that warns about @result's time, or a space. */
 char metric_mark(const struct result *result);
 /* What @mark means, or NULL if it is none. */
 const char *metric_explain(char mark);

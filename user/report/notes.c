@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Write the warnings, legends and caveats that go with the figures of a run. */
 #include "report/metrics.h"
 #include "report/notes.h"
 #include "report/words.h"
@@ -60,7 +61,7 @@ struct string_set notes_on_suite(const struct suite_results *results)
 	for_each_string(name, &results->variants) {
 		const struct variant *variant = results_variant(results, *name);
 
-		/* The answer has given a suggestion's. */
+		/* A suggestion's caveat has been printed with the suggestion. */
 		if (variant->caveat && variant->purpose != KBENCH_PURPOSE_SUGGESTION)
 			string_set_printf(&notes, "%s: %s", *name, text_sentence(variant->caveat));
 	}

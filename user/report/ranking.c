@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Rank the variants that compete in one cell, and decide whether the fastest clearly wins. */
 #include <math.h>
 #include "compare/verdict.h"
 #include "report/ranking.h"

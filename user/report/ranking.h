@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Who wins among rivals: the variants that do one task, in one cell, on one side.
- * The sheet's outsiders take no part.
+ * Who wins among rivals, which are the variants that do one task, in one cell, on one side. The
+ * outsiders of struct suite_results take no part.
  */
 #ifndef KBENCH_REPORT_RANKING_H
 #define KBENCH_REPORT_RANKING_H
@@ -19,12 +19,12 @@ struct ranking {
 /* @cell may be NULL. */
 struct ranking ranking_in(const struct suite_results *results, const struct cell *cell,
 			  const char *task, const char *side);
-/* A contest of these two alone. */
+/* Rank these two alone. */
 struct ranking ranking_between(const struct cell *cell, const struct result *a,
 			       const struct result *b);
 /* How many times longer the second takes than the fastest. */
 double ranking_margin(const struct ranking *ranking);
-/* What a map shows for a contest that nobody wins. */
+/* What a map of winners shows if there is none. */
 const char *ranking_undecided(const struct ranking *ranking);
 #define UNDECIDED_LEGEND	"= is too close to call, ? too noisy"
 /* The tasks that have rivals in any cell. */

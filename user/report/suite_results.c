@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Group results by suite and cell, choose the axis of each suite, and sort its cells into curves.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include "report/suite_results.h"
@@ -230,7 +233,7 @@ static void add_key(struct suite_results *results, const char *name)
 	*mem_push(results->keys, results->nr_keys) = key;
 }
 
-/* A number that follows from the others, as a distance from two offsets, is no key. */
+/* A number that follows from the other keys is no key, such as the distance between two offsets. */
 static void find_keys(struct suite_results *results)
 {
 	size_t i;
@@ -255,7 +258,7 @@ static bool is_key(const struct suite_results *results, const char *name)
 	return false;
 }
 
-/* NULL if no cell has the parameter, or it is a key and they differ in it. */
+/* The value or range of a parameter in @cells. NULL if none has it, or it is a key that varies. */
 static const char *range_of(const struct suite_results *results, const struct cell *cells,
 			    size_t nr, const char *name)
 {
@@ -304,7 +307,7 @@ static int rank_of(const struct key *key)
 	return 1;
 }
 
-/* The first of the best rank, but of two CPUs the second, which gives a matrix its columns. */
+/* Take the first key of the best rank. Of two CPUs take the second, for a matrix's columns. */
 static void choose_axis(struct suite_results *results)
 {
 	int best = -1;
@@ -326,7 +329,7 @@ static int by_key(const void *a, const void *b, void *key)
 	return (x > y) - (x < y);
 }
 
-/* By the words, then by the numbers, and along the axis last. */
+/* Sort by the keys that are words, then by those that are numbers, and by the axis last. */
 static int by_curve(const void *a, const void *b, void *context)
 {
 	const struct suite_results *results = context;
@@ -385,7 +388,10 @@ static int remoteness(const struct suite_results *results, const char *variant)
 	       purpose == KBENCH_PURPOSE_YARDSTICK ? 3 : 2;
 }
 
-/* A contest needs two. If -f left out a part of the question, the nearest others stand in. */
+/*
+ * Find the variants that are not ranked. A ranking needs two, so if -f left out one that the
+ * suite's question is about, the variants that are nearest to the question take its place.
+ */
 static void find_outsiders(struct suite_results *results)
 {
 	size_t nr_yardsticks = 0;
@@ -404,7 +410,7 @@ static void find_outsiders(struct suite_results *results)
 				string_set_add(&results->outsiders, *variant);
 		}
 	}
-	/* A yardstick that was run alone is the subject. */
+	/* If only yardsticks were run, they are what the user wants to know about. */
 	if (nr_yardsticks == results->variants.nr)
 		results->outsiders = (struct string_set){};
 }

@@ -21,7 +21,7 @@ struct cell {
 	struct fields params;
 	const struct result **results;
 	size_t nr;
-	/* Its index in the sheet's @ticks. */
+	/* The index of its value on the axis, in the suite's @ticks. */
 	size_t tick;
 };
 
@@ -33,7 +33,7 @@ struct curve {
 	size_t nr, nr_results;
 };
 
-/* A value of the axis. */
+/* One of the values that the axis takes. */
 struct tick {
 	double number;
 	const char *label;
@@ -46,7 +46,7 @@ struct suite_results {
 	size_t nr_cells, nr_results;
 	/* The kernel side comes first. */
 	struct string_set params, variants, tasks, sides;
-	/* The variants that the suite's question is not about, so that they win no contest. */
+	/* The variants that the suite's question is not about, which are not ranked. */
 	struct string_set outsiders;
 	struct key *keys;
 	size_t nr_keys;
@@ -85,7 +85,7 @@ const struct variant *results_variant(const struct suite_results *results, const
 /* The variants that compete at @task on @side, in the suite's order. */
 struct string_set results_rivals(const struct suite_results *results, const char *task,
 				 const char *side);
-/* Whether @variant only gives the scale for other variants of the sheet. */
+/* Whether @variant is there only to give a sense of scale for the others. */
 bool variant_is_yardstick(const struct suite_results *results, const char *variant);
 bool results_are_emulated(const struct suite_results *results);
 /* What @cells have in common, and the range of what follows from their keys: "a=1 b=2..8". */
@@ -102,10 +102,10 @@ const char *key_caption(const struct key *key);
 const struct result *cell_find(const struct cell *cell, const char *variant, const char *side);
 /* The value as it was given. */
 const char *cell_value(const struct cell *cell, const struct key *key);
-/* These two give a share in per cent, so that it compares between cells. */
+/* For a parameter that is a share of another, these give per cent, to be comparable. */
 double cell_number(const struct cell *cell, const struct key *key);
 const char *cell_label(const struct cell *cell, const struct key *key);
-/* " at bits=64 set=8", or "" if the sheet has one cell. */
+/* " at bits=64 set=8", or "" if the suite has one cell. */
 const char *cell_at(const struct suite_results *results, const struct cell *cell);
 /* Whether it replays several sizes, so that its own size is only their mean. */
 bool cell_is_mix(const struct suite_results *results, const struct cell *cell);

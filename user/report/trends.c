@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Describe results that have no rivals: their range, their jumps, and their scaling with threads.
+ */
 #include "compare/verdict.h"
 #include "report/metrics.h"
 #include "report/trends.h"
@@ -6,7 +9,7 @@
 
 /* A cliff is a rise of this much in the time per unit of work. Placement alone gives less. */
 #define CLIFF		1.25
-/* One for each level of cache, and a few where a routine changes its method. */
+/* The most cliffs that are named: one for each cache, and a few for changes of algorithm. */
 #define MOST_CLIFFS	6
 
 /* A figure that is worth naming, and where it was found. */
@@ -60,10 +63,9 @@ static bool add_ends(struct string_set *answer, const struct suite_results *resu
 	    results_are_matrix(results))
 		return false;
 	string_set_printf(answer, "%s, %s%s%s takes %s at %s=%s, and %s at %s.", where(a, b),
-			  name_of(a),
-			  *results->main->label ? " with " : "", results->main->label, text_time(a->ns),
-			  results->axis->name, cell_label(first, results->axis), text_time(b->ns),
-			  cell_label(last, results->axis));
+			  name_of(a), *results->main->label ? " with " : "", results->main->label,
+			  text_time(a->ns), results->axis->name, cell_label(first, results->axis),
+			  text_time(b->ns), cell_label(last, results->axis));
 	return true;
 }
 
@@ -146,7 +148,7 @@ static const char *differences(const struct suite_results *results, const struct
 	return text;
 }
 
-/* The cell that is slowest against its like on the main curve. */
+/* Name the cell that is slowest compared with the main curve at the same point of the axis. */
 static void add_penalty(struct string_set *answer, const struct suite_results *results,
 			const char *variant, const char *side)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Every sentence counts the cases that it is about, and names their range, so that
- * it says no more and no less than was measured.
+ * Describe which variant wins where. Every sentence counts the cases that it is about and names
+ * their range, so that it says no more than was measured.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 #include "report/winners.h"
 #include "report/words.h"
 
-/* Two winners, and what lies between and around them. More is no crossover, but noise. */
+/* A crossover has two winners, and undecided stretches beside them. More stretches are noise. */
 #define MOST_STRETCHES	4
 /* Each family takes a few lines, and the answer must leave room for the tables. */
 #define MOST_FAMILIES	3
@@ -20,7 +20,7 @@
 #define NOBODY		"no winner"
 #define SEVERAL		"several winners"
 
-/* The sentences call a contest a case. */
+/* The rankings of several cells. The sentences call each one a case. */
 struct rankings {
 	struct ranking *at;
 	size_t nr;
@@ -131,7 +131,9 @@ static int by_key(const void *a, const void *b, void *key)
 	return (x > y) - (x < y);
 }
 
-/* @group follow those of the last stretch. A gap between two wins of one variant is no stretch. */
+/*
+ * Add @group, the cases at the next value. An undecided gap within one variant's wins is absorbed.
+ */
 static void extend(struct split *split, struct rankings group)
 {
 	struct string_set winners = winners_of(group);
@@ -165,7 +167,10 @@ static struct split split_along(struct rankings all, const struct key *key)
 	return split;
 }
 
-/* Along the number that best tells the winner. It has no key unless that works for half. */
+/*
+ * Split along the numeric key that best predicts the winner. The split has no key if each of them
+ * leaves over half of the cases mixed.
+ */
 static struct split find_crossover(const struct suite_results *results, struct rankings group)
 {
 	struct split best = { .mixed = group.nr / 2 + 1 }, split;
@@ -288,7 +293,7 @@ static void describe_placements(struct string_set *sentences, struct rankings gr
 				  shaky, "where the code is placed");
 }
 
-/* A busy core slows some code more than other code, so its winners are its own. */
+/* A busy core slows some code more than other code, so the sentence must say if it was busy. */
 static const char *where(struct rankings group)
 {
 	size_t busy = 0;

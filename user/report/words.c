@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Format numbers, lists and paragraphs for people to read. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -61,7 +62,7 @@ const char *text_size(double value)
 	return mem_printf("%.16g%s", value, units[unit]);
 }
 
-/* People know 2048 bits by that name, but not 16777216 bytes. */
+/* Small numbers read best in full, such as 2048. Larger ones get a unit, such as 16M. */
 const char *text_param(const struct field *field)
 {
 	if (!field)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Look up and merge the descriptions of suites, and match cells across versions of a suite. */
 #include <kbench/engine.h>
 #include "input/parse.h"
 #include "result/result.h"

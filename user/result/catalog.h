@@ -22,7 +22,7 @@ struct variant {
 	bool needs_irqs, resets, has_state;
 	enum kbench_purpose purpose;
 	const char *source, *includes;
-	/* It holds for the kernel side only. */
+	/* How the kernel side's code differs from what x86-64 runs, or NULL. */
 	const char *unlike_x86;
 };
 
@@ -43,15 +43,15 @@ struct suite {
 	u32 nr_arms, nr_placements;
 	/* An operation spends part of its time asleep. */
 	bool waits;
-	/* A second module brought it, so the tool's suite of that name is another one. */
+	/* A user's module registered it, so a built-in suite of the same name is unrelated. */
 	bool foreign;
 	/* The module has parameters for it that the tool's own code lacks. */
 	bool newer;
-	/* The module takes the attributes of a run that its first release did not. */
+	/* The module accepts the request attributes that were added after its first release. */
 	bool extended;
-	/* The result file did not describe it, so it is written back without. */
+	/* The result file did not describe it, so the tool did. It is not written back. */
 	bool supplied;
-	/* For each parameter that every cell has, the value of an older result that lacks it. */
+	/* The default of each required parameter, for older results that do not have it. */
 	struct fields defaults;
 };
 
@@ -60,7 +60,7 @@ struct catalog {
 	size_t nr;
 };
 
-/* These three take a NULL for a suite, and return one for "not there". */
+/* These return NULL for a name that is not there. The last two accept a NULL @suite. */
 const struct suite *catalog_find(const struct catalog *catalog, const char *name);
 const struct variant *suite_find(const struct suite *suite, const char *name);
 const struct kb_param *suite_param(const struct suite *suite, const char *name);
@@ -68,7 +68,7 @@ const struct kb_param *suite_param(const struct suite *suite, const char *name);
 /* How the code that @variant times on @side differs from what x86-64 runs, or NULL. */
 const char *suite_unlike_x86(const struct suite *suite, const char *variant, const char *side);
 
-/* The variant, if @catalog has it in the very suite @suite, and not in a namesake. */
+/* Find a variant of @suite in @catalog. An unrelated suite of the same name does not count. */
 const struct variant *catalog_variant(const struct catalog *catalog, const struct suite *suite,
 				      const char *name);
 /* Add the suites and variants that @into lacks. A foreign or newer suite takes precedence. */
@@ -79,7 +79,7 @@ struct catalog catalog_builtin(void);
 /* Copy the values of a cell of @from into one of @to, by the names of their parameters. */
 void cell_overlay(const struct suite *from, const struct kb_cell *cell, const struct suite *to,
 		  struct kb_cell *into);
-/* The same into a new cell. False if one that @to lacks is not at its default. */
+/* The same, into a new cell. Returns false if the cell sets a parameter that @to lacks. */
 bool cell_translate(const struct suite *from, const struct kb_cell *cell, const struct suite *to,
 		    struct kb_cell *into);
 

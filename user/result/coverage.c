@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rule that a patch passes only if what it changes was measured. */
+/* Apply the rule that a patch passes only if what it changes was measured. */
 #include "input/parse.h"
 #include "result/coverage.h"
 

@@ -21,7 +21,9 @@ struct coverage {
 	size_t nr_edits;
 	/* kbench chose the benchmarks, so an edit that they leave out forbids a pass. */
 	bool chosen;
-	/* Sentences by name: further reasons that it is no pass, and what a reader must know. */
+	/*
+	 * Named sentences: further reasons why the patch does not pass, and remarks for the reader.
+	 */
 	struct fields doubts, notes;
 };
 
@@ -34,7 +36,7 @@ static inline bool edit_is_left_out(const struct edit *edit)
 
 /* "alloc_fd in fs/file.c", or the file alone. */
 const char *edit_title(const struct edit *edit);
-/* Add to a comparison's sentences what was left out, and why that is no pass if it is none. */
+/* Name the edits that were not measured: in @unjudged if that forbids a pass, else in @caveats. */
 void coverage_judge(const struct coverage *coverage, struct fields *unjudged,
 		    struct fields *caveats);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the files that read and write JSON share. */
+/* Reading and writing the result file, whose keys docs/formats.md lists. */
 #ifndef KBENCH_RESULT_JSON_H
 #define KBENCH_RESULT_JSON_H
 
@@ -20,7 +20,7 @@ const char *json_get_text(json_t *object, const char *key);
 /* Print @lead and @value, and free the value. */
 void json_put(FILE *out, const char *lead, json_t *value);
 
-/* A further key, with an item to a line, so that memory stays flat. */
+/* Print one more key, whose value is a list. Each item is built and freed alone, to save memory. */
 #define json_put_list(out, key, item, array, nr, value) do {		\
 	fprintf(out, ",\n\"%s\": [", key);				\
 	for_each_in(item, array, nr)					\

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A patch's coverage, as the key "patch" of a result file. */
+/* Read and write a patch's coverage, which is the key "patch" of a result file. */
 #include "base/message.h"
 #include "base/strings.h"
 #include "input/parse.h"

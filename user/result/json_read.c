@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Read a result file, which may be anything. Unknown keys are ignored. */
+/* Read a result file. Its contents are not trusted, and unknown keys are ignored. */
 #include <stdlib.h>
 #include "base/memory.h"
 #include "base/message.h"
@@ -14,7 +14,7 @@
 #define LEAST_FIGURE	1e-12
 #define MOST_FIGURE	1e24
 
-/* The first error sticks, so that a run of reads needs one check. */
+/* A reader keeps its first error, so that a series of reads needs only one check at the end. */
 struct reader {
 	json_t *object;
 	int err;
@@ -45,6 +45,7 @@ static const char *get_text(struct reader *reader, const char *key, bool require
 	return value ? printable_copy(json_string_value(value)) : NULL;
 }
 
+/* A figure is required if @least is above 0. Otherwise a missing one reads as 0. */
 static double get_figure(struct reader *reader, const char *key, double least)
 {
 	double value = json_number_value(member(reader, key, least, JSON_REAL, "a number"));

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a result file says of its suites, so that any release can lay out any suite.
- * It only helps to present results, so what cannot be understood is left out.
+ * Read and write the descriptions of suites in a result file, which let any release lay out the
+ * results of any suite. They only serve presentation, so a part that cannot be understood is
+ * skipped and is no error.
  */
 #include "base/strings.h"
 #include "input/parse.h"
@@ -134,7 +135,7 @@ static void read_suite(json_t *object, struct suite *suite)
 		};
 }
 
-/* The first release's files describe no suite. This is the one place that knows theirs. */
+/* Files of the first release describe no suites, so the descriptions are supplied here. */
 static void supply_released(struct suite *suite)
 {
 	struct catalog builtin;
@@ -144,7 +145,7 @@ static void supply_released(struct suite *suite)
 		*suite = *(catalog_find(&builtin, suite->name) ?: suite);
 		return;
 	}
-	/* Any other suite's size ran along its charts, and was in bytes. */
+	/* That release took the "size" of any other suite to be its axis, in bytes. */
 	suite->params[suite->nr_params++] = (struct kb_param){
 		.name = "size", .kind = KBENCH_KIND_BYTES, .role = KBENCH_ROLE_AXIS,
 	};

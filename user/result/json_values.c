@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Convert single values to and from JSON, for the result file and the other JSON formats. */
 #include <math.h>
 #include <string.h>
 #include "base/strings.h"
 #include "result/json.h"
 
+/* Seven digits are far more than any time is measured to. */
 #define FLAGS	(JSON_REAL_PRECISION(7) | JSON_ENCODE_ANY)
 
 static json_t *number(double value)

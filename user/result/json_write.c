@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Write the result file, a result to a line, so that memory stays flat. */
+/* Write the result file. Each result is converted and printed alone, to save memory. */
 #include <math.h>
 #include "base/message.h"
 #include "input/parse.h"

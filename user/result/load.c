@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Find result files, and pick the JSON out of a file that may be a whole console log. */
 #include <dirent.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -124,7 +125,9 @@ int load_text(char *text, size_t size, struct report *report)
 	if (second)
 		return fail(-EINVAL, "a second result starts at line %zu: give each its own file",
 			    line_of(text, second));
-	/* The line ends stay, so that an error names the line of the file. */
+	/*
+	 * Blank out what precedes the JSON but keep its newlines, so that line numbers stay right.
+	 */
 	for (at = text; at < start; at++)
 		if (*at != '\n')
 			*at = ' ';

@@ -24,8 +24,8 @@ int load_report(const char *path, struct report *report);
 void load_reports(struct reports *reports, const char *name);
 
 /*
- * Show @take each file in turn, with a NULL @report and a failure() for a bad one.
- * Several are read at once, and each is freed as soon as @take has returned.
+ * Pass each file in turn to @take, with a NULL @report and a failure() for a bad one. A report is
+ * freed as soon as @take returns, so memory does not grow with the size of the files.
  */
 void load_each(const struct paths *paths,
 	       void (*take)(const char *path, const struct report *report, void *data), void *data);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Name a result, fill it in from the engine's replies, and derive rates and ratios from it. */
 #include <math.h>
 #include <stdlib.h>
 #include <kbench/engine.h>
@@ -6,7 +7,10 @@
 #include "machine/events.h"
 #include "result/result.h"
 
-/* An empty loop takes one clock a turn or two, by where it lies. A shared core doubles that. */
+/*
+ * An empty loop takes one or two clocks an iteration, depending on its alignment, so a result
+ * within about twice that loop's time may be empty too.
+ */
 #define EMPTY_SLACK	2.1
 
 const char *const arm_names[NR_ARMS] = {
@@ -20,7 +24,7 @@ static int by_name(const void *a, const void *b)
 	return strcmp(((const struct field *)a)->name, ((const struct field *)b)->name);
 }
 
-/* No text holds a control character, so one can part the pieces. */
+/* Names and values never hold control characters, so those can separate the parts of a key. */
 char *result_cell_key(const struct result *result)
 {
 	struct fields sorted = { .nr = result->params.nr };
@@ -84,7 +88,7 @@ bool result_is_empty(const struct result *result)
 {
 	double least = result->ns;
 
-	/* The best against the best, which a shared core changes least. */
+	/* Compare the fastest samples of both, since a shared core affects those least. */
 	for_each_in(replica, result->replicas, result->nr_replicas)
 		for_each_in(ns, replica->ns, replica->nr)
 			least = fmin(least, *ns);
@@ -105,7 +109,7 @@ void result_add_caveat(struct result *result, const char *name, const char *sent
 		fields_add_text(&result->caveats, name, sentence);
 }
 
-/* A running geometric mean, over the replies in which the threads ran side by side. */
+/* Keep each thread's geometric mean time, over the replies in which the threads overlapped. */
 static void absorb_thread_times(struct result *result, const struct kb_reply *reply)
 {
 	bool overlapped = false;
@@ -144,7 +148,7 @@ static void absorb_threads(struct result *result, const struct kb_reply *reply)
 	}
 	result->threads = reply->nr_threads;
 	absorb_thread_times(result, reply);
-	/* The mean over the requests, in which each counts by its operations. */
+	/* Fairness is a running mean over the requests, weighted by their operations. */
 	share = (double)reply->ops * reply->nr_samples;
 	result->fairness += (least / most - result->fairness) * share / result->operations;
 }

@@ -20,6 +20,7 @@ extern const char *const arm_names[NR_ARMS];
 struct kb_reply;
 struct kb_thread;
 
+/* The samples of one visit to a result, on a fresh input. Replicas count as independent. */
 struct replica {
 	double *ns;
 	size_t nr;
@@ -47,7 +48,7 @@ struct result {
 	/* Results of one cell compete if they have the same task. "" is the main one. */
 	const char *task;
 	struct fields params;
-	/* What its suite says of itself. */
+	/* The description of its suite. */
 	const struct suite *about;
 	/* For a patch: "before", "after", or "control", which is the first again. Else NULL. */
 	const char *arm;
@@ -65,9 +66,15 @@ struct result {
 	double work, empty_ns;
 	/* How often an operation does what its suite counts, such as comparisons. */
 	double count;
-	/* The operations in a row that were watched for bursts; and in a sample, if it has any. */
+	/*
+	 * How many consecutive operations were watched for deferred work, and how many a sample
+	 * holds if it was lengthened for that work.
+	 */
 	double watched, sample_ops;
-	/* Why it is noisy on a quiet core: "two modes" at @modes, "wide" or "bursts". */
+	/*
+	 * Why it is unsteady although the core was quiet: "two modes" at @modes, "wide" or
+	 * "bursts".
+	 */
 	const char *doubt;
 	double modes[2];
 	/* With threads: how many; the slowest one's speed over the fastest's; where they ran. */
@@ -123,12 +130,12 @@ bool result_is_empty(const struct result *result);
 void result_free_replicas(struct result *result);
 /* Give @result the caveat @name, unless it has it already. */
 void result_add_caveat(struct result *result, const char *name, const char *sentence);
-/* Take what a reply tells beyond its samples. @checked: it answers a request for a check. */
+/* Record all that a reply holds other than samples. @checked says that it answers a check. */
 void result_absorb(struct result *result, const struct kb_reply *reply, bool checked);
 /* Add what follows from the counters, such as "ipc". */
 void result_derive(const struct result *result, struct fields *derived);
 
-/* topology.c: the closest that any two share: "core", "L2", "L3", "nothing" or "unknown". */
+/* The closest thing that any two threads share: "core", "L2", "L3", "nothing" or "unknown". */
 const char *threads_sharing(const struct kb_thread *threads, size_t nr);
 
 bool report_has_side(const struct report *report, const char *side);

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Estimate a result's time and its confidence interval. The time is the 20% trimmed mean of the
+ * logarithms of the replicas' medians, so that a few disturbed replicas do not move it. Its
+ * standard error is from K. K. Yuen, "The two-sample trimmed t for unequal population variances",
+ * Biometrika 61 (1974), and the interval is Student's.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
 #include "result/stats.h"
 
-/* The interval of a single replica, which has no variance. A shared core can halve the speed. */
+/* One replica gives no variance, so its interval is a factor of 2: what a shared core can cost. */
 #define BLIND_FACTOR	2
 /*
  * The narrowest interval. All replicas share one boot and one calibration of the clock, so their
@@ -65,7 +71,7 @@ struct estimate stats_trimmed(double *values, size_t nr)
 	return stats_mean(values, nr, nr / 5);
 }
 
-/* The degrees of freedom are Welch and Satterthwaite's. */
+/* The degrees of freedom come from the Welch-Satterthwaite equation. */
 struct estimate stats_sum(struct estimate a, struct estimate b)
 {
 	struct estimate sum = { a.centre + b.centre, hypot(a.error, b.error), 0 };
@@ -135,7 +141,10 @@ size_t stats_medians(const struct stratified *values, size_t nr, struct stratifi
 	return strata.nr;
 }
 
-/* The variance within strata is from successive differences, which a slow drift hardly moves. */
+/*
+ * This is the stratified mean. The variance within strata is estimated from successive differences,
+ * since a slow drift hardly moves those.
+ */
 struct estimate stats_strata(const struct stratified *values, size_t nr)
 {
 	struct strata strata = split(values, nr);
@@ -168,6 +177,7 @@ double stats_t_tail(double t, double freedom)
 	return fmax(0, (1 - (n % 2 ? (theta + sum) / M_PI_2 : sum)) / 2);
 }
 
+/* Invert stats_t_tail() by bisection. */
 double stats_t(double tail, double freedom)
 {
 	static struct known { double tail, t; } cache[MAX_FREEDOM + 1][CACHED_TAILS];
@@ -226,7 +236,7 @@ struct estimate stats_result(const struct result *result)
 	return estimate;
 }
 
-/* In logarithms, so that an interval is a ratio and never reaches zero. */
+/* The interval is computed in logarithms, so that it is a ratio and never reaches zero. */
 void stats_summarise(struct result *result)
 {
 	struct estimate estimate = stats_result(result);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Statistics, with no I/O. Whatever takes an array of numbers sorts it. */
+/*
+ * Robust means, their errors and Student's t. A function that takes an array of doubles sorts it.
+ */
 #ifndef KBENCH_RESULT_STATS_H
 #define KBENCH_RESULT_STATS_H
 
@@ -30,7 +32,7 @@ double stats_quantile(double *values, size_t nr, double share);
 double stats_median(double *values, size_t nr);
 /* The mean of all but the @cut least and the @cut greatest, with Yuen's (1974) standard error. */
 struct estimate stats_mean(double *values, size_t nr, size_t cut);
-/* The same, less a fifth at each end. */
+/* The same, with a fifth cut off at each end. */
 struct estimate stats_trimmed(double *values, size_t nr);
 /* The sum of two independent estimates. */
 struct estimate stats_sum(struct estimate a, struct estimate b);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the CPUs of a set of threads have in common. */
+/* Find out whether the CPUs that a benchmark's threads ran on share a core or a cache. */
 #include <kbench/engine.h>
 #include "machine/machine.h"
 #include "result/result.h"

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Spend a run's time budget: decide how long a visit waits for a quiet core, which jobs take part
+ * in a round, and when a job has enough replicas. The demands fall in steps as the budget runs out.
+ * docs/method.md has them as a table.
+ */
 #include <math.h>
 #include "base/memory.h"
 #include "run/budget.h"
@@ -11,45 +16,53 @@
  * the others would get new neighbours, and shift.
  */
 #define WANTED_REPLICAS		20
-/* While a run is under a second old, its results share this many replicas among them. */
+/* A small run has time to spare, so in its first second its results share this many replicas. */
 #define SPARE_NS		1000000000
 #define SPARE_REPLICAS		3000
 #define MOST_REPLICAS		200
-/* A result that is too wide to be called quiet gets up to this many. */
+/* A result whose interval is too wide to be called quiet gets up to this many. */
 #define DOUBTFUL_REPLICAS	60
 /* Beyond L2 the predictor hardly matters and replicas are slow, so fewer may do. */
 #define REPLICAS_IN_MEMORY	8
 #define TIGHT_IN_MEMORY		0.02
-/* Arms are sampled for this long, or until each placement has so many pairs. */
+/* The arms of a patch are sampled for this long, or until each placement has this many pairs. */
 #define ARMS_NS			7000000000ULL
 #define PAIRS_A_PLACEMENT	12
-/* The first look at whether a row is settled. Fewer pairs cannot show what placement does. */
+/*
+ * The early-stopping test first runs at this many pairs a placement. Fewer cannot show its effect.
+ */
 #define PAIRS_FOR_A_LOOK	3
 /* Shared pairs settle a row only once the gate has had this long to find a quiet core. */
 #define SHARED_LOOK_NS		500000000
-/* If fewer pairs than one in this many are quiet, the shared ones will be first to cover all. */
+/* If under one pair in this many is quiet, shared pairs will cover the placements first. */
 #define RAREST_QUIET_PAIR	3
-/* Once they have, quiet ones this rare are still sought, since a change has another size there. */
+/*
+ * Once shared pairs cover them, quiet ones are still sought if one in this many is quiet, since a
+ * change has another size on a quiet core.
+ */
 #define RAREST_WORTH_SEEKING	16
 /* A row of which neither kind covers every placement gets this much longer. */
 #define ARMS_GRACE_NS		500000000
 
-/* Visits in which the threads of a cell may fail to run at once. */
+/* A cell with threads is given up after this many visits in which they did not run at once. */
 #define FAILED_OVERLAPS		60
 
-/* Shares of the budget, after which ten replicas will do, then five, then shared ones. */
+/*
+ * After these shares of the budget, a result needs only ten replicas, then five, and at last no
+ * quiet ones.
+ */
 #define SPENT_FOR_TEN		0.25
 #define SPENT_FOR_FIVE		0.5
 #define SPENT_TO_GIVE_UP	0.9
-/* The same three steps, by the share spent on waiting in vain, unless the run is patient. */
+/* The same three steps, by the share that was wasted on waiting. A patient run ignores them. */
 #define WASTED_FOR_TEN		0.1
 #define WASTED_FOR_FIVE		0.25
 #define WASTED_TO_GIVE_UP	0.3
-/* So much waiting without one quiet replica ends the waiting too. */
+/* Waiting also ends after this share of the budget has passed without one quiet replica. */
 #define UNBROKEN_TO_GIVE_UP	0.2
 #define UNBROKEN_IF_PATIENT	0.5
 
-/* What a result may cost a round, so that a slow cell cannot starve the others. */
+/* The time that a job may take in each round, so that a slow cell cannot starve the others. */
 #define ALLOWANCE_NS		3000000
 /* The first rounds barely wait, since they are what a noisy run falls back on. */
 #define BRIEF_WAIT_NS		50000
@@ -130,6 +143,7 @@ static double cost_so_far(const struct job *job)
 	return (double)budget_visit_ns(job) * job->nr_visits;
 }
 
+/* A job is due if it has kept within its allowance, or within a sixteenth of the run so far. */
 static bool is_due(const struct budget *budget, double cost, size_t nr_arms)
 {
 	return !budget->round || owes_fixed_count(budget) ||
@@ -138,8 +152,9 @@ static bool is_due(const struct budget *budget, double cost, size_t nr_arms)
 }
 
 /*
- * A slow cell sits rounds out until the quick ones have had as much time. Rivals stay in the
- * same rounds, but for one with bursts, whose samples may be a thousand times as long.
+ * A slow cell skips rounds until the quick ones have had as much time. The rivals of a cell take
+ * part in the same rounds. The exception is one with bursts, whose samples may be a thousand times
+ * as long.
  */
 void budget_choose_due(const struct budget *budget, struct job *first)
 {
@@ -166,7 +181,10 @@ static size_t wanted_replicas(const struct budget *budget, const struct samples 
 	return clamp_t(size_t, SPARE_REPLICAS / budget->nr_jobs, WANTED_REPLICAS, MOST_REPLICAS);
 }
 
-/* A look comes after each round of the placements, and again if the gate moves after a stop. */
+/*
+ * Whether to run the early-stopping test. It runs after each pass over the placements, and again on
+ * a finished job if the gate has changed.
+ */
 static bool is_time_to_look(const struct budget *budget, const struct job *job)
 {
 	const struct samples *samples = &job->samples;

@@ -11,7 +11,9 @@ struct budget {
 	size_t nr_jobs;
 	u32 round;
 	u64 spent_ns;
-	/* On visits that waited for a quiet core in vain: in all, and since the last quiet one. */
+	/*
+	 * The time of visits that waited for a quiet core in vain: in all, and since one was quiet.
+	 */
 	u64 wasted_ns, unbroken_waste_ns;
 	/* Nothing waits for a quiet core any more. */
 	bool gave_up;
@@ -26,7 +28,7 @@ u32 budget_wait_ns(const struct budget *budget, const struct job *job);
 bool budget_hopes_for_quiet(const struct budget *budget, const struct samples *samples);
 /* Take account of a visit that took @ns. */
 void budget_add_visit(struct budget *budget, struct job *job, u64 ns, bool quiet);
-/* Mark the tracks that take part in this round, in the cell that begins with @first. */
+/* Mark the jobs that take part in this round, in the cell that begins with @first. */
 void budget_choose_due(const struct budget *budget, struct job *first);
 bool budget_is_finished(const struct budget *budget, const struct job *job);
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A slow step is either the variant's own work or an interruption. The first recurs by the
- * count of calls, and the second by time, so it strikes the idle control loop just as often.
- * Spikes are taken in classes by size, from the largest down, until one class proves to be the
- * variant's or too little is left to matter.
+ * Decide whether the slow steps in a trace are the variant's own deferred work or interruptions.
+ * Its own work recurs after a number of calls. Interruptions recur with time, so they strike the
+ * idle control loop just as often.
+ *
+ * A run of slow steps is a spike. Spikes are examined in classes by size, from the largest down,
+ * until one class proves to be the variant's or too little time is left to matter.
  */
 #include <math.h>
 #include "base/memory.h"
@@ -22,24 +24,27 @@
 #define AFTERMATH_NS	250e3
 /* Bursts that add less than this share are left out. Timer ticks alone add up to 1%. */
 #define LEAST_SHARE	0.03
-/* A class reaches down to its typical size divided by this. */
+/* A class holds the spikes down to a third of its typical size. */
 #define CLASS_WIDTH	3
 /* Three equal gaps make a period. They may differ by this share, or by one step. */
 #define PERIODIC_SPIKES	4
 #define PERIOD_SLACK	0.02
 /* Otherwise the variant must have more spikes than the control by this many deviations. */
 #define SIGMAS		3
-/* A class is dismissed after a stretch without it: a horizon for each spike, up to this many. */
+/* A class is dismissed once it has been absent for one horizon per spike, up to this many. */
 #define MOST_HORIZONS	4
-/* A sample of this many steps or random bursts is within 3% or 18% of its share of them. */
+/*
+ * A sample aims to span this many steps, or this many random bursts. Its count of bursts is then
+ * off by about 1/32 or 1/sqrt(32).
+ */
 #define ENOUGH		32
 /* With fewer random bursts in a sample, the median of such samples is well below their mean. */
 #define FEWEST_RANDOM	8
 /* Steps that scatter by more can have a median that is over LEAST_SHARE from their mean. */
 #define MOST_SCATTER	0.2
-/* Odd, so that the median of steps with two lengths is one of them, as that of a visit is. */
+/* The steps in a block. It is odd, so that the median is a real step, as that of a visit is. */
 #define BLOCK		31
-/* A step of fewer calls shows a burst as a spike, and may be as long as a sibling's visit. */
+/* With fewer calls in a step, a burst shows as a spike, and unevenness may be a sibling's. */
 #define FEWEST_CALLS	8
 /* A quartile needs so many values. */
 #define FEWEST_BLOCKS	4
@@ -127,7 +132,10 @@ static double remove_aftermaths(const struct step_trace *trace, struct spikes *o
 	return removed;
 }
 
-/* The least size in the top class of those under @ceiling, or 0 if they add up to under @enough. */
+/*
+ * The smallest spike in the next class under @ceiling. The class is set by the spike at which the
+ * largest ones add up to @enough. Returns 0 if all of them add up to less.
+ */
 static double least_of_class(const struct spikes *spikes, double ceiling, double enough)
 {
 	double *sizes = NULL, least = 0;
@@ -151,7 +159,7 @@ static double least_of_class(const struct spikes *spikes, double ceiling, double
 struct spike_class {
 	size_t nr;
 	double excess;
-	/* Those since the control began: in the steps, and in an equal time of the control. */
+	/* The spikes since the control began: in the steps, and in as much time of the control. */
 	double own, control;
 	/* In steps: the longest stretch without one, and their period, or 0 if they have none. */
 	double longest_gap, period;
@@ -221,7 +229,7 @@ static bool is_noise(const struct spike_class *class, size_t horizon, bool last)
 	return class->period <= BLOCK && class->control > 1.5 && class->own < 1.5 * class->control;
 }
 
-/* A pause of the host, or work that is done only while a structure grows. */
+/* Spikes that stop coming were a pause of the host, or work done only while a structure grew. */
 static bool has_ceased(const struct spike_class *class, size_t horizon)
 {
 	return class->longest_gap >= fmax(fmin(1 + class->nr, MOST_HORIZONS) * horizon,

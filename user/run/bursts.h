@@ -12,7 +12,7 @@ struct step_trace {
 	/* The calls in each step, and its ns. */
 	u32 step_ops;
 	double *steps;
-	/* Whether something else is known to have run during each, or just after. */
+	/* For each step, whether something else is known to have run during it or just after. */
 	bool *absences;
 	size_t nr;
 	/* The time of the idle loop that followed each of the last @nr_controls steps. */
@@ -22,7 +22,7 @@ struct step_trace {
 
 struct bursts {
 	enum { BURSTS_NONE, BURSTS_FOUND, BURSTS_UNDECIDED } finding;
-	/* If found: the steps in a sample that holds its share of them, and the fewest that do. */
+	/* If they are found: how many steps a sample should span, and the fewest that it may. */
 	double span, least_span;
 	/* The mean time of a step, with the bursts that were not put down to noise. */
 	double mean;

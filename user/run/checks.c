@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Check the answers of variants before they are timed, and those of a patch against the old code.
+ */
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "run/checks.h"
 
-/* Checks are not cut short by a small budget, but no variant's may take longer than this. */
+/* A variant's checks may take as long as the budget, or this long if the budget is smaller. */
 #define LEAST_ALLOWANCE_NS	(2ULL * KB_MAX_OP_NS)
 
 /* The check of one variant on one cell, in all of its arms. */
@@ -34,12 +37,14 @@ static struct kb_answers ask(struct check *check, enum arm arm, u32 nr)
 		jobs_take_error(check->jobs, check->job, arm, check->err, reply->why);
 	if (check->err)
 		return (struct kb_answers){};
-	/* Only a KBENCH body says more than its checksum. */
+	/*
+	 * Only a KBENCH body reports its answers one by one. Other variants give just a checksum.
+	 */
 	return reply->answers.nr ? reply->answers : (struct kb_answers){ .hash = reply->checksum };
 }
 
 /*
- * A hash is of all inputs so far, so bisection finds the first on which two arms differ.
+ * Each hash covers all inputs so far, so bisection finds the first input on which the arms differ.
  * Returns whether @before and @after now end with that input.
  */
 static bool find_difference(struct check *check, struct kb_answers *before,
@@ -181,7 +186,7 @@ static bool is_timed(const struct jobs *timed, const struct variant *variant)
 	return false;
 }
 
-/* Whether the variant is to be left out, for the reason that @corner then holds. */
+/* Whether the variant must be left out. If so, @corner holds the reason. */
 static bool must_omit(struct job *corner, int err, struct corner_total *total, u64 allowance)
 {
 	total->passed_one |= !corner->omitted;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The answers that are checked before anything is timed. */
+/* Checking answers, which comes before any timing. */
 #ifndef KBENCH_RUN_CHECKS_H
 #define KBENCH_RUN_CHECKS_H
 

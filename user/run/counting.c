@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Count perf events for a result. An empty sample is counted too, and subtracted. */
 #include <float.h>
 #include <math.h>
 #include "base/memory.h"
 #include "result/stats.h"
 #include "run/counting.h"
 
-/* Long enough to dwarf what varies in a reading, and mostly between two ticks. */
+/* A sample is long beside the cost of reading a counter, yet mostly fits between timer ticks. */
 #define SAMPLE_NS	100000
 #define NR_SAMPLES	7
-/* Exact counts that vary are sampled until the error of their mean is half of our 0.1%... */
+/* Exact counts that vary are sampled until their mean's error is half of the promised 0.1%. */
 #define EXACT_ERROR	0.0005
-/* ...or for about 13 million instructions, which an emulator runs in a tenth of a second. */
+/* Sampling also ends after about 13 million instructions, or 0.1 s in an emulator. */
 #define MOST_REQUESTS	4
 
-/* Medians, since the odd sample holds an interrupt's events too. */
+/* Medians are used, since an occasional sample also holds the events of an interrupt. */
 static void reduce(const struct kb_count *count, const struct kb_reply *reply,
 		   struct counter *counter)
 {
@@ -83,7 +84,7 @@ static int reduce_exact(struct side *side, const struct workload *workload, stru
 	return err;
 }
 
-/* Take events from @first on into one pass, never parting a ratio. Return the next. */
+/* Put the events from @first on into one pass, keeping ratios together. Returns the next event. */
 static size_t fill_pass(const struct counting *counting, size_t first, struct kb_order *order,
 			size_t *indices)
 {
@@ -164,7 +165,9 @@ void counting_finish(struct counting *counting, struct result *result)
 		const struct event *event = &counting->events->at[i];
 		struct counter *counter = &result->counters[i];
 
-		/* No page faults is an answer. No cycles, in a whole run, is a dead counter. */
+		/*
+		 * A software event may well be 0. A hardware event that stays 0 all run is broken.
+		 */
 		if (!counting->errs[i] && !counting->moved[i] &&
 		    event->id.type != PERF_TYPE_SOFTWARE)
 			counting->errs[i] = EVENT_STUCK;

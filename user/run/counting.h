@@ -13,7 +13,9 @@ struct counting {
 	/* For each event: why it cannot be had on this side, and whether it ever moved. */
 	int errs[MAX_EVENTS];
 	bool moved[MAX_EVENTS];
-	/* Events in a pass; it falls when they do not fit. 0 is the most. */
+	/*
+	 * The most events in a pass, which is lowered when they do not fit. 0 means no limit yet.
+	 */
 	size_t at_once;
 };
 

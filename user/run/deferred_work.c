@@ -1,30 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Some code puts work off and does it in a burst, once in many calls, as an allocator refills a
+ * cache. The median of short samples would miss that work. So a variant with state is watched: many
+ * consecutive calls are timed in short steps, bursts.c looks for bursts among them, and the job's
+ * samples are made long enough to hold their share.
+ */
 #include <math.h>
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "run/bursts.h"
 #include "run/deferred_work.h"
 
-/* A period of 2^20 calls, and a little more so that no burst falls just outside. */
+/* The horizon is the longest period that is looked for: 2^20 calls, and a margin. */
 #define HORIZON_OPS	1080000
 /*
  * A slow variant is watched for this long instead. A burst that matters and is not seen by then
  * would be a single call of over 25 ms.
  */
 #define MOST_NS		250e6
-/* An input that is restored before every call can hold no debt, and its calls are slow to make. */
+/*
+ * A variant with a reset is watched briefly: its input keeps no deferred work, and resets are slow.
+ */
 #define MOST_NS_WITH_RESETS	25e6
-/* However large the table is, the bursts of allocators and per-CPU batches must show. */
+/* Every variant gets this long, so that the bursts of allocators and per-CPU batches show. */
 #define LEAST_NS	5e6
 /* An emulator that counts instructions takes about this many seconds for one of its own. */
 #define EMULATOR_SLOWNESS	10
 /* Shares of the time that is left: for all variants, and for one that shows spikes. */
 #define SHARE_FOR_ALL	0.1
 #define SHARE_FOR_ONE	0.25
-/* One with spikes gets at least this many times as long as it took to see them. */
+/* A variant with spikes is watched beside the control for at least this many times as long. */
 #define SECOND_LOOKS	4
-/* The first request only finds the pace. Too few steps than this show nothing. */
+/* The first request only finds out how long a step takes. */
 #define FIRST_STEPS	32
+/* A variant is not watched if fewer steps than this fit in its time. */
 #define FEWEST_STEPS	128
 /* The longest that a sample should be, and that it may be. The module's limit is a second. */
 #define USUAL_SAMPLE_NS	100e6
@@ -34,7 +43,7 @@
 /* Interruptions that add this share spoil a long sample, and twice as much can hide bursts. */
 #define MOST_NOISE	0.05
 
-/* One arm of one track. */
+/* The state of watching one arm of one job. */
 struct watch {
 	struct side *side;
 	struct jobs *jobs;
@@ -118,14 +127,16 @@ static size_t watch_alone(struct watch *watch, double allowed_ns, u64 least_ops)
 	return min_t(size_t, horizon, watch->trace.nr);
 }
 
-/* Go on beside the control, until it is known whose the spikes are. */
+/* Go on with an idle loop after each step, until it is clear what causes the spikes. */
 static void watch_with_control(struct watch *watch, size_t horizon, double deadline_ns)
 {
 	bool last = false;
 
 	watch->order.trace_control = true;
 	while (watch->bursts.finding == BURSTS_UNDECIDED && !last) {
-		/* An analysis sorts the whole trace, so the trace grows by a share between two. */
+		/*
+		 * Each analysis sorts the whole trace, so the trace grows by an eighth between two.
+		 */
 		size_t wanted = watch->trace.nr + watch->trace.nr / 8 + FIRST_STEPS;
 
 		while (watch->trace.nr < wanted && !last) {
@@ -137,7 +148,7 @@ static void watch_with_control(struct watch *watch, size_t horizon, double deadl
 	}
 }
 
-/* Returns the time of the first look, which is all that a variant without spikes costs. */
+/* Returns the time taken without the control, which is all that a variant without spikes costs. */
 static double watch_arm(struct watch *watch, const struct policy *policy, double allowed_ns,
 			double end_ns)
 {
@@ -240,7 +251,7 @@ static void conclude(struct job *job, const struct watch *watches, size_t nr, bo
 		noise = fmax(noise, bursts->noise);
 	}
 	if (!found) {
-		/* Its steps were even, but another number of calls might split a short period. */
+		/* Keep the step as the sample, since another length might split a short period. */
 		for (arm = 0; arm < job->samples.nr_arms; arm++)
 			job->sample_ops[arm] = watches[arm == ARM_AFTER].trace.step_ops;
 		if (noise > 2 * MOST_NOISE)
@@ -273,7 +284,7 @@ static size_t arms_to_watch(const struct job *job)
 	return min_t(size_t, job->samples.nr_arms, ARM_CONTROL);
 }
 
-/* Each arm may take @allowed_ns. Returns what they took, less any second looks. */
+/* Each arm may take @allowed_ns. Returns the time that they took, not counting the control. */
 static double watch_job(struct watch watch, const struct policy *policy, double allowed_ns,
 			double end_ns)
 {

@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The gate admits a sample only if the probes around it show that no sibling thread shared the
+ * core. It learns what the probes read on an unshared core from histograms of all readings: the
+ * highest mode of the throughput probe, and the lowest mode of each cost.
+ */
 #include <math.h>
 #include "run/gate.h"
 
+/* The histograms are logarithmic. Those of rates start here, and a bin is 0.5% or 2% wide. */
 #define LOWEST_RATE	0.25
 #define RATE_BIN	0.005
 #define COST_BIN	0.02
 /* A histogram bin with this many readings is a mode: a state of the core, and not chance. */
 #define MODE_READINGS		40
-/* In a long run even chance piles up, so a cost must also hold one reading in this many. */
+/* In a long run chance fills bins too, so a cost's mode must hold one reading in this many. */
 #define RAREST_COST	200
+/* A rate within this share of the peak is admitted. A busy sibling takes far more. */
 #define TOLERANCE	0.02
 /* No-ops have two quiet rates 4% apart, by what ran before. A sibling takes 30%. */
 #define NOP_TOLERANCE	0.06
@@ -63,7 +70,7 @@ static u64 height(const u32 *bins, int bin)
 	return (u64)bins[bin - 1] + 2ULL * bins[bin] + bins[bin + 1];
 }
 
-/* The first bin from @bin on where readings pile up, or 0. */
+/* The first mode from @bin on, or 0 if there is none. */
 static int find_mode(const struct cost_histogram *histogram, int bin)
 {
 	u64 enough = 2 * max_t(u32, MODE_READINGS, histogram->nr / RAREST_COST);
@@ -80,7 +87,7 @@ static double find_least(const struct cost_histogram *histogram)
 
 	if (!first)
 		return 0;
-	/* That may be the foot of the pile, whose top is then just above it. */
+	/* That bin may be the foot of the mode, whose top is then just above it. */
 	for (bin = first + 1; bin <= first + 3 && bin < GATE_COST_BINS - 1; bin++)
 		if (height(histogram->bins, bin) > height(histogram->bins, best))
 			best = bin;
@@ -115,7 +122,7 @@ static double most_cost(const struct gate *gate, enum gate_cost cost)
 	return gate->costs[cost].least * limits[cost].factor + limits[cost].slack;
 }
 
-/* Whether the store queue's probe has two modes. The lower is then known to be a whole core's. */
+/* Whether the store-queue probe has two modes. If so, the lower is known to be an unshared core. */
 static bool saw_sibling_come_and_go(const struct gate *gate)
 {
 	const struct cost_histogram *window = &gate->costs[GATE_WINDOW];

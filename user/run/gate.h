@@ -10,7 +10,10 @@
 /* Two per cent each, from 1 up to 3000. */
 #define GATE_COST_BINS	400
 
-/* The probes that a sibling makes slower, without taking many of the core's slots. */
+/*
+ * Probes for a sibling that issues few instructions, and so hides from the throughput probe.
+ * GATE_CALL times function calls. GATE_WINDOW times work that needs the whole store queue.
+ */
 enum gate_cost { GATE_CALL, GATE_WINDOW, GATE_NR_COSTS };
 
 /* What the probes on both sides of one sample showed. */
@@ -25,7 +28,7 @@ struct core_state {
 };
 
 struct cost_histogram {
-	/* The least cost at which readings pile up, or 0 so far. */
+	/* The lowest mode of the readings, or 0 if there is none yet. */
 	double least;
 	u32 bins[GATE_COST_BINS];
 	u32 nr;
@@ -39,10 +42,10 @@ struct gate {
 	/* The core has a second thread, so that a steady rate alone proves nothing. */
 	bool has_sibling;
 
-	/* The best rate at which readings pile up, or 0 so far. */
+	/* The highest mode of the rates, or 0 if there is none yet. */
 	double peak;
 	u32 bins[GATE_RATE_BINS];
-	/* These are one side's, since the kernel has its own mitigations. */
+	/* These are learnt anew for each side, since the kernel has its own mitigations. */
 	struct cost_histogram costs[GATE_NR_COSTS];
 	/* Whether there is evidence of what every probe reads on a whole core. */
 	bool armed;

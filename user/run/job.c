@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Make the jobs of a plan, and record which of them fail, are skipped or give wrong answers. */
 #include "base/memory.h"
 #include "run/job.h"
 
-/* The probes stand on one CPU, and say nothing of the others. */
+/* Such a cell cannot be gated, since the probes run on one CPU only. */
 static bool uses_other_cpus(const struct suite *suite, const struct kb_cell *cell)
 {
 	size_t i;
@@ -71,7 +72,7 @@ struct jobs jobs_start(const struct side *side, const struct plan_item *items, s
 	for_each_in(item, items, nr) {
 		const struct suite *suite = catalog_find(&side->catalog, item->cell->suite->name);
 
-		/* A variant that another side brought along is no business of this one. */
+		/* The plan may hold variants that only the other side has. */
 		if (catalog_variant(&side->catalog, item->cell->suite, item->variant->name))
 			jobs.at[jobs.nr++] = start_job(side, suite, item, gate);
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One variant on one cell of one side, from the plan until it is in the report. */
+/* A job is one variant on one cell of one side, from the plan until it is in the report. */
 #ifndef KBENCH_RUN_JOB_H
 #define KBENCH_RUN_JOB_H
 
@@ -13,20 +13,22 @@ struct job {
 	struct samples samples;
 	/* One for each arm. */
 	struct result *results;
-	/* The tracks of its cell stand together: the first of them, and how many. */
+	/*
+	 * The jobs of one cell are adjacent. These are the first of them, and how many there are.
+	 */
 	struct job *rivals;
 	size_t nr_rivals;
 
-	/* Of its answer; 0 if it gives none. */
+	/* The checksum of its answer, or 0 if it gives none. */
 	u64 checksum;
 	bool checked, done;
 	/* It takes part in this round. */
 	bool due;
-	/* The result that says why it gets no figure. It is @silent if another track says so. */
+	/* The result that says why it has no figure. It is @silent if another job reports that. */
 	struct result *omitted;
 	bool silent;
 
-	/* If it was watched: the calls in each arm's sample; with threads, its time. */
+	/* Set by deferred_work_find(): the calls in each arm's sample, or with threads its time. */
 	u32 sample_ops[NR_ARMS], sample_ns;
 	bool has_bursts;
 	/* Why its figures are not to be called quiet however steady they are, or NULL. */
@@ -52,14 +54,14 @@ struct workload job_workload(const struct job *job);
 void job_restart(struct job *job);
 
 void job_omit(struct job *job, u32 arm, enum omission omission, const char *reason);
-/* Leave out the variant's other results too, without a word. */
+/* Omit the other jobs of @named's variant too. Only @named is reported. */
 void jobs_omit_variant(struct jobs *jobs, const struct job *named);
-/* Omit whatever the error of a request for @job calls for. */
+/* Omit what @err calls for: this job, its whole variant, or every job of the side. */
 void jobs_take_error(struct jobs *jobs, struct job *job, u32 arm, int err,
 		     const char *why);
 /* Say in its results that only some answers were @compared, or that none could be. */
 void job_mark_unchecked(struct job *job, bool compared);
-/* Keep the answer in the reply to a check of the first arm, and hold it against the rivals'. */
+/* Record the first arm's answer from @reply, and compare it with that of its rivals. */
 void jobs_take_answer(struct jobs *jobs, struct job *job, const struct kb_reply *reply);
 
 #endif /* KBENCH_RUN_JOB_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Expand the lists of parameter values into cells, and choose the variants to run in each. */
 #include <search.h>
 #include "base/file.h"
 #include "base/memory.h"
@@ -12,10 +13,10 @@
 #define MAX_SIZES_FILE_BYTES	(64 << 20)
 
 struct known_cell {
-	/* First, since it is the key. */
+	/* This comes first, since by_values() compares cells by it. */
 	u64 param[KBENCH_MAX_PARAMS];
 	const struct plan_cell *cell;
-	/* For each variant of the suite. */
+	/* For each variant of the suite, whether the plan already has it in this cell. */
 	bool *has;
 };
 
@@ -139,7 +140,7 @@ static void drop_absent_cpus(struct sweep *sweep, size_t index)
 		snprintf(sweep->why, sizeof(sweep->why), "it needs more CPUs than %g", cpus);
 }
 
-/* A mask comes after the lists, since it goes by one of them. */
+/* Read every parameter's values. A mask is read last, since "all" depends on the list of sizes. */
 static int read_lists(struct sweep *sweep, const struct fields *given)
 {
 	const struct suite *suite = sweep->suite;
@@ -215,7 +216,10 @@ static struct known_cell *find_cell(struct sweep *sweep, const struct kb_cell *a
 	return known;
 }
 
-/* The first side that has the variant resolves a cell; but a newer module knows best. */
+/*
+ * Have the suite validate a cell and fill in its derived parameters. The first side that has the
+ * variant does so, unless the module's suite is newer than the tool's.
+ */
 static int resolve(const struct sweep *sweep, const struct workload *workload,
 		   struct kb_reply *reply)
 {
@@ -333,6 +337,7 @@ static int add_sweeps(struct sweep *sweep, const char *text)
 	return err;
 }
 
+/* tdestroy() wants a function that frees a node's data, but the plan still needs the cells. */
 static void keep(void *cell)
 {
 }

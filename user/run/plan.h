@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From what the user asked for, to a list of cells and variants. */
+/* A plan is the list of cells and variants that a run will time, made from what the user asked. */
 #ifndef KBENCH_RUN_PLAN_H
 #define KBENCH_RUN_PLAN_H
 
@@ -13,11 +13,11 @@ struct plan_request {
 	const char *variants;
 	/* Numbers that have names on this machine. */
 	const struct fields *words;
-	/* The first that has a variant resolves its cells. NULL ends them. */
+	/* The sides that can validate cells, in order of preference. A NULL ends the list. */
 	struct side *const *sides;
 	/* How many of them will measure, since each makes a result. */
 	size_t nr_measuring;
-	/* Only the few cells that sum each suite up. */
+	/* Plan only the few cells that each suite names for "kbench costs". */
 	bool costs;
 	/* Every cell gets the parameter cache=cold. */
 	bool cold;
@@ -30,7 +30,7 @@ struct plan_cell {
 	struct fields params;
 };
 
-/* Those of one cell stand together. */
+/* One variant in one cell. The items of a cell are adjacent. */
 struct plan_item {
 	const struct plan_cell *cell;
 	const struct variant *variant;
@@ -39,7 +39,7 @@ struct plan_item {
 struct plan {
 	struct plan_item *items;
 	size_t nr;
-	/* To be checked whatever is timed, with kb_order.corner, and never timed. */
+	/* Corner cases, whose answers are checked in every run. They are never timed. */
 	struct plan_item *corners;
 	size_t nr_corners;
 	/* Masks and mixes so far. Several suites may ask for one, and a pipe is read once. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Keep a job's samples, sort its visits into quiet and shared, and summarise them as a result. */
 #include <math.h>
 #include "base/memory.h"
 #include "result/stats.h"
@@ -73,7 +74,7 @@ static bool is_selected(const struct visit *visit, enum selection selection)
 	       (selection == QUIET_VISITS ? visit->quiet : visit->shared);
 }
 
-/* The visits to each placement, to be freed. */
+/* Count the visits to each placement. The caller frees the array. */
 static size_t *count_by_placement(const struct samples *samples, enum selection selection)
 {
 	size_t *counts = mem_alloc(samples->nr_placements, sizeof(*counts));
@@ -120,21 +121,20 @@ void samples_begin_visit(struct samples *samples, u32 round, u32 placement)
 		(struct visit){ .round = round, .placement = placement };
 }
 
-/* An arm's points stand together, since a visit finishes one arm before the next. */
+/* An arm's samples are adjacent, since a visit finishes one arm before the next. */
 void samples_add(struct samples *samples, u32 arm, const struct kb_reply *reply)
 {
 	struct visit *visit = &samples->visits[samples->nr - 1];
 
 	for_each_in(raw, reply->samples, reply->nr_samples) {
 		struct sample sample = convert(reply, raw);
+		size_t victim = kb_hash(raw - reply->samples, raw->ticks) % MAX_KEPT;
 
 		sample.arm = arm;
 		if (visit->nr < MAX_KEPT || visit->samples[visit->nr - MAX_KEPT].arm != arm)
 			*mem_push(visit->samples, visit->nr) = sample;
 		else if (is_admitted(samples, &sample))
-			visit->samples[visit->nr - 1 -
-				      kb_hash(raw - reply->samples, raw->ticks) %
-				      MAX_KEPT] = sample;
+			visit->samples[visit->nr - 1 - victim] = sample;
 	}
 }
 
@@ -217,7 +217,7 @@ static bool is_used(const struct samples *samples, const struct sample *sample,
 	return selection != QUIET_VISITS || is_admitted(samples, sample);
 }
 
-/* Of all arms, so that their times can be divided by each other. */
+/* The median is over all arms, so that their times are at one clock rate and can be divided. */
 static double median_ghz(const struct samples *samples, enum selection selection)
 {
 	double *rates = NULL, median;

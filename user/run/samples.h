@@ -25,12 +25,12 @@ struct visit {
 	struct sample *samples;
 	size_t nr;
 	u32 round, placement;
-	/* The gate admits it, in every arm or in none. Both are false if the arms differ. */
+	/* @quiet if the gate admits every arm, and @shared if it admits none. */
 	bool quiet, shared;
 };
 
 struct samples {
-	/* Without one every sample counts as quiet, but a preempted one of several threads. */
+	/* Without a gate every sample counts as quiet, unless its threads did not run at once. */
 	const struct gate *gate;
 	u32 nr_arms, nr_placements;
 	bool threaded, memory_bound;
@@ -42,7 +42,7 @@ struct samples {
 /* Add the probes of a reply to @gate. */
 void samples_teach_gate(const struct kb_reply *reply, struct gate *gate);
 
-/* The placement that has had the fewest quiet visits, or else the fewest shared ones. */
+/* The placement with the fewest quiet visits, or without @hopes_for_quiet the fewest shared. */
 u32 samples_next_placement(const struct samples *samples, bool hopes_for_quiet);
 void samples_begin_visit(struct samples *samples, u32 round, u32 placement);
 void samples_add(struct samples *samples, u32 arm, const struct kb_reply *reply);
@@ -57,7 +57,7 @@ bool samples_is_quiet(const struct samples *samples);
 bool samples_is_balanced(const struct samples *samples);
 /* Fill in @result's samples, clock rate, time and interval, from the best visits there are. */
 void samples_summarise(const struct samples *samples, u32 arm, struct result *result);
-/* Half of that interval, as a share of the time. Infinite if the result would be in doubt. */
+/* Half of that interval, as a share of the time. It is infinite if the result is unsteady. */
 double samples_width(const struct samples *samples);
 /* Free its visits. It can then take new ones. */
 void samples_clear(struct samples *samples);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The main loop of a run. It goes over all jobs in rounds and takes one replica of each, so that a
+ * slow drift of the machine affects every result alike. budget.c says when a job is finished.
+ */
 #include <math.h>
 #include "base/interrupt.h"
 #include "base/memory.h"
@@ -7,12 +11,13 @@
 #include "run/deferred_work.h"
 #include "run/unsteady.h"
 
+/* Three is the fewest of which the median ignores one disturbed sample. */
 #define SAMPLES_A_REPLICA	3
-/* Visits travel together while they should take less than this, with their waits. */
+/* Visits are sent in one batch, to save system calls, until it should take this long. */
 #define BATCH_NS		12000000
 /* With no quiet sample for this long, another CPU may do better. */
 #define STAY_NS			10000000
-/* Requests for probes alone, before a round. Each takes about 0.2 ms. */
+/* The most requests for probes alone before a round. Each takes about 0.2 ms. */
 #define MOST_PROBINGS		32
 #define PROGRESS_NS		100000000
 
@@ -35,10 +40,13 @@ struct schedule {
 	size_t nr_done;
 	struct budget budget;
 	struct batch *batch;
-	/* For the order of the arms. */
+	/* The state of the random numbers that shuffle the arms. */
 	u64 random;
 	bool gate_moved;
-	/* From @start_ns: the last quiet replica or move, and the last progress line. */
+	/*
+	 * @settled_ns is the last quiet replica or change of CPU, and @shown_ns the last progress
+	 * line. Both count from @start_ns.
+	 */
 	u64 start_ns, settled_ns, shown_ns;
 };
 
@@ -220,7 +228,7 @@ static void send_batch(struct schedule *schedule)
 	batch->expected_ns = 0;
 }
 
-/* All arms of one placement, back to back, and in an order that favours none. */
+/* Queue all arms of one placement back to back, in the random order of a Fisher-Yates shuffle. */
 static void order_visit(struct schedule *schedule, struct job *job)
 {
 	const struct samples *samples = &job->samples;
@@ -246,7 +254,7 @@ static void order_visit(struct schedule *schedule, struct job *job)
 static void time_job(struct schedule *schedule, struct job *job)
 {
 	struct batch *batch = schedule->batch;
-	/* A first visit or a fixed count may take any time, and a mask or mix any room. */
+	/* A first visit or a fixed count may take long, and a mask or mix may fill a message. */
 	bool alone = !job->nr_visits || fixed_ops(schedule) || job->item->cell->cell.nr_pairs;
 	u64 ns = alone ? BATCH_NS : budget_visit_ns(job) + budget_wait_ns(&schedule->budget, job);
 
@@ -326,7 +334,7 @@ static void prepare_round(struct schedule *schedule)
 	}
 }
 
-/* Cell by cell, so that its input is built once. The variants take turns to go first. */
+/* Go cell by cell, so that each input is built once. The variants take turns to go first. */
 static void run_round(struct schedule *schedule,
 		      void (*visit)(struct schedule *schedule, struct job *job))
 {
@@ -452,7 +460,9 @@ void schedule_run(struct side *side, const struct plan *plan, const struct polic
 		run_round(&schedule, time_job);
 		if (!schedule.budget.round)
 			watch_for_bursts(&schedule);
-		/* In a round of their own, so that they touch no timed sample. */
+		/*
+		 * Events are counted in a round of their own, so as not to disturb a timed sample.
+		 */
 		if (!schedule.budget.round && counting->events->nr)
 			run_round(&schedule, count_job);
 		schedule.budget.round++;

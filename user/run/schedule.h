@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Go round a plan on one side, a replica at a time, until each result has enough. */
+/* Run a plan on one side, a replica at a time, until each result has enough. */
 #ifndef KBENCH_RUN_SCHEDULE_H
 #define KBENCH_RUN_SCHEDULE_H
 
@@ -14,7 +14,7 @@
 struct policy {
 	u64 seed;
 	u64 budget_ns;
-	/* The user set it, so it cuts even a fixed count short. */
+	/* The user set the budget, so it cuts even a fixed count short. */
 	bool budget_is_firm;
 	/* Quiet results matter more than an early answer. */
 	bool patient;
@@ -29,9 +29,11 @@ struct policy {
 	double threshold;
 	/* If not 0, so much other data is read before each operation. */
 	u32 cold_bytes;
-	/* All optional. The first is called when this core stays shared. */
+	/* The callbacks are optional. This one moves to another CPU when the core stays shared. */
 	void (*move_on)(void);
-	/* Before each round, or a few cells would keep one mode from round to round. */
+	/*
+	 * This is called before each round, or some cells would keep one predictor mode throughout.
+	 */
 	void (*forget_branches)(u32 round);
 	void (*progress)(const char *side, u32 round, size_t done, size_t total);
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * This is the Haybittle-Peto boundary. Every interim look uses one fixed, very strict level, so
- * all looks together spend almost none of the risk, and the final test keeps its usual level.
- * A look uses the very estimate that the verdict will.
+ * Stop sampling a patch's row early, by the Haybittle-Peto boundary of sequential testing. Every
+ * interim test (a "look") uses one very strict level. All looks together then spend almost none of
+ * the risk, and the final test keeps its usual level. A look uses the same estimate as the verdict.
  */
 #include <math.h>
 #include "base/memory.h"

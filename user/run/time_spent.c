@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Add up where the time of a run went, for --profile. */
 #include <math.h>
 #include "base/message.h"
 #include "run/time_spent.h"

@@ -28,7 +28,7 @@ struct time_spent {
 };
 
 void time_spent_add_reply(struct time_spent *time_spent, const struct kb_reply *reply);
-/* Say it in one line, and add it to the facts of the @run. */
+/* Print the times on one line, and add them to the facts of the @run. */
 void time_spent_report(struct time_spent time_spent, double total_ns, const char *side,
 		       struct fields *run);
 

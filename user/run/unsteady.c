@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Find results that are too unsteady to be called quiet, and tell whether they have two modes. */
 #include <math.h>
 #include "base/memory.h"
 #include "result/stats.h"
 #include "run/unsteady.h"
 
+/* The interval of a quiet result reaches at most 5% above its time. */
 #define WIDEST_QUIET	1.05
 /* Among fewer replicas, a stray one that the trimmed mean drops may be the usual case. */
 #define FEW_REPLICAS	10

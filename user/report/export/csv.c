@@ -12,7 +12,7 @@ static void put_text(FILE *out, const char *lead, const char *text)
 	bool quoted = strpbrk(text, ",\";");
 
 	fprintf(out, "%s%s", lead, quoted ? "\"" : "");
-	/* A spreadsheet would run this as a formula. */
+	/* A spreadsheet would run such text as a formula, unless an apostrophe comes first. */
 	if (text[strspn(text, " ")] && strchr("=+-@", text[strspn(text, " ")]))
 		fputc('\'', out);
 	for (; *text; text++) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The format "json": a result file, a comparison, or both in one. */
+/* Print the format "json": a result file, a comparison, or both in one. */
 #include "base/message.h"
 #include "report/formats.h"
 #include "result/json.h"

@@ -9,7 +9,7 @@
 #include "report/export/test_cases.h"
 
 #define ORIGIN_CHARACTERS	"abcdefghijklmnopqrstuvwxyz0123456789_"
-/* Stands in for a lab that did not name its build. */
+/* The origin of the IDs when the user gave no build ID. */
 #define OWN_ORIGIN		"kbench"
 /* A test's name starts with its suite, side and variant. */
 #define PATH_LEVELS		3

@@ -57,7 +57,7 @@ static bool agree_in_words(const struct cell *a, const struct cell *b)
 	return true;
 }
 
-/* perf's lines cannot tell patterns apart, so they are for the first alone. */
+/* perf's lines cannot tell bit patterns apart, so only the first pattern is printed. */
 static bool print_scans(FILE *out, const struct report *report, const char *side)
 {
 	double ops = fields_number(&report->run, "inner_iterations") ?: INNER_ITERATIONS;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Results as test cases: flat KTAP, and LAVA's measurements. */
+/* Turn results and verdicts into test cases, and print them as flat KTAP or for LAVA. */
 #include <ctype.h>
 #include <search.h>
 #include <kbench/suite.h>
@@ -23,7 +23,7 @@ static void add_word(char **name, const char *word, bool *altered)
 	}
 }
 
-/* A name that lost punctuation gains a hash, to stay apart from its likes. */
+/* A name whose punctuation was replaced gets a hash, so that it stays unique. */
 static const char *name_of(const struct result *result)
 {
 	char *name = NULL, *key = result_key(result);
@@ -106,7 +106,9 @@ static void keep(void *test)
 {
 }
 
-/* Each name once. A verdict comes first, and takes the time of its result. */
+/*
+ * Add @test unless its name is there. Verdicts are added first, and then get their result's time.
+ */
 static void add(struct test_cases *tests, void **seen, struct test_case test)
 {
 	struct test_case *known;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The charts of one suite: curves along its axis, a map of winners, a matrix, or bars. */
+/* Choose and draw a suite's charts: curves along its axis, a map of winners, a matrix, or bars. */
 #include <math.h>
 #include "report/html/page.h"
 #include "report/html/svg.h"
@@ -17,12 +17,12 @@
 #define MOST_OPAQUE	160
 #define HEAT_COLOUR	2
 
-/* What a chart has on its upright axis. @value is 0 for a result without it. */
+/* What a chart's y axis shows. @value returns 0 for a result that lacks it. */
 struct quantity {
 	const char *title;
 	double (*value)(const struct result *result);
 	bool is_time;
-	/* The caches' sizes explain it. */
+	/* The sizes of the caches explain its shape, so the chart marks them. */
 	bool shows_caches;
 };
 
@@ -72,7 +72,7 @@ static void add_caches(struct chart *chart, double least, double most)
 	}
 }
 
-/* Ticks at the stops that were drawn; on a logarithmic axis, at powers of two if it has them. */
+/* Label the x axis at the values that were drawn. A logarithmic axis prefers powers of two. */
 static void set_axis(struct chart *chart)
 {
 	const struct suite_results *results = chart->results;
@@ -100,7 +100,7 @@ static void set_axis(struct chart *chart)
 		add_caches(chart, least, most);
 }
 
-/* Draw the traces that were added, if any, and start afresh. */
+/* Draw the series that were added, if any, and start a new plot. */
 static void flush(struct chart *chart)
 {
 	struct plot *plot = &chart->plot;
@@ -132,7 +132,9 @@ static void add_series(struct chart *chart, const struct curve *curve, const cha
 				.is_hollow = result->quality == QUALITY_NOISY,
 			};
 	}
-	/* Beside the main curve, a line through a few far points would make up the rest. */
+	/*
+	 * A curve with few points gets no line, which would suggest values that were not measured.
+	 */
 	series.has_line = results->variants.nr > 1 || 2 * curve->nr >= results->main->nr;
 	series.has_dots = true;
 	if (series.nr)
@@ -141,7 +143,7 @@ static void add_series(struct chart *chart, const struct curve *curve, const cha
 		flush(chart);
 }
 
-/* The main curve, and some of the others that have a slope, evenly spaced from the last. */
+/* Choose the main curve, and evenly spaced ones among the others that have two points or more. */
 static size_t choose_curves(const struct suite_results *results, const struct curve **curves,
 			    size_t most)
 {
@@ -157,7 +159,7 @@ static size_t choose_curves(const struct suite_results *results, const struct cu
 	return nr;
 }
 
-/* A lone variant has a chart for each side, whose traces are the curves. */
+/* A lone variant has a chart for each side, with a series for each curve. */
 static void put_lone_variant(struct chart *chart, const char *side)
 {
 	const char *variant = *chart->results->variants.at;
@@ -246,7 +248,10 @@ static void put_bars(const struct page *page, const struct suite_results *result
 	fputs("</figure>\n", page->out);
 }
 
-/* A table of curves against stops: who wins @task, or if that is NULL, @variant's time. */
+/*
+ * A table with a row for each curve and a column for each tick. It shows who wins @task, or if that
+ * is NULL, @variant's time.
+ */
 struct map {
 	const struct suite_results *results;
 	const char *side, *task, *variant;
@@ -269,9 +274,10 @@ static void put_tile(const struct page *page, const struct map *map, const struc
 		colour = mem_printf("%s%02x", svg_colour(HEAT_COLOUR),
 				    (int)(MOST_OPAQUE * result->ns / map->slowest));
 	} else if (ranking.winner) {
+		size_t index = string_set_index(&map->results->variants, result->variant);
+
 		text = text_factor(ranking_margin(&ranking));
-		colour = mem_printf("%s70", svg_colour(string_set_index(&map->results->variants,
-								    result->variant)));
+		colour = mem_printf("%s70", svg_colour(index));
 	}
 	fprintf(page->out, "<td style=\"background: %s\"><a href=\"#%s\" title=\"%s\">%s</a></td>",
 		colour, html_row_id(page, result), svg_escape(label_of(map->results, cell, result)),

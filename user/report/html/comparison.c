@@ -8,7 +8,7 @@
 #include "report/html/svg.h"
 #include "report/words.h"
 
-/* The rest are folded away. */
+/* Rows beyond this many are folded away. */
 #define MOST_SHOWN	15
 #define MOST_NAMED	3
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The style sheet, and the elements that every HTML page is made of. */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>

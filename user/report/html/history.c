@@ -45,7 +45,8 @@ static void put_chart(FILE *out, const struct history *history,
 
 		if (point->state == POINT_FAILED)
 			continue;
-		*mem_push(plot.ticks, plot.nr_ticks) = (struct plot_mark){ point->run, .label = day };
+		*mem_push(plot.ticks, plot.nr_ticks) =
+			(struct plot_mark){ point->run, .label = day };
 		*mem_push(runs->points, runs->nr) = (struct plot_point){
 			.x = point->run,
 			.y = point->value,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One page that needs no other file and runs no script. */
+/* HTML output. A page needs no other file and runs no script. */
 #ifndef KBENCH_REPORT_HTML_PAGE_H
 #define KBENCH_REPORT_HTML_PAGE_H
 

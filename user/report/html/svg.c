@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Draw line charts and one-line strip plots as inline SVG. */
 #include <math.h>
 #include "report/html/svg.h"
 #include "report/words.h"
@@ -94,7 +95,7 @@ static void put_level(FILE *out, const struct plot *plot, const struct scale *y,
 		 plot->is_time ? text_time(value) : mem_printf("%g", value));
 }
 
-/* Round values, a handful of them. */
+/* Draw a handful of horizontal grid lines, at round values. */
 static void put_levels(FILE *out, const struct plot *plot, const struct scale *y)
 {
 	double span = y->most - y->least, step = pow(10, floor(log10(span / 2)));
@@ -110,7 +111,7 @@ static void put_levels(FILE *out, const struct plot *plot, const struct scale *y
 	}
 }
 
-/* As many as there is room for. */
+/* Label as many ticks as there is room for. */
 static void put_ticks(FILE *out, const struct plot *plot, const struct scale *x)
 {
 	double taken = 0, half = 0;
@@ -168,7 +169,7 @@ static void put_series(FILE *out, const struct plot_series *series, const struct
 	fputs("</g>\n", out);
 }
 
-/* Returns where it ends. Without @out, it only measures. */
+/* Returns the y at which the legend ends. With a NULL @out, it only measures. */
 static int put_legend(FILE *out, const struct plot *plot)
 {
 	int x = WIDTH, y = BOTTOM + 2 * LINE + 4;

@@ -9,7 +9,7 @@
 
 struct plot_point {
 	double x, y;
-	/* Says which row it is. */
+	/* The tooltip, which says which row it is. */
 	const char *label;
 	/* The id of that row on the page, or NULL. */
 	const char *target;
@@ -17,7 +17,7 @@ struct plot_point {
 	bool is_hollow;
 };
 
-/* Points in the order of @x. The legend lists a trace that has a name. */
+/* Points in the order of @x. The legend lists a series that has a name. */
 struct plot_series {
 	const char *name;
 	size_t colour;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A comparison as text that fits a commit message: the answer, the extremes, the conditions. */
+/* Print a comparison so that it fits a commit message: the answer, notable rows, and conditions. */
 #include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
@@ -9,8 +9,9 @@
 #include "report/text/table.h"
 #include "report/words.h"
 
+/* The width of a commit message. */
 #define WIDTH		72
-/* In the short form: of each kind, and of the slower rows if there are no faster ones. */
+/* Without -v: the most rows of each verdict, and of slower ones if none is faster. */
 #define MOST_NAMED	3
 #define MOST_SLOWER	5
 /* A patch with no more rows than this shows them all, and so does one for several machines. */
@@ -74,7 +75,7 @@ static struct fields words_of(const struct result *result, const struct comparis
 	return words;
 }
 
-/* Name each row by the words that not all of them have, and return the others. */
+/* Name each row by the words that tell it from the others. Returns the words that all share. */
 static const char *name_rows(const struct comparison *comparison, struct changes changes,
 			     const char **names)
 {
@@ -414,7 +415,7 @@ static void print_patch(FILE *out, const struct comparison *comparison)
 		  *config ? ", " : "",
 		  fields_text(&comparison->before.at->machine, "module_compiler"),
 		  fields_number(machine, "emulated") ? "emulated" : fields_text(machine, "cpu"));
-	/* Folded, it could not be pasted. */
+	/* The command is not wrapped, so that it can be pasted. */
 	if (*label(comparison, "command"))
 		fprintf(out, "$ %s\n", label(comparison, "command"));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A run of "kbench costs" on one screen: two results to a line, and no intervals. */
+/* Print a run of "kbench costs" on one screen, with two results to a line and no intervals. */
 #include "report/metrics.h"
 #include "report/text/costs.h"
 #include "report/text/table.h"
@@ -7,7 +7,7 @@
 
 #define ENTRIES_A_LINE	2
 
-/* Its first axis, and the choices that are not the default. "-v" gives the other parameters. */
+/* Label a result by its first axis and its non-default choices. -v gives the other parameters. */
 static const char *label_of(const struct result *result)
 {
 	const struct suite *suite = result->about;
@@ -83,7 +83,7 @@ static void print_side(FILE *out, const struct result *first, const struct resul
 	}
 	fprintf(out, "%s; it is one call, unless a line says more.\n",
 		text_paint(out, PAINT_BOLD, mem_printf("One operation, %s side", first->side)));
-	/* Panels would part a time from its name. */
+	/* The table is never split into panels, which would separate a time from its name. */
 	table_print(out, &table, max_t(int, table_width(&table), TEXT_WIDTH));
 }
 

@@ -11,7 +11,7 @@
 
 #define say(out, ...)	text_wrap(out, TEXT_WIDTH, "  ", __VA_ARGS__)
 
-/* A list and its items fold so that no later line looks like an item. */
+/* Lists and items get their own indents, so that a wrapped line does not look like an item. */
 static void print_all(FILE *out, struct string_set sentences)
 {
 	for_each_string(each, &sentences) {
@@ -22,7 +22,7 @@ static void print_all(FILE *out, struct string_set sentences)
 	}
 }
 
-/* The notes on the report explain the marks that doubt a time. */
+/* The marks for noisy and unsteady times are left to notes_on_report(), which counts them. */
 static void print_legend(FILE *out, const struct suite_tables *tables)
 {
 	const struct suite_results *results = tables->results;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Print the counts of "kbench stat", in the layouts of "perf stat" and "perf stat -x". */
 #include <math.h>
 #include "base/memory.h"
 #include "base/message.h"

@@ -5,7 +5,7 @@
 
 #include "machine/events.h"
 
-/* Over the runs. */
+/* Sums over the runs, which give a mean and its error. */
 struct sums {
 	double nr, sum, squares;
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Few results make a list, with a row for each. Many make a pivot, whose columns
- * run along the axis. If that cannot hold them all, a map gives the winners.
- * Each kind of table only chooses rows and columns; grid.c lays them out.
+ * Choose the tables for one suite. Few results make a list, with a row for each. Many make a pivot
+ * table, whose columns run along the axis. If that cannot hold them all, a map shows the winner of
+ * each cell. This file only chooses rows and columns, and table.c lays them out.
  */
 #include <ctype.h>
 #include "report/ranking.h"
@@ -16,7 +16,7 @@
 /* No more columns than this fit across, however narrow they are. */
 #define MOST_COLUMNS	16
 
-/* Indices into one of the sheet's arrays. */
+/* Indices into the suite's curves or ticks. */
 struct picks {
 	size_t *at;
 	size_t nr;
@@ -61,7 +61,7 @@ static struct picks pick_curves(const struct suite_results *results, size_t leas
 	return picks;
 }
 
-/* Of the stops that @rows reach. Where some must go, the powers of two stay. */
+/* Choose up to @most of the ticks that @rows have. If some must go, the powers of two stay. */
 static struct picks pick_ticks(const struct suite_results *results, const struct row_keys *rows,
 			       size_t most)
 {
@@ -238,7 +238,7 @@ static void print_counts(struct suite_tables *tables, const struct string_set *r
 	table_print(tables->out, &table, TEXT_WIDTH);
 }
 
-/* One variant has room to run down the page. */
+/* With only one variant, the axis can run down the page. */
 static void print_main_curve(struct suite_tables *tables)
 {
 	const struct suite_results *results = tables->results;
@@ -251,7 +251,7 @@ static void print_main_curve(struct suite_tables *tables)
 	print_list(tables, &rows, results->main);
 }
 
-/* The first letter of its name that is still free, or else of the alphabet. */
+/* A variant's letter in the map: the first free one of its name, or else of the alphabet. */
 static char initial_of(struct suite_tables *tables, const char *variant)
 {
 	const char *c = mem_printf("%sabcdefghijklmnopqrstuvwxyz", variant);
@@ -279,7 +279,7 @@ static const char *map_entry(struct suite_tables *tables, const struct cell *cel
 			  (int)strlen(factor) - 1, factor);
 }
 
-/* A column for each stop, of @metric, or of the winners if that is NULL. */
+/* Add a column for each tick, which shows @metric, or the winners if that is NULL. */
 static void add_ticks(struct suite_tables *tables, struct table *table, const struct row_keys *rows,
 		      struct picks ticks, const struct metric *metric, const char *group)
 {
@@ -298,7 +298,7 @@ static void add_ticks(struct suite_tables *tables, struct table *table, const st
 	}
 }
 
-/* A pivot, or for rows of tasks a map, with as many stops as fit across. */
+/* Build a pivot table, or a map if the rows are tasks, with as many ticks as fit across. */
 static struct table build_across(struct suite_tables *tables, const struct row_keys *rows)
 {
 	const struct suite_results *results = tables->results;
@@ -355,8 +355,8 @@ static struct row_keys pivot_rows(const struct suite_results *results,
 }
 
 /*
- * The curves that are over half as full as the main one, as far as they fit in
- * @room rows, and at least the main one. Then both sides, if they still fit.
+ * Show the curves that have over half as many results as the main one, as far as they fit in @room
+ * rows. The main one is always shown. Both sides are, if they still fit.
  */
 static void print_pivot(struct suite_tables *tables, const struct string_set *variants, size_t room)
 {
@@ -380,7 +380,7 @@ static void print_pivot(struct suite_tables *tables, const struct string_set *va
 	table_print(tables->out, &table, TEXT_WIDTH);
 }
 
-/* Evenly spaced, and always with the main one. */
+/* The map's curves are evenly spaced, and always include the main one. */
 static struct row_keys map_rows(const struct suite_results *results, const struct string_set *tasks)
 {
 	struct picks picks = thin(pick_curves(results, 1), MOST_MAP_ROWS / tasks->nr - 1);

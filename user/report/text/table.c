@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Lay out and print a text table. Every table of results on the terminal goes through here. */
 #include "base/memory.h"
 #include "report/text/table.h"
 #include "report/words.h"

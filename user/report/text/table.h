@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Text tables. Start with "struct table grid = { .nr_rows = N }", fill the entries of
- * each column that table_add() returns, and call table_print(). A column with no
- * entry is left out, and a table that is too wide breaks into panels.
+ * Text tables. Start with "struct table table = { .nr_rows = N }", fill the entries of each column
+ * that table_add() returns, and call table_print(). A column with no entry is left out. A table
+ * that is too wide is split into panels, which are printed one below the other.
  */
 #ifndef KBENCH_REPORT_TEXT_TABLE_H
 #define KBENCH_REPORT_TEXT_TABLE_H
@@ -34,7 +34,7 @@ struct table {
 
 /* Returns the new column's entries. */
 const char **table_add(struct table *table, struct column column);
-/* What it would take as one panel. */
+/* The width that the table would have as a single panel. */
 int table_width(struct table *table);
 void table_print(FILE *out, struct table *table, int width);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The engine's clock in the tool. It is alone here so that a test can bring another. */
+/* The engine's clock in the tool. It has a file to itself, so that a test can link its own. */
 #include <time.h>
 #include <kbench/engine.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Send generic netlink requests, and decode their replies and extended errors, over libmnl. */
 #include <linux/genetlink.h>
 #include "base/memory.h"
 #include "run/sides/genl.h"
@@ -43,7 +44,7 @@ static int decode_end(struct genl *genl, const struct nlmsghdr *nlh)
 	return *err;
 }
 
-/* Not mnl_cb_run(): it drops a dump's errno, and gives up in the middle of one. */
+/* mnl_cb_run() will not do: it drops a dump's errno, and gives up in the middle of a dump. */
 int genl_decode(struct genl *genl, const void *buffer, size_t size, genl_reply_fn on_reply,
 		void *data)
 {

@@ -16,7 +16,7 @@ struct genl {
 	struct mnl_socket *socket;
 	u16 family;
 	u32 seq;
-	/* The dump under way is not of one moment. */
+	/* The kernel's list changed during the dump (NLM_F_DUMP_INTR). */
 	bool changed;
 	struct nlmsghdr *request;
 	void *replies;

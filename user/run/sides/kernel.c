@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The kernel side: the module, which runs each request in this very task. */
+/* The kernel side: send requests to the module, which runs them in the context of this task. */
 #include <assert.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -168,12 +168,14 @@ struct side *kernel_side_open(struct fields *facts)
 		close_side(&kernel->side);
 		return NULL;
 	}
-	/* copy_to_user() gets its buffer in this process, and is recorded as on base pages. */
+	/*
+	 * copy_to_user() is timed on a buffer in this process, which results say is on base pages.
+	 */
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	return &kernel->side;
 }
 
-/* Privilege is checked before a request is read, so an empty one will do. */
+/* The kernel checks privilege before it reads a request, so an empty one serves as a test. */
 bool kernel_side_allows(struct side *side)
 {
 	struct genl *genl = &((struct kernel_side *)side)->genl;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* No other file of the tool knows an attribute. */
+/* Encode and decode the kbench family's messages. No other file of the tool knows an attribute. */
 #include "base/memory.h"
 #include "base/strings.h"
 #include "run/sides/protocol.h"
@@ -55,7 +55,9 @@ void protocol_put_run(struct nlmsghdr *nlh, const struct workload *workload,
 	put_flag(nlh, KBENCH_A_RUN_CHECK, order->check);
 	put_flag(nlh, KBENCH_A_RUN_MASK_IRQS, order->mask_irqs);
 	put_flag(nlh, KBENCH_A_RUN_PROBE_NOPS, order->probe_nops);
-	/* To any module, since one that lacks it must refuse and not measure warm. */
+	/*
+	 * This is sent to an old module too, so that it refuses instead of measuring warm caches.
+	 */
 	put_u32(nlh, KBENCH_A_RUN_COLD_BYTES, order->cold_bytes);
 	if (known && known->extended) {
 		put_flag(nlh, KBENCH_A_RUN_CORNER, order->corner);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The engine's run clock. It is alone in its file, so that a test can link its own. */
+/* The engine's clock of CPU time. It has a file to itself, so that a test can link its own. */
 #include <time.h>
 #include <kbench/engine.h>
 

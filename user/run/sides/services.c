@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rest of what the engine needs from a side, in the tool. */
+/* What the engine needs from userspace: memory, fault handling and counters. See also clock.c. */
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -10,11 +10,12 @@
 #include "machine/events.h"
 #include "machine/machine.h"
 
+/* A huge page spans what one page of 8-byte page table entries maps. */
 #define HUGE_BYTES	(kb_page_size / 8 * kb_page_size)
-/* Smaller buffers are not worth a look at /proc. */
+/* For a buffer of this size, /proc is first asked whether there is enough memory. */
 #define LARGE_BYTES	(32UL << 20)
 
-/* A signal simply ends the process. */
+/* Userspace has nothing to yield to or to poll: a signal simply ends the process. */
 int kbench_yield(void)
 {
 	return 0;
@@ -83,7 +84,7 @@ static void *map_huge(size_t bytes, int *err)
 	return NULL;
 }
 
-/* With a page at either end that cannot be touched, as vmalloc() leaves between its areas. */
+/* The buffer gets a guard page at each end, as vmalloc() leaves between its areas. */
 static void *map_base(size_t bytes)
 {
 	size_t whole = bytes + 2 * kb_page_size;
@@ -109,7 +110,9 @@ void *kb_side_alloc(size_t bytes, enum kb_backing backing, int *err)
 	int why = -ENOMEM;
 	void *memory;
 
-	/* mmap() would say yes, and the OOM killer no. */
+	/*
+	 * mmap() overcommits, so a buffer that does not fit would wake the OOM killer and not fail.
+	 */
 	if (bytes >= LARGE_BYTES &&
 	    bytes + bytes / 16 > read_bytes("/proc/meminfo", "MemAvailable", U64_MAX))
 		memory = NULL;
@@ -157,7 +160,7 @@ int kb_side_catch_fault(int (*try)(struct kb_fence *fence), struct kb_fence *fen
 
 static int counters[KBENCH_MAX_EVENTS];
 
-/* Pinned like the module's, so that the sides count alike. */
+/* The counter is pinned, as the module's are, so that both sides count alike. */
 int kb_side_counter_open(unsigned int slot, const struct kb_event *event)
 {
 	struct perf_event_attr attr = { .pinned = 1, .exclude_kernel = 1 };

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A place where the engine runs. Planning and measuring see no more than this. */
+/* A side is a place where the engine runs: the kernel or userspace. This is all that they share. */
 #ifndef KBENCH_RUN_SIDES_SIDE_H
 #define KBENCH_RUN_SIDES_SIDE_H
 
 #include <kbench/engine.h>
 #include "result/catalog.h"
 
-/* @cell's values are in the order of @suite's parameters. */
+/* What a request runs. @cell's values are in the order of @suite's parameters. */
 struct workload {
 	const struct suite *suite;
 	const struct variant *variant;
@@ -38,7 +38,7 @@ struct side {
 };
 
 struct side *user_side_open(void);
-/* What the user side starts for each replica. */
+/* The main loop of "kbench --worker", the process that the user side starts for each round. */
 int user_side_worker(void);
 
 /* NULL, with a failure() that gives the cause and the cure, if there is no module. */

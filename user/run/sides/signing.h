@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Advice for a kernel that loads only signed modules. */
 #ifndef KBENCH_RUN_SIDES_SIGNING_H
 #define KBENCH_RUN_SIDES_SIGNING_H
 

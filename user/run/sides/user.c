@@ -30,7 +30,10 @@ struct worker_request {
 	struct kb_order order;
 };
 
-/* Both ends are the same program. Only a lone request has pairs, and they follow. */
+/*
+ * Both ends of the pipe are the same program, so plain structs are sent. A request with a mask or
+ * mix is alone in its batch, and its pairs follow the batch.
+ */
 struct worker_batch {
 	int cpu;
 	struct kb_clock clock;
@@ -45,7 +48,7 @@ struct worker_response {
 };
 
 static struct worker_response responses[MAX_EXCHANGES];
-/* As they travel, each cut to response_bytes(). */
+/* The responses as they go through the pipe, each cut to response_bytes(). */
 static u8 packed[sizeof(responses)];
 
 /* Half of a reply is for threads or a trace. This side has no threads, and seldom a trace. */
@@ -133,7 +136,7 @@ static int stop_worker(struct user_side *user)
 	return status;
 }
 
-/* Pipes, since a small kernel may have no Unix sockets. */
+/* The worker is reached by pipes, since a small kernel may have no Unix sockets. */
 static int start_worker(struct user_side *user)
 {
 	static char *const argv[] = { "kbench", "--worker", NULL };
@@ -157,7 +160,7 @@ static int start_worker(struct user_side *user)
 		user->worker = 0;
 		return err;
 	}
-	/* A worker's death is to be reported, not shared. */
+	/* If the worker dies, a write must fail with an error to report, and not kill the tool. */
 	user->on_sigpipe = signal(SIGPIPE, SIG_IGN);
 	return 0;
 }
@@ -226,7 +229,7 @@ static bool add_request(struct worker_batch *batch, const struct side *side,
 	return cell_translate(workload->suite, workload->cell, suite, &req->cell);
 }
 
-/* Nothing is run, so no process is needed. */
+/* Validate a cell and fill in its parameters. Nothing is run, so no worker is needed. */
 static int resolve(struct user_side *user, const struct workload *workload,
 		   struct worker_request *req, struct kb_reply *reply)
 {
@@ -267,7 +270,7 @@ static void run_many(struct side *side, struct exchange *exchanges, size_t nr)
 		done &= add_request(&batch, side, &each->workload, &each->order);
 	done = done && !run_in_worker((struct user_side *)side, &batch);
 
-	/* After a failure they go one by one, which shows whose it was. */
+	/* After a failure the requests are sent one by one, to find which of them caused it. */
 	for_each_in(each, exchanges, nr) {
 		if (done) {
 			each->reply = responses[each - exchanges].reply;
