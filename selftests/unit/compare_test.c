@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Verdicts on made-up runs, and the conditions under which they are withheld. */
 #include "harness.h"
 #include "fake_runs.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Counting events, on a fake PMU. */
 #include "harness.h"
 #include "fake_side.h"
 #include "machine/task_counters.h"

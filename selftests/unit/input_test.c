@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The forms of lists, masks and files of sizes that are accepted, and those that are refused. */
 #include "harness.h"
 #include "base/message.h"
 #include "input/parse.h"

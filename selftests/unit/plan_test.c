@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The cells and variants that a request is expanded into. */
 #include "harness.h"
 #include "base/message.h"
 #include "result/result.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Seeded random numbers for simulations. */
 #ifndef KBENCH_TEST_RANDOM_H
 #define KBENCH_TEST_RANDOM_H
 

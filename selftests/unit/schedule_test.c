@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The schedule and its budget, on a fake side. */
 #include "harness.h"
 #include "fake_side.h"
 #include "base/interrupt.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Student's t, trimmed means, and the coverage of their intervals. */
 #include "harness.h"
 #include "result/stats.h"
 #include "random.h"

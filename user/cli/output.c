@@ -10,6 +10,7 @@
 #include "machine/events.h"
 #include "result/load.h"
 
+/* More reasons than this would scroll the results off the screen. */
 #define MOST_NOTES	10
 
 void output_add_format_option(struct options *options)

@@ -19,20 +19,6 @@
 /* An active sibling adds 25% or more to the store-queue probe. */
 #define WINDOW_CHANGE	0.10
 
-static double typical_ghz(const struct reports *reports)
-{
-	double *rates = NULL, median;
-	size_t nr = 0;
-
-	for_each_in(report, reports->at, reports->nr)
-		for_each_result(result, report)
-			if (result->ghz > 0 && result->quality != QUALITY_EMULATED)
-				*mem_push(rates, nr) = result->ghz;
-	median = nr ? stats_median(rates, nr) : 0;
-	mem_free(rates);
-	return median;
-}
-
 static void compare_field(const struct field *old, const struct fields *fields,
 			  struct fields *differences)
 {
@@ -48,7 +34,8 @@ static void compare_field(const struct field *old, const struct fields *fields,
 void compare_conditions(const struct reports *before, const struct reports *after,
 			struct fields *differences)
 {
-	double old_ghz = typical_ghz(before), new_ghz = typical_ghz(after);
+	double old_ghz = stats_typical_ghz(before->at, before->nr);
+	double new_ghz = stats_typical_ghz(after->at, after->nr);
 	const struct reports *sets[] = { after, before };
 	const struct report *first = before->at;
 

@@ -13,12 +13,16 @@
 #include "machine/task_counters.h"
 #include "result/stats.h"
 
+/* Each replica has a new peer, since where the two tasks land affects all of its trips. */
 #define NR_REPLICAS	10
+/* Untimed trips come first, so that the new peer has faulted in its pages. */
 #define WARM_TRIPS	50
+/* A replica ends after this many trips, which fit on the stack, or after REPLICA_NS. */
 #define MOST_TRIPS	4000
 /* A replica takes at least this many trips, so that all of them give a 99th percentile. */
 #define LEAST_TRIPS	10
 #define REPLICA_NS	12000000
+/* The file keeps the medians of this many parts of a replica, instead of every trip. */
 #define SAMPLES_A_REPLICA 5
 
 struct latency_case {

@@ -5,6 +5,7 @@
 #include "machine/machine.h"
 
 #define CACHE_FILE	CPU_DIR "/cpu%d/cache/index%d/%s"
+/* The line size of most processors, for one that reports none. */
 #define ASSUMED_LINE	64
 
 /* musl has none of these names. */

@@ -14,6 +14,7 @@
 #include "report/winners.h"
 #include "report/words.h"
 
+/* A list in a sentence names this many items, and counts the rest. */
 #define MOST_NAMED	3
 
 /* Pairs of results, and the ratios of those pairs that can be compared. */

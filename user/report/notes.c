@@ -5,6 +5,7 @@
 #include "report/words.h"
 #include "result/stats.h"
 
+/* A list in a sentence names this many items, and counts the rest. */
 #define MOST_NAMED	4
 /* An idle machine leaves a few per cent of its times in doubt. More is worth another run. */
 #define USUAL_DOUBTS	0.1
@@ -165,12 +166,12 @@ struct string_set notes_on_report(const struct report *report, bool brief)
 		is_users |= result->about->foreign;
 	}
 	if (unchecked.nr)
-		string_set_printf(&notes,
-				  "The answers of %s are not checked, so wrong code could look fast.",
-				  text_list(unchecked.at, unchecked.nr, MOST_NAMED));
+		string_set_printf(&notes, "The answers of %s are not checked, %s.",
+				  text_list(unchecked.at, unchecked.nr, MOST_NAMED),
+				  "so wrong code could look fast");
 	if (is_users && !strcmp(fields_text(&report->machine, "kernel_call_mitigations"), "none"))
-		string_set_add(&notes,
-			       "This kernel has no retpolines or CFI, which slow calls through pointers.");
+		string_set_printf(&notes, "This kernel has no retpolines or CFI, %s.",
+				  "which slow calls through pointers");
 	add_unlike_x86(&notes, report, brief);
 	add_quality(&notes, report);
 	add_skips(&notes, report);
@@ -179,16 +180,12 @@ struct string_set notes_on_report(const struct report *report, bool brief)
 
 const char *notes_machine(const struct report *report)
 {
-	double *rates = mem_alloc(report->nr_results, sizeof(*rates));
 	const struct fields *machine = &report->machine;
 	const char *cpu = fields_text(machine, "cpu");
-	size_t nr = 0;
+	double ghz = stats_typical_ghz(report, 1);
 
-	for_each_result(result, report)
-		if (result->ghz > 0 && result->quality != QUALITY_EMULATED)
-			rates[nr++] = result->ghz;
 	return mem_printf("Linux %s %s on %s%s%s", fields_text(machine, "kernel"),
 			  fields_text(machine, "arch"), *cpu ? cpu : "an unknown CPU",
-			  nr ? mem_printf(" at %.2f GHz", stats_median(rates, nr)) : "",
+			  ghz ? mem_printf(" at %.2f GHz", ghz) : "",
 			  fields_number(machine, "emulated") ? ", emulated" : "");
 }

@@ -14,6 +14,7 @@
 #define MOST_STRETCHES	4
 /* Each family takes a few lines, and the answer must leave room for the tables. */
 #define MOST_FAMILIES	3
+/* A list in a sentence names this many items, and counts the rest. */
 #define MOST_NAMED	3
 
 /* These stand for a winner's name where there is not exactly one. No name holds a space. */

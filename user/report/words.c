@@ -101,7 +101,6 @@ const char *text_paint(FILE *out, enum paint paint, const char *text)
 	/* The parameters of ECMA-48's "select graphic rendition". */
 	static const int codes[] = {
 		[PAINT_BOLD] = 1,
-		[PAINT_DIM] = 2,
 		[PAINT_RED] = 31,
 		[PAINT_GREEN] = 32,
 		[PAINT_YELLOW] = 33,

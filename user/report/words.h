@@ -9,7 +9,7 @@
 /* Marks a row that, in this kernel, times other code than x86-64 runs. */
 #define MARK_UNLIKE_X86	"†"
 
-enum paint { PAINT_BOLD, PAINT_DIM, PAINT_RED, PAINT_GREEN, PAINT_YELLOW };
+enum paint { PAINT_BOLD, PAINT_RED, PAINT_GREEN, PAINT_YELLOW };
 
 /* About three digits, and at most five characters. */
 const char *text_figure(double value);

@@ -5,7 +5,7 @@
 
 #include "base/fields.h"
 
-enum edit_state { EDIT_MEASURED, EDIT_NOT_RUN, EDIT_NOT_BUILT, EDIT_SAME_CODE, NR_EDIT_STATES };
+enum edit_state { EDIT_MEASURED, EDIT_NOT_RUN, EDIT_NOT_BUILT, EDIT_SAME_CODE };
 #define EDIT_STATE_NAMES	"measured,not run,not built,same code"
 
 struct edit {

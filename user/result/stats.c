@@ -48,6 +48,15 @@ double stats_median(double *values, size_t nr)
 	return stats_quantile(values, nr, 0.5);
 }
 
+double stats_median_const(const double *values, size_t nr)
+{
+	double *copy = mem_resize(NULL, nr, sizeof(*copy));
+	double median = stats_median(memcpy(copy, values, nr * sizeof(*copy)), nr);
+
+	mem_free(copy);
+	return median;
+}
+
 struct estimate stats_mean(double *values, size_t nr, size_t cut)
 {
 	size_t kept = nr - 2 * cut, i;
@@ -196,11 +205,7 @@ double stats_t(double tail, double freedom)
 
 double stats_replica(const struct replica *replica)
 {
-	double *copy = mem_resize(NULL, replica->nr, sizeof(*copy)), median;
-
-	median = stats_median(memcpy(copy, replica->ns, replica->nr * sizeof(*copy)), replica->nr);
-	mem_free(copy);
-	return log(median);
+	return log(stats_median_const(replica->ns, replica->nr));
 }
 
 struct stratified *stats_replicas(const struct result *result)
@@ -247,4 +252,18 @@ void stats_summarise(struct result *result)
 	result->ns = exp(estimate.centre);
 	result->ns_low = exp(estimate.centre - width);
 	result->ns_high = exp(estimate.centre + width);
+}
+
+double stats_typical_ghz(const struct report *reports, size_t nr_reports)
+{
+	double *rates = NULL, median;
+	size_t nr = 0;
+
+	for_each_in(report, reports, nr_reports)
+		for_each_result(result, report)
+			if (result->ghz > 0 && result->quality != QUALITY_EMULATED)
+				*mem_push(rates, nr) = result->ghz;
+	median = nr ? stats_median(rates, nr) : 0;
+	mem_free(rates);
+	return median;
 }

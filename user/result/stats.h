@@ -30,6 +30,8 @@ void stats_sort(double *values, size_t nr);
 /* By linear interpolation between the two nearest values. */
 double stats_quantile(double *values, size_t nr, double share);
 double stats_median(double *values, size_t nr);
+/* The same, but it leaves @values in their order. */
+double stats_median_const(const double *values, size_t nr);
 /* The mean of all but the @cut least and the @cut greatest, with Yuen's (1974) standard error. */
 struct estimate stats_mean(double *values, size_t nr, size_t cut);
 /* The same, with a fifth cut off at each end. */
@@ -54,5 +56,7 @@ struct stratified *stats_replicas(const struct result *result);
 struct estimate stats_result(const struct result *result);
 /* Set @result's time and its interval from that. */
 void stats_summarise(struct result *result);
+/* The median clock rate of all results in @reports, or 0 if none has one. */
+double stats_typical_ghz(const struct report *reports, size_t nr_reports);
 
 #endif /* KBENCH_RESULT_STATS_H */

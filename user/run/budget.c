@@ -22,7 +22,10 @@
 #define MOST_REPLICAS		200
 /* A result whose interval is too wide to be called quiet gets up to this many. */
 #define DOUBTFUL_REPLICAS	60
-/* Beyond L2 the predictor hardly matters and replicas are slow, so fewer may do. */
+/*
+ * Beyond L2 the predictor hardly matters and replicas are slow. So this many will do, if the
+ * interval is within TIGHT_IN_MEMORY.
+ */
 #define REPLICAS_IN_MEMORY	8
 #define TIGHT_IN_MEMORY		0.02
 /* The arms of a patch are sampled for this long, or until each placement has this many pairs. */

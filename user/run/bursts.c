@@ -62,18 +62,9 @@ struct spikes {
 	double base, excess;
 };
 
-static double median_of(const double *values, size_t nr)
-{
-	double *copy = mem_resize(NULL, nr, sizeof(*copy));
-	double median = stats_median(memcpy(copy, values, nr * sizeof(*copy)), nr);
-
-	mem_free(copy);
-	return median;
-}
-
 static struct spikes find_spikes(const double *steps, size_t nr)
 {
-	struct spikes spikes = { .base = nr ? median_of(steps, nr) : 0 };
+	struct spikes spikes = { .base = nr ? stats_median_const(steps, nr) : 0 };
 	struct spike *spike = NULL;
 	size_t i;
 
@@ -249,7 +240,7 @@ static bool is_uneven(const struct step_trace *trace, double base)
 
 	for (i = 0; i < nr; i++) {
 		const double *block = trace->steps + i * BLOCK;
-		double median = median_of(block, BLOCK), skew = 0;
+		double median = stats_median_const(block, BLOCK), skew = 0;
 
 		for_each_in(step, block, BLOCK) {
 			double off = *step > SPIKE * base ? 0 : *step / median - 1;

@@ -8,6 +8,7 @@
 
 /* A sample is long beside the cost of reading a counter, yet mostly fits between timer ticks. */
 #define SAMPLE_NS	100000
+/* This many give a median and quartiles that one interrupt does not move. */
 #define NR_SAMPLES	7
 /* Exact counts that vary are sampled until their mean's error is half of the promised 0.1%. */
 #define EXACT_ERROR	0.0005

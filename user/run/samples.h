@@ -20,7 +20,10 @@ struct sample {
 	bool preempted;
 };
 
-/* One replica of every arm. All its samples are kept, because the gate may yet move. */
+/*
+ * A visit is a job's turn in one round, which gives one replica of every arm. All of its samples
+ * are kept, since the gate may later judge them differently.
+ */
 struct visit {
 	struct sample *samples;
 	size_t nr;

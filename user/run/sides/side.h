@@ -13,6 +13,7 @@ struct workload {
 	const struct kb_cell *cell;
 };
 
+/* The most requests that travel in one system call. */
 #define MAX_EXCHANGES	16
 
 /* One request of several that travel together, and what became of it. */
