@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Judge results against earlier ones. docs/ci.md has the rules.
+ * Judge results against earlier ones. docs/method.md has the model.
  *
  * compare.c matches results into rows. paired_run.c or boot_model.c estimates each row's change and
  * error, verdict.c decides what they mean, and unchecked.c lists what forbids a pass.
