@@ -2,7 +2,6 @@
 /*
  * Spend a run's time budget: decide how long a visit waits for a quiet core, which jobs take part
  * in a round, and when a job has enough replicas. The demands fall in steps as the budget runs out.
- * docs/method.md has them as a table.
  */
 #include <math.h>
 #include "base/memory.h"
