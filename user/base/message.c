@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Print errors, notes and the progress line, and keep the reason for the latest failure. */
 #include <jansson.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,7 +9,7 @@
 
 #define LINE_BYTES	2048
 
-static __thread char reason[LINE_BYTES];
+static char reason[LINE_BYTES];
 static bool progress_shown;
 
 char *printable(char *text)
@@ -73,7 +75,7 @@ int fail(int err, const char *format, ...)
 	char line[LINE_BYTES];
 	va_list args;
 
-	/* By way of a copy, since the new reason may quote the old. */
+	/* The text is formatted into a copy first, since the new reason may quote the old one. */
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
@@ -84,4 +86,12 @@ int fail(int err, const char *format, ...)
 const char *failure(void)
 {
 	return reason;
+}
+
+int finish_output(int status)
+{
+	if (!fflush(stdout) && !ferror(stdout))
+		return status;
+	note("cannot write the output: %s", strerror(errno));
+	return EXIT_FAILED;
 }

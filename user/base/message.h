@@ -12,11 +12,14 @@ enum exit_status {
 	EXIT_SKIPPED = 4,
 };
 
-/* One line, whatever the text holds. */
+/* These print "kbench: " and one line, even if the text holds control characters. */
 __printf(1, 2) void note(const char *format, ...);
 __printf(2, 3) __noreturn void die(int status, const char *format, ...);
 
-/* Keep the reason for an error, for whoever reports it, and return @err. */
+/*
+ * fail() records why something failed and returns @err. A caller further up prints the reason,
+ * which it gets from failure().
+ */
 __printf(2, 3) int fail(int err, const char *format, ...);
 const char *failure(void);
 
@@ -25,5 +28,8 @@ void progress(const char *text);
 
 /* In place, turn control characters into spaces, and what is not UTF-8 into question marks. */
 char *printable(char *text);
+
+/* Flush standard output. Returns @status, or EXIT_FAILED if some output was lost. */
+int finish_output(int status);
 
 #endif /* KBENCH_MESSAGE_H */

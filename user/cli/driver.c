@@ -12,9 +12,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
-#include "cli/commands.h"
+#include "base/strings.h"
 #include "cli/driver.h"
-#include "cli/run_options.h"
+#include "cli/run_context.h"
 #include "input/parse.h"
 #include "result/load.h"
 
@@ -126,10 +126,8 @@ static int finish(int argc, char **argv)
 /* Whether a C file on the command line declares a parameter of this name. */
 static bool is_declared(const char *name, int argc, char **argv)
 {
-	char *variable = mem_copy(name), *text, *dash;
+	char *variable = string_replace(name, '-', '_'), *text;
 
-	while ((dash = strchr(variable, '-')))
-		*dash = '_';
 	for_each_in(word, argv, argc) {
 		const char *suffix = strrchr(*word, '.');
 
@@ -231,7 +229,7 @@ static void check(const struct options *options, bool is_patch)
 static __noreturn void drive(struct options *options, int argc, char **argv, bool is_patch)
 {
 	struct request request = {};
-	struct experiment unused;
+	struct run_context unused;
 	int end;
 
 	for (end = 1; end < argc && (!is_patch || strcmp(argv[end], "--")); end++)
@@ -245,8 +243,8 @@ static __noreturn void drive(struct options *options, int argc, char **argv, boo
 
 	options->takes_operands = true;
 	options_add(options, where_specs, ARRAY_SIZE(where_specs));
-	run_add_options(options);
-	experiment_begin(&unused, options, end, argv);
+	add_suite_options(options, true);
+	run_context_begin(&unused, options, end, argv);
 	/* A file's parameter keeps its name, though kbench has an option of that name too. */
 	add_parameters(options, end, argv, true);
 	options_add(options, build_specs, ARRAY_SIZE(build_specs));
@@ -296,7 +294,8 @@ int command_patch(int argc, char **argv)
 			   "none, the uncommitted changes. Your tree, index and build are never changed.",
 		.examples = {
 			{ "patch", "Is what I am working on faster?" },
-			{ "patch series.mbox gcd.c", "A series from the list, with my own benchmark" },
+			{ "patch series.mbox gcd.c",
+			  "A series from the list, with my own benchmark" },
 			{ "patch HEAD -- perf bench sched pipe", "With any program" },
 			{ "patch HEAD --arch arm64,i386", "What does it do elsewhere?" },
 		},

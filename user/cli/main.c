@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The tool's entry point: find the command, and run it. Any other first word names a suite. */
 #include <signal.h>
 #include "base/memory.h"
 #include "base/message.h"
 #include "cli/commands.h"
 #include "cli/driver.h"
-#include "cli/history.h"
 #include "cli/options.h"
 #include "report/words.h"
 #include "run/sides/side.h"
@@ -97,9 +97,13 @@ int main(int argc, char **argv)
 		examples_print(stderr, examples);
 		return EXIT_USAGE;
 	}
-	/* A file that grows too large is then an error to report, with nothing left behind. */
-	if (strcmp(argv[1], "stat"))
+	/* The command that "stat" starts must inherit the signals as they were. */
+	if (strcmp(argv[1], "stat")) {
+		/* A file that grows too large is then an error that can be cleaned up after. */
 		signal(SIGXFSZ, SIG_IGN);
+		/* A closed pipe ends the tool quietly, even if its parent ignores the signal. */
+		signal(SIGPIPE, SIG_DFL);
+	}
 	status = dispatch(argc - 1, argv + 1);
 	mem_release();
 	return finish_output(status);

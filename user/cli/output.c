@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Save, judge and print results, and work out the exit status. */
 #include <libgen.h>
 #include <stdlib.h>
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/string_set.h"
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "machine/events.h"
 #include "result/load.h"
 
+/* More reasons than this would scroll the results off the screen. */
 #define MOST_NOTES	10
 
 void output_add_format_option(struct options *options)
@@ -93,7 +94,7 @@ static struct reports patched_arms(struct reports reports)
 		copy->results = NULL;
 		copy->nr_results = 0;
 		for_each_result(result, report)
-			if (!result->arm || !strcmp(result->arm, "after"))
+			if (!result->arm || !strcmp(result->arm, arm_names[ARM_AFTER]))
 				*mem_push(copy->results, copy->nr_results) = *result;
 	}
 	return patched;
@@ -112,7 +113,10 @@ static int print(FILE *out, const struct output *output, struct view view)
 	return status;
 }
 
-/* A table says it all itself. With another format, a person reads stderr. */
+/*
+ * Return the exit status. Other formats than the table are for programs, so the verdict is also
+ * summed up on stderr.
+ */
 static int conclude(const struct output *output, const struct view *view, int printed)
 {
 	const struct comparison *comparison = view->comparison;
@@ -160,10 +164,10 @@ int output_report(struct output *output, struct reports reports)
 	return conclude(output, &view, print(stdout, output, view));
 }
 
-/* Each reason once, with the first result that it struck. */
+/* Report each reason for an omitted result once, with the first result that it applies to. */
 static void note_omissions(const struct report *report, bool skips_too)
 {
-	struct names told = {};
+	struct string_set told = {};
 
 	for_each_omitted(result, report) {
 		bool failed = result->omission <= OMITTED_FAILED;
@@ -173,7 +177,7 @@ static void note_omissions(const struct report *report, bool skips_too)
 		size_t nr = told.nr;
 
 		if (nr == MOST_NOTES || !(failed || late || skips_too) ||
-		    names_add(&told, mem_printf("%s %s", whose, result->reason)) != nr)
+		    string_set_add(&told, mem_printf("%s %s", whose, result->reason)) != nr)
 			continue;
 		if (late)
 			note("some results are missing: %s", result->reason);
@@ -208,7 +212,7 @@ static int write_out(const struct output *output, const struct report *report)
 {
 	const char *path = output->path;
 
-	/* Otherwise a second try would be held against the first, and pass. */
+	/* A failed run must not replace its baseline, or a second try would pass against it. */
 	if (output->baseline.nr && comparison_status(&output->comparison) &&
 	    !file_is_stdout(path) && alters_baseline(output)) {
 		path = mem_printf("%s.rejected", path);
@@ -228,7 +232,9 @@ int output_finish(struct output *output, struct report *report)
 	struct view view = { .reports = { report, 1 } };
 
 	progress("");
-	/* In a guest of try or patch. The tool on the host does the rest, and says it once. */
+	/*
+	 * In a guest of try or patch, only pass the results on. The tool on the host prints them.
+	 */
 	if (getenv("KBENCH_RELAY")) {
 		write_file(stdout, report);
 		return EXIT_OK;
@@ -240,7 +246,7 @@ int output_finish(struct output *output, struct report *report)
 	judge(output, &view);
 	view.only_comparison = output->comparison.paired;
 
-	/* Before the printing, which a closed pipe may end. An empty run replaces nothing. */
+	/* Save first, since a closed pipe may end the printing. An empty run replaces no file. */
 	if (output->path && report->nr_results)
 		status = write_out(output, report) ?: status;
 	if (!report->nr_results && format->needs_results)
@@ -249,12 +255,4 @@ int output_finish(struct output *output, struct report *report)
 		printed = print(stdout_taken ? stderr : stdout, output, view);
 	printed = conclude(output, &view, printed);
 	return status ?: printed;
-}
-
-int finish_output(int status)
-{
-	if (!fflush(stdout) && !ferror(stdout))
-		return status;
-	note("cannot write the output: %s", strerror(errno));
-	return EXIT_FAILED;
 }

@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kbench SUITE[,SUITE]..., kbench run SUITE, kbench all and kbench costs. */
+/* kbench SUITE[,SUITE]..., run, all and costs: plan a run, and measure it on each side. */
 #include <math.h>
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/driver.h"
 #include "cli/parameters.h"
-#include "cli/run_options.h"
+#include "cli/run_context.h"
 #include "cli/variants.h"
 #include "run/samples.h"
 #include "run/schedule.h"
 
+/* The default budgets. A run on a quiet core needs only a small part of them. */
 #define SECONDS_A_SUITE		10
 #define SECONDS_A_FURTHER_SUITE	5
 #define COSTS_SECONDS		9
-/* For a machine that does not tell its own. */
+/* The size of L2 that is assumed if the machine does not report one. */
 #define USUAL_L2_BYTES		(256 << 10)
 /*
  * --cold reads this many times the size of L2. Pages fall on its sets at random, and it does not
@@ -30,40 +32,31 @@ enum { SIDE_AUTO, SIDE_KERNEL, SIDE_USER, SIDE_BOTH };
 
 struct command {
 	struct options options;
-	struct experiment experiment;
+	struct run_context context;
 	struct side *user, *kernel;
 	/* Why there is no kernel side, and what it told of itself if there is. */
 	const char *no_kernel;
 	struct fields kernel_facts;
 	struct catalog suites;
-	/* Only the few cells that sum each suite up, on one side. */
+	/* This is "kbench costs", which times a few cells of each suite on one side. */
 	bool costs;
-	/* Those that measure. */
+	/* The sides that will measure. */
 	struct side *sides[2];
 	size_t nr_sides;
 };
 
-static const struct option_spec specs[] = {
-	{ "function", 'f', "LIST", "The variants; all, default, or help to list them" },
-	{ "side", 0, "SIDE", "auto, kernel, user or both (auto)" },
-	{ "gate", 0, "on|off", "Sample only while the core is quiet (on)" },
-	{ "cold", 0, NULL, "Start each operation with nothing in the core's caches" },
-	{ "nr_loops", 'l', "N", "Time at least N operations a result, in all" },
-	{ "outer-iterations", 'i', "N", "Take at least N replicas (5)" },
-	{ "inner-iterations", 'j', "N", "Time at least N operations a replica" },
-	{ "profile", 0, NULL, "Say where the run's own time went" },
-	{ "asm", 0, NULL, "Show the machine code, and measure nothing" },
-};
-
-void run_add_options(struct options *options)
+static bool is_kernel_suite(const char *name)
 {
-	options_add(options, specs, ARRAY_SIZE(specs));
+	return name_index(string_replace(KB_KERNEL_SUITES, ' ', ','), name) >= 0;
 }
 
-static void add_suite(struct catalog *into, const struct catalog *known, const char *name)
+static void add_suite(struct command *command, const struct catalog *known, const char *name)
 {
 	const struct suite *suite = catalog_find(known, name);
+	struct catalog *into = &command->suites;
 
+	if (!suite && !command->kernel && is_kernel_suite(name))
+		die(EXIT_SKIPPED, "%s runs only in the kernel, and %s", name, command->no_kernel);
 	if (!suite)
 		die(EXIT_USAGE, "no command or suite '%s' (kbench --help)", name);
 	if (!catalog_find(into, name))
@@ -84,7 +77,7 @@ static void find_suites(struct command *command, const char *names, bool after_r
 		command->suites = known;
 	else
 		while (rest)
-			add_suite(&command->suites, &known, strsep(&rest, ","));
+			add_suite(command, &known, strsep(&rest, ","));
 }
 
 static void parse(struct command *command, int argc, char **argv, const char *names,
@@ -107,8 +100,8 @@ static void parse(struct command *command, int argc, char **argv, const char *na
 		},
 	};
 	/* The suites choose the variants and cells of costs, so it has no -f and no parameters. */
-	options_add(options, specs + command->costs, ARRAY_SIZE(specs) - command->costs);
-	experiment_begin(&command->experiment, options, argc, argv);
+	add_suite_options(options, !command->costs);
+	run_context_begin(&command->context, options, argc, argv);
 	if (command->costs) {
 		options->summary = "What each primitive costs on this kernel and CPU.";
 		options->footer = NULL;
@@ -120,7 +113,7 @@ static void parse(struct command *command, int argc, char **argv, const char *na
 
 static void choose_sides(struct command *command, int wanted)
 {
-	bool one_side = command->experiment.output.format->one_side || command->costs;
+	bool one_side = command->context.output.format->one_side || command->costs;
 
 	if (wanted != SIDE_USER && command->kernel && !kernel_side_allows(command->kernel))
 		command->no_kernel = mem_copy(failure());
@@ -131,7 +124,7 @@ static void choose_sides(struct command *command, int wanted)
 		command->sides[command->nr_sides++] = command->user;
 }
 
-/* Leave out what only a side that is not running has. */
+/* Drop the variants that no measuring side has. Returns whether any is left. */
 static bool narrow(const struct command *command, struct suite *suite)
 {
 	size_t nr = 0;
@@ -146,16 +139,16 @@ static bool narrow(const struct command *command, struct suite *suite)
 	return nr;
 }
 
-/* So that a comparison can tell a row that was not asked for from one that was lost. */
-static void record_request(const struct wishes *wishes, struct fields *run)
+/* Record a narrowed request, so that a comparison can tell an unwanted row from a lost one. */
+static void record_request(const struct plan_request *request, struct fields *run)
 {
-	char *less = wishes->costs ? mem_copy("costs") : NULL;
+	char *less = request->costs ? mem_copy("costs") : NULL;
 
-	if (wishes->cold)
+	if (request->cold)
 		mem_join(&less, " ", "cache=cold");
-	if (wishes->variants)
-		mem_join(&less, " ", "function=%s", wishes->variants);
-	for_each_field(field, &wishes->given)
+	if (request->variants)
+		mem_join(&less, " ", "function=%s", request->variants);
+	for_each_field(field, &request->given)
 		mem_join(&less, " ", "%s=%.200s", field->name, field->text);
 	if (less)
 		fields_add_text(run, "asked_for_less", printable(less));
@@ -165,11 +158,11 @@ static void record_request(const struct wishes *wishes, struct fields *run)
 static size_t make_plan(struct command *command, struct plan *plan, struct fields *run)
 {
 	struct side *resolvers[] = { command->user, command->kernel, NULL };
-	struct wishes wishes = {
+	struct plan_request request = {
 		.given = parameters_read(&command->options, &command->suites),
 		.variants =
 			variants_read(option_text(&command->options, "function"), &command->suites),
-		.words = &command->experiment.machine.words,
+		.words = &command->context.machine.words,
 		.sides = resolvers,
 		.nr_measuring = max_t(size_t, command->nr_sides, 1),
 		.costs = command->costs,
@@ -177,10 +170,10 @@ static size_t make_plan(struct command *command, struct plan *plan, struct field
 	};
 	size_t nr = 0;
 
-	record_request(&wishes, run);
+	record_request(&request, run);
 	for_each_in(suite, command->suites.at, command->suites.nr) {
 		size_t before = plan->nr;
-		int err = narrow(command, suite) ? plan_add(plan, suite, &wishes) : 0;
+		int err = narrow(command, suite) ? plan_add(plan, suite, &request) : 0;
 
 		if (err == -ENODEV && command->suites.nr > 1)
 			note("skipped: %s", failure());
@@ -224,21 +217,20 @@ static void explain_noise(const struct gate *gate, const struct side_summary *su
 	if (!summary->nr_shared || !summary->gave_up)
 		return;
 	if (gate->armed)
-		note("%s side: the core stayed shared, so %zu results are noisy; %s", side,
-		     summary->nr_shared, "a larger --max-time waits longer");
+		note("%s side: other work kept using the core, so %zu results are noisy; %s", side,
+		     summary->nr_shared, "run again when idle, or with a larger --max-time");
 	else if (gate->peak < gate->floor)
-		note("%s side: no quiet core was seen (%.2f a clock, under %.2f): %s", side,
-		     gate->peak, gate->floor,
-		     "it is shared, or a kind that the probe does not know; see --gate off");
+		note("%s side: the core never ran at full speed, so the times may be too long; %s",
+		     side, "run again when idle, or use --gate off if this always happens");
 	else
-		note("%s side: the probes gave no evidence that the core is quiet; see --gate off",
-		     side);
+		note("%s side: cannot tell whether other work used the core; %s", side,
+		     "--gate off takes the times as they come");
 }
 
-/* What both sides lack is said once. */
+/* Explain the counts that are missing. What both sides lack is said only once. */
 static void explain_counters(const struct command *command, struct counting *countings)
 {
-	const struct events *events = &command->experiment.events;
+	const struct events *events = &command->context.events;
 	int common[MAX_EVENTS] = {};
 	size_t i, side;
 
@@ -270,14 +262,14 @@ static void record_side(const struct command *command, const struct side *side,
 				  round(gate->costs[GATE_WINDOW].least * 10) / 10);
 	}
 	if (option_text(&command->options, "profile"))
-		profile_report(summary->profile, summary->spent_ns, side->name, run);
+		time_spent_report(summary->time_spent, summary->spent_ns, side->name, run);
 }
 
 static void measure(struct command *command, const struct plan *plan, const struct policy *policy,
 		    struct report *report)
 {
-	struct events *events = &command->experiment.events;
-	struct pmu pmu = pmu_of(command->experiment.machine.cpu);
+	struct events *events = &command->context.events;
+	struct pmu pmu = pmu_of(command->context.machine.cpu);
 	struct core_kind core = cpu_core_kind();
 	struct gate gate = {
 		.probe_nops = core.probe_nops, .floor = core.floor, .has_sibling = core.has_sibling,
@@ -298,7 +290,7 @@ static void measure(struct command *command, const struct plan *plan, const stru
 		record_side(command, side, &gate, &summary, &report->run);
 	}
 	explain_counters(command, countings);
-	/* Result files have always called the peak so. */
+	/* "spike" is the released name of the gate's peak. */
 	if (policy->quality == QUALITY_QUIET)
 		fields_add_number(&report->run, "spike", round(gate.peak * 1000) / 1000);
 }
@@ -306,22 +298,22 @@ static void measure(struct command *command, const struct plan *plan, const stru
 static void set_policy(const struct command *command, size_t nr_suites, bool gate_off,
 		       struct policy *policy)
 {
-	const struct experiment *experiment = &command->experiment;
-	bool emulated = experiment->machine.emulated;
-	u64 l2_bytes = experiment->machine.caches.l2;
+	const struct run_context *context = &command->context;
+	bool emulated = context->machine.emulated;
+	u64 l2_bytes = context->machine.caches.l2;
 	/* An emulator needs the time just to reach every cell. */
 	double seconds = emulated ? SECONDS_A_SUITE * nr_suites : command->costs ? COSTS_SECONDS :
 			 SECONDS_A_SUITE + SECONDS_A_FURTHER_SUITE * (nr_suites - 1);
 
-	policy->seed = experiment->seed;
-	policy->budget_ns = 1e9 * (experiment->max_seconds ?: seconds);
-	policy->budget_is_firm = experiment->max_seconds;
+	policy->seed = context->seed;
+	policy->budget_ns = 1e9 * (context->max_seconds ?: seconds);
+	policy->budget_is_firm = context->max_seconds;
 	/* Results that are saved or judged are of little use if they are noisy. */
-	policy->patient = experiment->max_seconds || experiment->output.path ||
-			  experiment->output.baseline.nr ||
-			  !strcmp(experiment->output.format->name, "json");
+	policy->patient = context->max_seconds || context->output.path ||
+			  context->output.baseline.nr ||
+			  !strcmp(context->output.format->name, "json");
 	policy->quality = emulated ? QUALITY_EMULATED : gate_off ? QUALITY_UNGATED : QUALITY_QUIET;
-	policy->threshold = experiment->output.comparison.threshold;
+	policy->threshold = context->output.comparison.threshold;
 	policy->l2_bytes = l2_bytes ?: USUAL_L2_BYTES;
 	if (option_text(&command->options, "cold"))
 		policy->cold_bytes =
@@ -345,7 +337,7 @@ static void check_sides(const struct command *command, int side, size_t nr_suite
 
 static void close_sides(struct command *command)
 {
-	struct fields *facts = &command->experiment.machine.facts;
+	struct fields *facts = &command->context.machine.facts;
 
 	command->user->close(command->user);
 	if (command->kernel)
@@ -383,7 +375,7 @@ int command_run(int argc, char **argv)
 	side = option_choice(options, "side", "auto,kernel,user,both");
 	gate_off = option_choice(options, "gate", "on,off");
 	read_counts(options, &policy, &report.run);
-	experiment_read(&command.experiment, options);
+	run_context_read(&command.context, options);
 	choose_sides(&command, side);
 	nr_suites = make_plan(&command, &plan, &report.run);
 	check_sides(&command, side, nr_suites);
@@ -398,5 +390,5 @@ int command_run(int argc, char **argv)
 		fields_add_bool(&report.run, "cycles", true);
 	measure(&command, &plan, &policy, &report);
 	close_sides(&command);
-	return experiment_finish(&command.experiment, &report);
+	return run_context_finish(&command.context, &report);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The level of each row on each side, from separate runs. */
+/* Fit each row's level before and after, from separate runs. boot_model.h has the model. */
 #include <math.h>
 #include "base/memory.h"
 #include "compare/boot_model.h"
@@ -10,9 +10,9 @@
 #define ENOUGH_FILES	3
 /* Trimming drops up to a fifth of the replicas, so it can hide a mode this rare. */
 #define RARE_MODE	0.125
-/* Twice the width of the widest interval that a quiet result may have. */
+/* Levels this far apart are distinct modes: it is twice the widest interval of a quiet result. */
 #define FAR_MODE	1.2
-/* Less than one event in 100 operations is none. It is added, to give zero a logarithm. */
+/* Under one event in 100 operations counts as none. It is added to give zero a logarithm. */
 #define LEAST_COUNT	0.01
 
 /*
@@ -58,7 +58,7 @@ static void add_boot(struct level *side, const struct entry *entry, const char *
 	*mem_push(side->boots, side->nr) = boot;
 }
 
-/* The boots from @first on are those of one placement. */
+/* Add the boots from @first on, which are those of one placement, to @side's mean. */
 static void close_placement(struct level *side, size_t first, size_t nr_placements)
 {
 	size_t nr = side->nr - first;
@@ -133,7 +133,7 @@ static bool has_mode_at(const struct level *side, const struct level *other)
 	return share_near(side, other->mean.centre, fabs(lead) / 2) > RARE_MODE;
 }
 
-/* A side is in doubt only if all of its boots are. Otherwise the wide ones just add variance. */
+/* A side is unsteady only if all of its boots are. Otherwise the wide ones just add variance. */
 static const char *doubt_of(const struct level *side)
 {
 	for_each_in(boot, side->boots, side->nr)
@@ -142,7 +142,8 @@ static const char *doubt_of(const struct level *side)
 	return side->boots->entry->result->doubt;
 }
 
-static void weigh_times(struct fit *fit)
+/* Correct a change in time for the clock rate, and note each reason to distrust it. */
+static void qualify_times(struct fit *fit)
 {
 	const struct level *old = &fit->sides[0], *new = &fit->sides[1];
 	double *shift = &fit->shift.centre, raw = *shift - (new->log_ghz - old->log_ghz);
@@ -152,8 +153,8 @@ static void weigh_times(struct fit *fit)
 	if (row->change.result->memory_bound)
 		*shift = *shift * raw <= 0 ? 0 : fabs(raw) < fabs(*shift) ? raw : *shift;
 	row->change.before = exp(old->mean.centre - old->log_ghz);
-	row->seen_before = has_mode_at(old, new);
-	if (row->seen_before || has_mode_at(new, old))
+	row->mode_seen_before = has_mode_at(old, new);
+	if (row->mode_seen_before || has_mode_at(new, old))
 		row->objection = "two modes";
 	row->noisy = doubt_of(old) ?: doubt_of(new);
 
@@ -178,8 +179,8 @@ static void measure_row(struct fit *fit, const char *event, size_t nr_placements
 	bool use_clock = has_clock(fit->row);
 	struct estimate negated;
 
-	*old = measure_side(fit->row->groups[ROLE_BEFORE], event, use_clock, nr_placements);
-	*new = measure_side(fit->row->groups[ROLE_AFTER], event, use_clock, nr_placements);
+	*old = measure_side(fit->row->groups[ARM_BEFORE], event, use_clock, nr_placements);
+	*new = measure_side(fit->row->groups[ARM_AFTER], event, use_clock, nr_placements);
 	if (old->nr_means < nr_placements || new->nr_means < nr_placements) {
 		change->reason = old->nr && new->nr ? "a placement is missing" : "not counted";
 		return;
@@ -194,7 +195,7 @@ static void measure_row(struct fit *fit, const char *event, size_t nr_placements
 		if (change->before < LEAST_COUNT / 2)
 			change->before = 0;
 	} else {
-		weigh_times(fit);
+		qualify_times(fit);
 	}
 	if (nr_placements > 1) {
 		change->nr_placements = nr_placements;
@@ -213,7 +214,7 @@ static void free_fit(struct fit *fit)
 	}
 }
 
-void rows_measure_boots(struct rows *rows, struct comparison *comparison)
+void boot_model_measure(struct rows *rows, struct comparison *comparison)
 {
 	const char *event = strcmp(comparison->metric, "ns") ? comparison->metric : NULL;
 	struct fit *fits = mem_alloc(rows->nr, sizeof(*fits));
@@ -230,9 +231,9 @@ void rows_measure_boots(struct rows *rows, struct comparison *comparison)
 			fits[nr++] = fit;
 	}
 	if (rows->nr_files[0] + rows->nr_files[1] >= 2 * rows->nr_placements + LEAST_FREEDOM) {
-		measure_families(fits, nr, rows);
+		repeated_runs_set_errors(fits, nr, rows);
 	} else {
-		comparison->scatter = measure_single_boots(fits, nr);
+		comparison->scatter = single_run_set_errors(fits, nr);
 		if (nr && !event)
 			fields_add_text(&comparison->caveats, "one_boot", rows->nr_placements > 1 ?
 					"One boot a placement cannot show how far boots differ." :

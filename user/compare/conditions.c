@@ -1,53 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What differs between two sets of runs, other than their results. */
+/* Find what differs between two sets of runs other than their results: machine, clock and gate. */
 #include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
+#include "base/strings.h"
 #include "compare/rows.h"
 
-/* Turbo moves every run by about this much. */
+/* Turbo alone moves the clock rate by about this share, so less is not reported. */
 #define CLOCK_CHANGE	0.02
-/* A gate admits rates this far from its own, so two that lie further apart admit other cores. */
+/* A gate admits probe rates within this share of its peak, so peaks further apart disagree. */
 #define RATE_CHANGE	0.02
-/* No-ops have two quiet rates 4% apart. No core does this many adds a clock. */
+/*
+ * The no-op probe has two quiet rates 4% apart, so it needs more room. It is recognised by its
+ * rate, since no core does 7 adds a clock.
+ */
 #define NOP_RATE_CHANGE	0.06
 #define LEAST_NOP_RATE	7
 /* An active sibling adds 25% or more to the store-queue probe. */
 #define WINDOW_CHANGE	0.10
 
-static double typical_ghz(const struct reports *reports)
-{
-	double *rates = NULL, median;
-	size_t nr = 0;
-
-	for_each_in(report, reports->at, reports->nr)
-		for_each_result(result, report)
-			if (result->ghz > 0 && result->quality != QUALITY_EMULATED)
-				*mem_push(rates, nr) = result->ghz;
-	median = nr ? stats_median(rates, nr) : 0;
-	mem_free(rates);
-	return median;
-}
-
 static void compare_field(const struct field *old, const struct fields *fields,
 			  struct fields *differences)
 {
 	const struct field *new = old ? fields_find(fields, old->name) : NULL;
-	char *name, *c;
 
 	if (!new || !strcmp(old->text, new->text) || fields_find(differences, old->name))
 		return;
-	name = mem_copy(old->name);
-	for (c = name; (c = strchr(c, '_'));)
-		*c = ' ';
 	fields_add_text(differences, old->name,
-			mem_printf("%s: %s -> %s", name, old->text, new->text));
+			mem_printf("%s: %s -> %s", string_replace(old->name, '_', ' '), old->text,
+				   new->text));
 }
 
-void compare_machines(const struct reports *before, const struct reports *after,
-		      struct fields *differences)
+void compare_conditions(const struct reports *before, const struct reports *after,
+			struct fields *differences)
 {
-	double old_ghz = typical_ghz(before), new_ghz = typical_ghz(after);
+	double old_ghz = stats_typical_ghz(before->at, before->nr);
+	double new_ghz = stats_typical_ghz(after->at, after->nr);
 	const struct reports *sets[] = { after, before };
 	const struct report *first = before->at;
 
@@ -100,7 +88,7 @@ static int by_rate(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-/* The median, so that one odd run among several is left out and not the others. */
+/* Take the median gate, so that one odd run among several is left out instead of the others. */
 const struct report *usual_gate(const struct reports *before, const struct reports *after)
 {
 	const struct reports *sets[] = { before, after };

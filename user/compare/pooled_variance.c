@@ -10,9 +10,12 @@
 #include "base/memory.h"
 #include "compare/rows.h"
 
-/* Exact counts have no variance, and it needs a logarithm. No clock resolves this little. */
+/* A floor for variances, since exact counts have none and 0 has no logarithm. */
 #define LEAST_VARIANCE	1e-12
-/* Normal noise puts a row this many times above the others' deviation once in 400 at most. */
+/*
+ * A row whose deviation is this many times the pooled one keeps its own variance. Normal noise does
+ * that to one row in 400 at most.
+ */
 #define OUTLIER_SIGMAS	3
 /* A quarter of a normal distribution lies within this many deviations of its centre. */
 #define QUARTER_SIGMAS	0.3186
@@ -39,7 +42,7 @@ static double log_variance(double freedom)
  * Fit the prior by the method of moments, on the logarithms of the variances. The more that they
  * scatter beyond their sampling error, the fewer degrees of freedom the prior gets.
  */
-struct variance pool_prior(const struct variance *variances, size_t nr)
+struct variance variance_prior(const struct variance *variances, size_t nr)
 {
 	double *logs = mem_alloc(nr, sizeof(*logs)), chance = 0, total = 0, excess, most;
 	struct variance prior = {};
@@ -70,7 +73,7 @@ struct variance pool_prior(const struct variance *variances, size_t nr)
 	return prior;
 }
 
-struct variance pool_moderate(struct variance own, struct variance prior)
+struct variance variance_moderate(struct variance own, struct variance prior)
 {
 	double freedom = own.freedom + prior.freedom;
 	double value = (own.value * own.freedom + prior.value * prior.freedom) / freedom;
@@ -96,7 +99,7 @@ static double quarter_scale(const double *shifts, size_t nr, double centre)
  * Like the median absolute deviation, but from the lower quartile, so that it holds even if up to
  * three quarters of the rows really changed. Unchanged rows lie around zero or around the median.
  */
-double pool_scatter(double *shifts, size_t nr)
+double unchanged_scatter(double *shifts, size_t nr)
 {
 	double centre = stats_median(shifts, nr);
 

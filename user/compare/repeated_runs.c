@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The error of each change, from how far boots of the same build lie apart. */
+/* Estimate the error of each change from how far boots of the same build lie apart. */
 #include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
 #include "compare/boot_model.h"
 
-/* A quarter of the table's risk of a false verdict, as for each of the tests in verdict.c. */
+/* The risk that a mode passes for a change: a quarter of the 1 in 100 that a table is allowed. */
 #define MODE_RISK	0.0025
 
-/* Take out of each row's residuals what a boot did to them all, and return the variance of that. */
+/* Subtract from the residuals what each boot did to all rows alike, and return its variance. */
 static struct variance take_common(struct fit *fits, size_t nr, size_t nr_files)
 {
 	struct { double *at, effect; size_t nr; } *files = mem_alloc(nr_files, sizeof(*files));
@@ -79,10 +79,10 @@ static void measure_family(struct fit *fits, size_t nr, const struct rows *rows)
 		fit_set_variance(&fits[i]);
 		variances[i] = fits[i].boots;
 	}
-	prior = pool_prior(variances, nr);
+	prior = variance_prior(variances, nr);
 
 	for_each_in(fit, fits, nr) {
-		struct variance own = pool_moderate(fit->boots, prior);
+		struct variance own = variance_moderate(fit->boots, prior);
 		struct difference *difference = &fit->row->difference;
 
 		/* A few boots may agree by chance, so the replicas' error is a lower bound. */
@@ -98,7 +98,7 @@ static void measure_family(struct fit *fits, size_t nr, const struct rows *rows)
 		 * degrees of freedom, a t interval would make two files pass less often than one.
 		 */
 		difference->resolution = hypot(difference->own.error, difference->common.error);
-		fit->row->has_boots = true;
+		fit->row->has_boot_error = true;
 		if (!own.freedom)
 			fit->row->change.reason = fit->row->noisy ?: "too few quiet boots";
 	}
@@ -118,7 +118,7 @@ static int by_family(const void *a, const void *b)
 	       strcmp(p->variant, q->variant);
 }
 
-void measure_families(struct fit *fits, size_t nr, struct rows *rows)
+void repeated_runs_set_errors(struct fit *fits, size_t nr, struct rows *rows)
 {
 	size_t first, end;
 
@@ -127,6 +127,6 @@ void measure_families(struct fit *fits, size_t nr, struct rows *rows)
 		for (end = first; end < nr && !by_family(&fits[first], &fits[end]); end++)
 			;
 		measure_family(&fits[first], end - first, rows);
-		rows->chances.common++;
+		rows->nr_tests.common++;
 	}
 }

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The error of each change, where no build was booted often enough to show it. */
+/* Estimate the error of each change when there are too few files to show how boots differ. */
 #include <float.h>
 #include <math.h>
 #include "base/memory.h"
 #include "compare/boot_model.h"
 
-/* The scatter rests on a quarter of the rows, and needs five. */
+/* The scatter is estimated from a quarter of the rows, and that quarter should be five or more. */
 #define ENOUGH_ROWS	20
-/* If even the quarter of the rows that moved least scatters by more, all of them changed. */
+/* The scatter is capped, since a larger one more likely means that every row really changed. */
 #define MOST_SCATTER	0.02
 /* A run counts as quiet if nine results in ten are. */
 #define DISTURBED_SHARE	0.1
@@ -30,7 +30,7 @@ static double find_scatter(const struct fit *fits, size_t nr_fits)
 	}
 	if (nr >= ENOUGH_ROWS) {
 		own = stats_median(errors, nr);
-		scatter = sqrt(fmax(pow(pool_scatter(shifts, nr), 2) - own * own, 0));
+		scatter = sqrt(fmax(pow(unchanged_scatter(shifts, nr), 2) - own * own, 0));
 	}
 	mem_free(shifts);
 	mem_free(errors);
@@ -38,8 +38,8 @@ static double find_scatter(const struct fit *fits, size_t nr_fits)
 }
 
 /*
- * Unrelated code only changes which placement has which level. So what is left when both
- * sides' levels are put in order is noise, or else a change that depends on the placement.
+ * Unrelated code only shuffles which placement has which level. So both sides' levels are sorted
+ * and subtracted. What is left is noise, or a change that depends on the placement.
  */
 static struct estimate unlike_placements(struct fit *fit)
 {
@@ -89,7 +89,7 @@ static double replica_spread(const struct fit *fit)
 }
 
 /* The variance between boots cannot be estimated, so the scatter of unchanged rows replaces it. */
-double measure_single_boots(struct fit *fits, size_t nr)
+double single_run_set_errors(struct fit *fits, size_t nr)
 {
 	struct variance *variances = mem_alloc(nr, sizeof(*variances)), prior;
 	struct estimate scatter = { 0, find_scatter(fits, nr), MAX_FREEDOM };
@@ -97,7 +97,7 @@ double measure_single_boots(struct fit *fits, size_t nr)
 	for_each_in(fit, fits, nr)
 		if (!fit->row->noisy)
 			variances[fit - fits] = replica_variance(fit);
-	prior = pool_prior(variances, nr);
+	prior = variance_prior(variances, nr);
 	mem_free(variances);
 
 	mark_disturbed(fits, nr, "kernel");
@@ -107,7 +107,7 @@ double measure_single_boots(struct fit *fits, size_t nr)
 		struct variance own = replica_variance(fit);
 
 		if (own.freedom && !fit->row->noisy)
-			own = pool_moderate(own, prior);
+			own = variance_moderate(own, prior);
 		fit_set_variance(fit);
 		difference->own.error = sqrt(fmax(own.value, fit->boots.value * fit_weight(fit)));
 		difference->own.freedom = own.freedom;

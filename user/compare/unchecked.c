@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a comparison did not check, and so must not pass. */
+/* List what a comparison did not check, since a pass must not rest on missing results. */
 #include "base/memory.h"
+#include "base/strings.h"
 #include "compare/rows.h"
 #include "input/parse.h"
 
@@ -11,7 +12,7 @@ static bool left_out(const struct report *report, const struct entry *baseline)
 
 	if (*suites && strcmp(suites, "all") && name_index(suites, baseline->result->suite) < 0)
 		return true;
-	/* A run that asked for what its baseline asked for has no excuse. */
+	/* A narrower request explains a missing row only if the baseline's request was another. */
 	return *less && strcmp(less, "false") &&
 	       strcmp(less, fields_text(&baseline->report->run, "asked_for_less"));
 }
@@ -24,7 +25,7 @@ bool was_asked_for(const struct entry *baseline, const struct reports *after)
 	return false;
 }
 
-/* The reason that over half of the inconclusive rows have, if one does: Boyer and Moore's vote. */
+/* The reason of most inconclusive rows, if there is a majority: the Boyer-Moore majority vote. */
 static const char *main_reason(const struct comparison *comparison, const char *side)
 {
 	const char *reason = NULL;
@@ -67,23 +68,19 @@ static void check_side(const char *side, struct comparison *comparison)
 					   main_reason(comparison, side)));
 }
 
-static const char *results(size_t nr)
-{
-	return mem_printf("%zu result%s", nr, nr == 1 ? "" : "s");
-}
-
 static void check_lost(struct comparison *comparison)
 {
 	const struct result_list *lost = &comparison->lost;
 
 	if (lost->nr)
 		fields_add_text(&comparison->unjudged, "rows",
-				mem_printf("the run lacks %s, such as %s (%s)", results(lost->nr),
+				mem_printf("the run lacks %s, such as %s (%s)",
+					   counted(lost->nr, "result"),
 					   result_title(lost->at[0]), lost->at[0]->reason));
 	else if (comparison->only_before.nr && !comparison->failed.nr)
 		fields_add_text(&comparison->caveats, "asked_for_less",
 				mem_printf("The run asked for less: %s went unchecked.",
-					   results(comparison->only_before.nr)));
+					   counted(comparison->only_before.nr, "result")));
 }
 
 static void check_suspects(struct comparison *comparison)
@@ -99,7 +96,7 @@ static void check_suspects(struct comparison *comparison)
 	}
 	if (nr)
 		fields_add_text(&comparison->unjudged, "suspects",
-				mem_printf("%s may be slower (%s)", results(nr), reason));
+				mem_printf("%s may be slower (%s)", counted(nr, "result"), reason));
 }
 
 static void check_whole(const struct reports *reports, const char *name, struct fields *unjudged)
@@ -112,7 +109,7 @@ static void check_whole(const struct reports *reports, const char *name, struct 
 	}
 }
 
-void find_shortfalls(struct comparison *comparison)
+void list_unchecked(struct comparison *comparison)
 {
 	struct fields *unjudged = &comparison->unjudged;
 

@@ -2,15 +2,14 @@
 /* Search each row of a history for changes, and gather the rows that changed together. */
 #include <math.h>
 #include <stdlib.h>
+#include "base/strings.h"
 #include "compare/compare.h"
 #include "history/change_points.h"
 #include "history/findings.h"
 #include "input/parse.h"
 
-/* The chance of any finding in a history with no change: half of the 1 in 100 that is promised. */
+/* The chance of a false finding in a whole history. It is half of the 1 in 100 that is promised. */
 #define HISTORY_RISK	0.005
-/* A shared core costs up to 2x, so noisy runs can only show more. compare has the same limit. */
-#define BEYOND_NOISE	2.5
 /* Facts of a run that explain nothing, or that differ in every run. */
 #define IDLE_FACTS	"date,seconds,user_seconds,kernel_seconds,cpu,command,suites,sides," \
 			"asked_for_less,partial,kernel_build,module_built_for,cache_size_source"
@@ -24,7 +23,7 @@ struct row_series {
 
 /* One row's change. The positions in @place are indices into the machine's runs. */
 struct row_change {
-	struct changepoint place;
+	struct change_point place;
 	struct history_change change;
 };
 
@@ -91,9 +90,12 @@ static double log_ghz(const struct row_series *series, size_t first, int directi
 	return sum / nr;
 }
 
-/* Part of the time of a row that waits for memory follows the clock, and may have moved with it. */
+/*
+ * Whether a new clock rate explains the change. A row that waits for memory is not scaled to one
+ * clock rate, although part of its time follows the clock.
+ */
 static bool clock_explains(const struct history_row *row, const struct row_series *series,
-			   const struct changepoint *found, double threshold)
+			   const struct change_point *found, double threshold)
 {
 	double faster = log_ghz(series, found->end, 1) - log_ghz(series, found->last_good, -1);
 
@@ -102,7 +104,7 @@ static bool clock_explains(const struct history_row *row, const struct row_serie
 }
 
 static struct row_change make_change(const struct history_row *row,
-				     const struct row_series *series, struct changepoint found)
+				     const struct row_series *series, struct change_point found)
 {
 	size_t *positions[] = {
 		&found.last_good, &found.first_bad, &found.end, &found.surely_good,
@@ -125,8 +127,8 @@ static struct row_change make_change(const struct history_row *row,
 static void search_quiet_runs(struct history_row *row, struct machine_search *search)
 {
 	struct row_series series = make_series(row, POINT_QUIET);
-	struct changepoints found = changepoints_find(series.values, series.nr, &search->survey,
-						      search->risk, search->threshold);
+	struct change_points found = change_points_find(series.values, series.nr, &search->survey,
+							search->risk, search->threshold);
 	size_t at = 0;
 
 	for_each_in(point, row->points, row->nr_points) {
@@ -137,16 +139,16 @@ static void search_quiet_runs(struct history_row *row, struct machine_search *se
 		if (!clock_explains(row, &series, change, search->threshold))
 			*mem_push(search->found.at, search->found.nr) =
 				make_change(row, &series, *change);
-	changepoints_free(&found);
+	change_points_free(&found);
 	free_series(&series);
 }
 
-/* Whether one of the changes from the @first on is @change, with at least half of its size. */
+/* Whether a change from index @first on has the place of @change, and over half of its size. */
 static bool is_known(const struct row_changes *known, size_t first,
-		     const struct changepoint *change)
+		     const struct change_point *change)
 {
 	for (; first < known->nr; first++) {
-		const struct changepoint *old = &known->at[first].place;
+		const struct change_point *old = &known->at[first].place;
 
 		if (old->size / change->size > 0.5 && old->surely_good < change->surely_bad &&
 		    change->surely_good < old->surely_bad)
@@ -170,16 +172,19 @@ static bool noisy_runs_differ(const struct row_series *series, double distance)
 	return noisy && most - least >= distance;
 }
 
-/* Search again with the noisy runs, for gross changes. The row's others are those from @first. */
+/*
+ * Search again with the noisy runs, for gross changes only. The changes that this row's quiet runs
+ * showed begin at index @first.
+ */
 static void search_noisy_runs(struct history_row *row, struct machine_search *search, size_t first)
 {
 	double threshold = fmax(search->threshold, log(BEYOND_NOISE));
 	struct row_series series = make_series(row, POINT_NOISY);
-	struct changepoints found = {};
+	struct change_points found = {};
 
 	if (series.nr >= MIN_RUNS && noisy_runs_differ(&series, threshold))
-		found = changepoints_find(series.values, series.nr, &search->survey, search->risk,
-					  threshold);
+		found = change_points_find(series.values, series.nr, &search->survey, search->risk,
+					   threshold);
 	for_each_in(change, found.at, found.nr) {
 		struct row_change new = make_change(row, &series, *change);
 
@@ -187,7 +192,7 @@ static void search_noisy_runs(struct history_row *row, struct machine_search *se
 		if (!is_known(&search->found, first, &new.place))
 			*mem_push(search->found.at, search->found.nr) = new;
 	}
-	changepoints_free(&found);
+	change_points_free(&found);
 	free_series(&series);
 }
 
@@ -207,7 +212,7 @@ static void survey_rows(struct history_machine *machine, struct noise_survey *su
 	}
 }
 
-/* Whether the newest run is slow in @row, which one run is too few to call a change. */
+/* Whether the newest run is slow in @row. One run is too few for a change, but worth a remark. */
 static bool ends_slow(const struct history_machine *machine, const struct history_row *row,
 		      double threshold)
 {
@@ -243,17 +248,18 @@ static int clearest_first(const void *a, const void *b)
 	       (x->change.row > y->change.row) - (x->change.row < y->change.row);
 }
 
-static bool may_lie_at(const struct changepoint *change, const struct changepoint *other)
+static bool may_lie_at(const struct change_point *change, const struct change_point *other)
 {
 	return change->surely_good < other->end && change->surely_bad >= other->end;
 }
 
 /* @leader is the clearer of the two. */
-static bool moved_together(const struct changepoint *leader, const struct changepoint *change)
+static bool moved_together(const struct change_point *leader, const struct change_point *change)
 {
 	double shared = fmin(leader->end, change->end) - fmax(leader->last_good, change->last_good);
 
-	if (leader->size * change->size < 0 || (leader->drift != change->drift && !change->either))
+	if (leader->size * change->size < 0 ||
+	    (leader->drift != change->drift && !change->shape_unclear))
 		return false;
 	if (!leader->drift)
 		return may_lie_at(change, leader) || (!change->drift && may_lie_at(leader, change));
@@ -270,8 +276,8 @@ static int largest_first(const void *a, const void *b)
 
 static int earliest_first(const void *a, const void *b)
 {
-	const struct changepoint *x = &((const struct row_change *)a)->place;
-	const struct changepoint *y = &((const struct row_change *)b)->place;
+	const struct change_point *x = &((const struct row_change *)a)->place;
+	const struct change_point *y = &((const struct row_change *)b)->place;
 
 	return (x->end > y->end) - (x->end < y->end) ?:
 	       (x->last_good < y->last_good) - (x->last_good > y->last_good);
@@ -281,7 +287,7 @@ static int earliest_first(const void *a, const void *b)
 static struct history_finding make_finding(const struct history_machine *machine,
 					   struct row_changes *group)
 {
-	struct changepoint leader = group->at->place, place;
+	struct change_point leader = group->at->place, place;
 	struct history_finding finding = { .machine = machine };
 
 	qsort(group->at, group->nr, sizeof(*group->at), earliest_first);
@@ -340,24 +346,20 @@ static void find_coincidences(struct history_finding *finding)
 	const struct history_run *after = &finding->machine->runs[finding->surely_bad];
 
 	for_each_field(old, &before->facts) {
-		char *name, *c;
-
 		/* A fraction is a measurement, which differs a little every time. */
 		if (name_index(IDLE_FACTS, old->name) >= 0 || old->number != floor(old->number) ||
 		    !fact_differs(before, after, old->name) ||
 		    changes_often(finding->machine, old->name))
 			continue;
-		name = mem_copy(old->name);
-		for (c = name; (c = strchr(c, '_'));)
-			*c = ' ';
 		fields_add_text(&finding->coincides, old->name,
-				mem_printf("%s: %s -> %s", name, old->text,
-					   fields_text(&after->facts, old->name)));
+				mem_printf("%s: %s -> %s", string_replace(old->name, '_', ' '),
+					   old->text, fields_text(&after->facts, old->name)));
 	}
 	finding->doubtful = crosses_gates(finding) &&
 			    fabs(log(finding->changes->ratio)) < log(BEYOND_NOISE);
 }
 
+/* Group the changes of rows that moved together, and make a finding of each group. */
 static void gather(struct history *history, const struct history_machine *machine,
 		   struct row_changes *changes)
 {

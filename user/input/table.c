@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A list of sizes, or a table of size and count, as people and their programs save them. */
+/*
+ * Read a list of sizes, or a table of sizes and counts, as people and their programs save them. A
+ * wrong guess would silently time the wrong sizes, so a table that can be read in two ways is
+ * refused with a message that says how to settle it.
+ */
 #include <ctype.h>
 #include "base/message.h"
 #include "input/mix.h"
@@ -9,27 +13,27 @@
 #define NAME_COLUMNS	"name the columns in a header line, such as size,count"
 /* A line of more fields is a list, and no header. */
 #define MAX_COLUMNS	256
-/* Of titles, comments and headers. */
+/* The most lines of titles, comments and headers that may stand above the first row. */
 #define MAX_TOP_LINES	10000
 
-struct table {
+struct size_table {
 	struct mix *mix;
 	/* The last line of words above the rows, and the last comment that names columns. */
 	char *heading, *comment;
-	/* The line of a heading that follows the header of a list, and so is a bad row. */
+	/* If a line of words follows the header of a list, it is a bad row. This is its number. */
 	size_t bad_line;
-	/* The header's columns, and those that matter or -1. With no size column, none is known. */
+	/* How many columns the header has, and the index of the size and the count, or -1. */
 	int columns, size, count;
-	/* The same with the unnamed ones at its end, and one that holds words or -1. */
+	/* @columns with the unnamed ones at the end, and the index of a column of words or -1. */
 	int all_columns, words;
 	/* The rows start with a label that the header has no name for. */
 	bool labelled;
-	/* The header has one column, and a comma or a space in a row parts thousands. */
+	/* The header has one column, so a comma or a space in a row separates thousands. */
 	bool whole_lines;
 	u64 unit;
 	/* The fields of the first row, and how many rows there have been. */
 	size_t width, rows;
-	struct shape shape;
+	struct rows_shape shape;
 };
 
 static bool is_error_cell(const char *line)
@@ -40,21 +44,21 @@ static bool is_error_cell(const char *line)
 	       name_index(ERROR_CELLS, word) >= 0;
 }
 
-static int add(struct table *table, const char *size_text, const char *count_text)
+static int add(struct size_table *table, const char *size_text, const char *count_text)
 {
 	u64 size, count = 1;
 	int err = field_number(size_text, &size);
 
 	if (!err && count_text)
 		err = field_number(count_text, &count);
-	/* A size's own unit comes before the header's. */
+	/* A unit on the size itself overrides the one in the header. */
 	if (!err && !strpbrk(size_text, "kKmMgG"))
 		size = min_t(u64, size, U32_MAX) * table->unit;
 	return err ?: mix_add(table->mix, size, size, count);
 }
 
-/* Before any data: words, and no field that is a number. "12x" is a bad row. */
-static bool is_heading(const struct row *row)
+/* A heading has words and no field that is a number. "12x" is not a word, but a bad row. */
+static bool is_heading(const struct text_row *row)
 {
 	bool words = false, numbers = false;
 	u64 value;
@@ -70,7 +74,10 @@ static bool is_heading(const struct row *row)
 				      (row->nr > 2 || !isdigit((u8)*row->at[0]))));
 }
 
-static bool names_both(const char *line, bool gaps, struct row *header)
+/*
+ * Split @line into @header. Returns whether it names both a size and a count, or one of them twice.
+ */
+static bool names_both(const char *line, bool gaps, struct text_row *header)
 {
 	int size, count;
 
@@ -81,7 +88,8 @@ static bool names_both(const char *line, bool gaps, struct row *header)
 }
 
 /* Of two columns, naming one is enough, unless the other is named as something else. */
-static int infer_other(struct table *table, const struct row *header, const struct row *row)
+static int infer_other(struct size_table *table, const struct text_row *header,
+		       const struct text_row *row)
 {
 	int first = 0, other;
 
@@ -97,7 +105,7 @@ static int infer_other(struct table *table, const struct row *header, const stru
 		table->words = other;
 		return 0;
 	}
-	if (column_meaning(header->at[other]).other ||
+	if (column_role(header->at[other]).other ||
 	    name_index("index,idx,id,row", header->at[other]) >= 0)
 		return fail(-EINVAL, "is '%.40s' the %s? If so, call it that", header->at[other],
 			    table->size < 0 ? "size" : "count");
@@ -106,7 +114,7 @@ static int infer_other(struct table *table, const struct row *header, const stru
 }
 
 /* pandas and R print a label in front of each row, and no name above the labels. */
-static bool has_labels(const struct table *table, const struct row *row, const char *line)
+static bool has_labels(const struct size_table *table, const struct text_row *row, const char *line)
 {
 	if ((int)row->nr != table->columns + 1)
 		return false;
@@ -120,7 +128,8 @@ static bool has_labels(const struct table *table, const struct row *row, const c
 }
 
 /* Words with spaces between may be a title, or names that have spaces in them. */
-static bool is_prose(const struct table *table, const struct row *header, const struct row *row)
+static bool is_prose(const struct size_table *table, const struct text_row *header,
+		     const struct text_row *row)
 {
 	if (header->separator != ' ' || header->nr < 2)
 		return false;
@@ -132,25 +141,25 @@ static bool is_prose(const struct table *table, const struct row *header, const 
 }
 
 /* A comment serves only where no heading names a column. */
-static const char *choose_header(const struct table *table, const struct row *row)
+static const char *choose_header(const struct size_table *table, const struct text_row *row)
 {
 	const char *line = table->heading ?: "";
-	struct row header = {};
+	struct text_row header = {};
 
 	if (!table->comment || names_both(line, false, &header))
 		return line;
 	for_each_in(name, header.at, header.nr == row->nr ? header.nr : 0)
-		if (column_meaning(*name).size || column_meaning(*name).count)
+		if (column_role(*name).size || column_role(*name).count)
 			return line;
 	names_both(table->comment, false, &header);
 	return header.nr == row->nr || header.separator == ' ' ? table->comment : line;
 }
 
-/* Which line is the header, and how it splits, shows only beside the first @row. */
-static int read_header(struct table *table, const struct row *row)
+/* Choose the header line and find its columns. Both depend on the fields of the first @row. */
+static int read_header(struct size_table *table, const struct text_row *row)
 {
 	const char *line = choose_header(table, row);
-	struct row header = {};
+	struct text_row header = {};
 	int err;
 
 	if (!names_both(line, true, &header) || header.nr + 1 < row->nr)
@@ -182,10 +191,10 @@ static int read_header(struct table *table, const struct row *row)
 	return column_unit(header.at[table->size], &table->unit);
 }
 
-/* No header tells what two columns are. They are size and count, unless their shape objects. */
-static int settle_pairs(struct table *table)
+/* Two columns without a header are size and count, unless the rows suggest another reading. */
+static int settle_pairs(struct size_table *table)
 {
-	const struct shape *shape = &table->shape;
+	const struct rows_shape *shape = &table->shape;
 
 	if (shape->uniq) {
 		table->mix->source = "uniq -c: count, then size";
@@ -211,20 +220,20 @@ static int settle_pairs(struct table *table)
 }
 
 /* The header, if there is one, does not say what each field of a row is. */
-static bool is_bare(const struct table *table)
+static bool is_bare(const struct size_table *table)
 {
 	return table->size < 0 || (table->columns == 1 && !table->labelled);
 }
 
 /* Without the empty columns in front. */
-static struct row unindented(struct row row)
+static struct text_row unindented(struct text_row row)
 {
 	for (; !**row.at; row.at++)
 		row.nr--;
 	return row;
 }
 
-static int read_bare_row(struct table *table, struct row row)
+static int read_bare_row(struct size_table *table, struct text_row row)
 {
 	int err = 0;
 
@@ -245,7 +254,7 @@ static int read_bare_row(struct table *table, struct row row)
 	return add(table, row.at[table->shape.uniq], row.at[!table->shape.uniq]);
 }
 
-static int read_row(struct table *table, struct row row)
+static int read_row(struct size_table *table, struct text_row row)
 {
 	const char *unit;
 	char sized[64];
@@ -276,20 +285,20 @@ static int read_row(struct table *table, struct row row)
 
 static bool heads_a_list(const char *line)
 {
-	return line && !strpbrk(trim(mem_copy(line)), ",;|\t ") && column_meaning(line).size;
+	return line && !strpbrk(trim(mem_copy(line)), ",;|\t ") && column_role(line).size;
 }
 
 /* A title may say "in KiB", and a comment may be the header. */
-static void keep_heading(struct table *table, char *line, bool comment)
+static void keep_heading(struct size_table *table, char *line, bool comment)
 {
 	const char *in = strstr(line, " in ");
-	struct row header = {};
+	struct text_row header = {};
 
 	if (in && field_is_unit(in + strlen(" in ")))
-		table->unit = column_meaning(in).unit ?: 1;
+		table->unit = column_role(in).unit ?: 1;
 	if (!comment) {
 		*strchrnul(line, '#') = '\0';
-		table->bad_line = heads_a_list(table->heading) && !column_meaning(line).size ?
+		table->bad_line = heads_a_list(table->heading) && !column_role(line).size ?
 				  table->mix->line + 1 : 0;
 		table->heading = line;
 		return;
@@ -300,9 +309,9 @@ static void keep_heading(struct table *table, char *line, bool comment)
 }
 
 /* Read what stands above the rows, and leave *@text at the first of them. */
-static int read_top(struct table *table, char **text)
+static int read_top(struct size_table *table, char **text)
 {
-	struct row row = {};
+	struct text_row row = {};
 	int err;
 
 	for (;;) {
@@ -343,8 +352,8 @@ static int read_top(struct table *table, char **text)
 
 int read_table(char *text, struct mix *mix)
 {
-	struct table table = { .mix = mix, .size = -1, .count = -1, .words = -1, .unit = 1 };
-	struct row row = {};
+	struct size_table table = { .mix = mix, .size = -1, .count = -1, .words = -1, .unit = 1 };
+	struct text_row row = {};
 	int err = read_top(&table, &text);
 
 	while (text && !err) {

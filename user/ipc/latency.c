@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Round trips have a loop of their own and not the schedule's. The engine times
- * batches of operations in one task, between probes of one core. A round trip
- * is timed singly, for its 99th percentile, has its events counted in two tasks,
- * and sleeps, so that probes beside it would say nothing: it is ungated.
+ * Time round trips between two tasks. They do not go through run/schedule.c, whose engine times
+ * batches of operations in one task, between probes of one core. A round trip is timed singly, to
+ * get its 99th percentile, and its events are counted in two tasks. It also sleeps, so probes
+ * around it would prove nothing, and it is not gated.
  */
 #include <math.h>
 #include "base/interrupt.h"
@@ -13,12 +13,16 @@
 #include "machine/task_counters.h"
 #include "result/stats.h"
 
+/* Each replica has a new peer, since where the two tasks land affects all of its trips. */
 #define NR_REPLICAS	10
+/* Untimed trips come first, so that the new peer has faulted in its pages. */
 #define WARM_TRIPS	50
+/* A replica ends after this many trips, which fit on the stack, or after REPLICA_NS. */
 #define MOST_TRIPS	4000
-/* However slow a trip is: 100 over all replicas give a 99th percentile. */
+/* A replica takes at least this many trips, so that all of them give a 99th percentile. */
 #define LEAST_TRIPS	10
 #define REPLICA_NS	12000000
+/* The file keeps the medians of this many parts of a replica, instead of every trip. */
 #define SAMPLES_A_REPLICA 5
 
 struct latency_case {
@@ -47,7 +51,7 @@ void latency_add(struct latency_plan *plan, const struct transport *transport, s
 	fields_add_number(&each->result.params, "cpus", peer == plan->cpu ? 1 : 2);
 }
 
-/* One reading of the clock a trip. @ns has room for MOST_TRIPS. */
+/* Time each trip with a single reading of the clock. @ns has room for MOST_TRIPS. */
 static int take_trips(struct pingpong *link, double *ns, size_t *nr)
 {
 	u64 start = kb_side_ns(), last = start, now;
@@ -83,12 +87,12 @@ static int time_replica(struct latency_case *each, struct pingpong *link,
 	return 0;
 }
 
-static void add_counter(struct latency_plan *plan, struct result *result, struct tally *tally,
-			size_t index, const char *end, size_t trips)
+static void add_counter(struct latency_plan *plan, struct result *result,
+			struct task_counters *counters, size_t index, const char *end, size_t trips)
 {
 	struct counter *counter = mem_push(result->counters, result->nr_counters);
 	struct reading reading;
-	int err = tally_read(tally, index, &reading);
+	int err = task_counters_read(counters, index, &reading);
 
 	counter->name = mem_printf("%s:%s", end, plan->events->at[index].name);
 	if (err) {
@@ -100,11 +104,11 @@ static void add_counter(struct latency_plan *plan, struct result *result, struct
 	counter->running = fmin((double)reading.running / reading.enabled, 1);
 }
 
-/* A pass for each ratio, so that none has to share the PMU. */
+/* Count in one pass for each event or ratio, so that the PMU is never multiplexed. */
 static int count(struct latency_plan *plan, struct latency_case *each, struct pingpong *link)
 {
-	struct tally ping = { .events = plan->events, .with_kernel = plan->with_kernel },
-		     pong = ping;
+	struct task_counters ping = { .events = plan->events, .with_kernel = plan->with_kernel },
+			     pong = ping;
 	size_t first, end, i, nr = 1;
 	double ns[MOST_TRIPS];
 	int err = 0;
@@ -112,8 +116,8 @@ static int count(struct latency_plan *plan, struct latency_case *each, struct pi
 	for (first = 0; first < plan->events->nr && !err; first = end) {
 		end = first + 1 +
 		      (first + 1 < plan->events->nr && plan->events->at[first + 1].follows);
-		tally_open(&ping, 0, first, end);
-		tally_open(&pong, link->peer, first, end);
+		task_counters_open(&ping, 0, first, end);
+		task_counters_open(&pong, link->peer, first, end);
 		if (!ping.errs[first] || !ping.errs[end - 1])
 			err = take_trips(link, ns, &nr);
 		for (i = first; i < end; i++)

@@ -5,9 +5,9 @@
 
 #include "report/suite_results.h"
 
-/* One result in its place. */
-struct entry {
-	const struct sheet *sheet;
+/* A result, with the cell and the suite that it belongs to. */
+struct result_ref {
+	const struct suite_results *results;
 	const struct cell *cell;
 	const struct result *result;
 };
@@ -15,10 +15,10 @@ struct entry {
 struct metric {
 	const char *title;
 	/* NULL if the result has none. A text ends in a mark or a space. */
-	const char *(*text)(const struct metric *metric, const struct entry *entry);
+	const char *(*text)(const struct metric *metric, const struct result_ref *ref);
 	/* A short table leaves it out if there is no room. */
 	bool is_optional;
-	/* A pivot, which has room for little more than the time, still shows it. */
+	/* It is shown even in a pivot table, which has room for little more than the time. */
 	bool is_headline;
 	/* It was counted, and is not derived. */
 	bool is_count;
@@ -33,16 +33,16 @@ struct metrics {
 enum mark {
 	MARK_WINNER = '*',
 	MARK_NOISY = '~',
-	MARK_DOUBT = '?',
+	MARK_UNSTEADY = '?',
 	MARK_EMPTY = '!',
 	MARK_SCALED = 's',
 };
 
-/* Those that some result of @sheet has. The time is the first. */
-struct metrics metrics_of(const struct sheet *sheet);
-/* NULL if @entry has no result, or the result has no such figure. */
-const char *metric_text(const struct metric *metric, const struct entry *entry);
-/* The mark that weakens @result's time, or a space. */
+/* The metrics that some result of the suite has. The time is the first. */
+struct metrics metrics_of(const struct suite_results *results);
+/* NULL if @ref has no result, or the result has no such figure. */
+const char *metric_text(const struct metric *metric, const struct result_ref *ref);
+/* The mark that warns about @result's time, or a space. */
 char metric_mark(const struct result *result);
 /* What @mark means, or NULL if it is none. */
 const char *metric_explain(char mark);

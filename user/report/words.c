@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Format numbers, lists and paragraphs for people to read. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -61,7 +62,7 @@ const char *text_size(double value)
 	return mem_printf("%.16g%s", value, units[unit]);
 }
 
-/* People know 2048 bits by that name, but not 16777216 bytes. */
+/* Small numbers read best in full, such as 2048. Larger ones get a unit, such as 16M. */
 const char *text_param(const struct field *field)
 {
 	if (!field)
@@ -100,7 +101,6 @@ const char *text_paint(FILE *out, enum paint paint, const char *text)
 	/* The parameters of ECMA-48's "select graphic rendition". */
 	static const int codes[] = {
 		[PAINT_BOLD] = 1,
-		[PAINT_DIM] = 2,
 		[PAINT_RED] = 31,
 		[PAINT_GREEN] = 32,
 		[PAINT_YELLOW] = 33,

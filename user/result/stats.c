@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Estimate a result's time and its confidence interval. The time is the 20% trimmed mean of the
+ * logarithms of the replicas' medians, so that a few disturbed replicas do not move it. Its
+ * standard error is from K. K. Yuen, "The two-sample trimmed t for unequal population variances",
+ * Biometrika 61 (1974), and the interval is Student's.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include "base/memory.h"
 #include "result/stats.h"
 
-/* The interval of a single replica, which has no variance. A shared core can halve the speed. */
+/* One replica gives no variance, so its interval is a factor of 2: what a shared core can cost. */
 #define BLIND_FACTOR	2
 /*
  * The narrowest interval. All replicas share one boot and one calibration of the clock, so their
@@ -42,6 +48,15 @@ double stats_median(double *values, size_t nr)
 	return stats_quantile(values, nr, 0.5);
 }
 
+double stats_median_const(const double *values, size_t nr)
+{
+	double *copy = mem_resize(NULL, nr, sizeof(*copy));
+	double median = stats_median(memcpy(copy, values, nr * sizeof(*copy)), nr);
+
+	mem_free(copy);
+	return median;
+}
+
 struct estimate stats_mean(double *values, size_t nr, size_t cut)
 {
 	size_t kept = nr - 2 * cut, i;
@@ -65,7 +80,7 @@ struct estimate stats_trimmed(double *values, size_t nr)
 	return stats_mean(values, nr, nr / 5);
 }
 
-/* The degrees of freedom are Welch and Satterthwaite's. */
+/* The degrees of freedom come from the Welch-Satterthwaite equation. */
 struct estimate stats_sum(struct estimate a, struct estimate b)
 {
 	struct estimate sum = { a.centre + b.centre, hypot(a.error, b.error), 0 };
@@ -135,7 +150,10 @@ size_t stats_medians(const struct stratified *values, size_t nr, struct stratifi
 	return strata.nr;
 }
 
-/* The variance within strata is from successive differences, which a slow drift hardly moves. */
+/*
+ * This is the stratified mean. The variance within strata is estimated from successive differences,
+ * since a slow drift hardly moves those.
+ */
 struct estimate stats_strata(const struct stratified *values, size_t nr)
 {
 	struct strata strata = split(values, nr);
@@ -168,6 +186,7 @@ double stats_t_tail(double t, double freedom)
 	return fmax(0, (1 - (n % 2 ? (theta + sum) / M_PI_2 : sum)) / 2);
 }
 
+/* Invert stats_t_tail() by bisection. */
 double stats_t(double tail, double freedom)
 {
 	static struct known { double tail, t; } cache[MAX_FREEDOM + 1][CACHED_TAILS];
@@ -186,11 +205,7 @@ double stats_t(double tail, double freedom)
 
 double stats_replica(const struct replica *replica)
 {
-	double *copy = mem_resize(NULL, replica->nr, sizeof(*copy)), median;
-
-	median = stats_median(memcpy(copy, replica->ns, replica->nr * sizeof(*copy)), replica->nr);
-	mem_free(copy);
-	return log(median);
+	return log(stats_median_const(replica->ns, replica->nr));
 }
 
 struct stratified *stats_replicas(const struct result *result)
@@ -226,7 +241,7 @@ struct estimate stats_result(const struct result *result)
 	return estimate;
 }
 
-/* In logarithms, so that an interval is a ratio and never reaches zero. */
+/* The interval is computed in logarithms, so that it is a ratio and never reaches zero. */
 void stats_summarise(struct result *result)
 {
 	struct estimate estimate = stats_result(result);
@@ -237,4 +252,18 @@ void stats_summarise(struct result *result)
 	result->ns = exp(estimate.centre);
 	result->ns_low = exp(estimate.centre - width);
 	result->ns_high = exp(estimate.centre + width);
+}
+
+double stats_typical_ghz(const struct report *reports, size_t nr_reports)
+{
+	double *rates = NULL, median;
+	size_t nr = 0;
+
+	for_each_in(report, reports, nr_reports)
+		for_each_result(result, report)
+			if (result->ghz > 0 && result->quality != QUALITY_EMULATED)
+				*mem_push(rates, nr) = result->ghz;
+	median = nr ? stats_median(rates, nr) : 0;
+	mem_free(rates);
+	return median;
 }

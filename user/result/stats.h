@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Statistics, with no I/O. Whatever takes an array of numbers sorts it. */
+/*
+ * Robust means, their errors and Student's t. A function that takes an array of doubles sorts it.
+ */
 #ifndef KBENCH_RESULT_STATS_H
 #define KBENCH_RESULT_STATS_H
 
@@ -28,9 +30,11 @@ void stats_sort(double *values, size_t nr);
 /* By linear interpolation between the two nearest values. */
 double stats_quantile(double *values, size_t nr, double share);
 double stats_median(double *values, size_t nr);
+/* The same, but it leaves @values in their order. */
+double stats_median_const(const double *values, size_t nr);
 /* The mean of all but the @cut least and the @cut greatest, with Yuen's (1974) standard error. */
 struct estimate stats_mean(double *values, size_t nr, size_t cut);
-/* The same, less a fifth at each end. */
+/* The same, with a fifth cut off at each end. */
 struct estimate stats_trimmed(double *values, size_t nr);
 /* The sum of two independent estimates. */
 struct estimate stats_sum(struct estimate a, struct estimate b);
@@ -52,5 +56,7 @@ struct stratified *stats_replicas(const struct result *result);
 struct estimate stats_result(const struct result *result);
 /* Set @result's time and its interval from that. */
 void stats_summarise(struct result *result);
+/* The median clock rate of all results in @reports, or 0 if none has one. */
+double stats_typical_ghz(const struct report *reports, size_t nr_reports);
 
 #endif /* KBENCH_RESULT_STATS_H */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A slow step is either the variant's own work or an interruption. The first recurs by the
- * count of calls, and the second by time, so it strikes the idle control loop just as often.
- * Spikes are taken in classes by size, from the largest down, until one class proves to be the
- * variant's or too little is left to matter.
+ * Decide whether the slow steps in a trace are the variant's own deferred work or interruptions.
+ * Its own work recurs after a number of calls. Interruptions recur with time, so they strike the
+ * idle control loop just as often.
+ *
+ * A run of slow steps is a spike. Spikes are examined in classes by size, from the largest down,
+ * until one class proves to be the variant's or too little time is left to matter.
  */
 #include <math.h>
 #include "base/memory.h"
@@ -22,24 +24,27 @@
 #define AFTERMATH_NS	250e3
 /* Bursts that add less than this share are left out. Timer ticks alone add up to 1%. */
 #define LEAST_SHARE	0.03
-/* A class reaches down to its typical size divided by this. */
+/* A class holds the spikes down to a third of its typical size. */
 #define CLASS_WIDTH	3
 /* Three equal gaps make a period. They may differ by this share, or by one step. */
 #define PERIODIC_SPIKES	4
 #define PERIOD_SLACK	0.02
 /* Otherwise the variant must have more spikes than the control by this many deviations. */
 #define SIGMAS		3
-/* A class is dismissed after a stretch without it: a horizon for each spike, up to this many. */
+/* A class is dismissed once it has been absent for one horizon per spike, up to this many. */
 #define MOST_HORIZONS	4
-/* A sample of this many steps or random bursts is within 3% or 18% of its share of them. */
+/*
+ * A sample aims to span this many steps, or this many random bursts. Its count of bursts is then
+ * off by about 1/32 or 1/sqrt(32).
+ */
 #define ENOUGH		32
 /* With fewer random bursts in a sample, the median of such samples is well below their mean. */
 #define FEWEST_RANDOM	8
 /* Steps that scatter by more can have a median that is over LEAST_SHARE from their mean. */
 #define MOST_SCATTER	0.2
-/* Odd, so that the median of steps with two lengths is one of them, as that of a visit is. */
+/* The steps in a block. It is odd, so that the median is a real step, as that of a visit is. */
 #define BLOCK		31
-/* A step of fewer calls shows a burst as a spike, and may be as long as a sibling's visit. */
+/* With fewer calls in a step, a burst shows as a spike, and unevenness may be a sibling's. */
 #define FEWEST_CALLS	8
 /* A quartile needs so many values. */
 #define FEWEST_BLOCKS	4
@@ -57,18 +62,9 @@ struct spikes {
 	double base, excess;
 };
 
-static double median_of(const double *values, size_t nr)
-{
-	double *copy = mem_resize(NULL, nr, sizeof(*copy));
-	double median = stats_median(memcpy(copy, values, nr * sizeof(*copy)), nr);
-
-	mem_free(copy);
-	return median;
-}
-
 static struct spikes find_spikes(const double *steps, size_t nr)
 {
-	struct spikes spikes = { .base = nr ? median_of(steps, nr) : 0 };
+	struct spikes spikes = { .base = nr ? stats_median_const(steps, nr) : 0 };
 	struct spike *spike = NULL;
 	size_t i;
 
@@ -88,7 +84,7 @@ static struct spikes find_spikes(const double *steps, size_t nr)
 	return spikes;
 }
 
-static bool follows_absence(const struct trace *trace, const struct spike *spike)
+static bool follows_absence(const struct step_trace *trace, const struct spike *spike)
 {
 	size_t back;
 
@@ -103,7 +99,7 @@ static bool follows_absence(const struct trace *trace, const struct spike *spike
  * to that, which then has the size that the same interruption has when it strikes a step.
  * Returns the excess that was taken from @own.
  */
-static double remove_aftermaths(const struct trace *trace, struct spikes *own,
+static double remove_aftermaths(const struct step_trace *trace, struct spikes *own,
 				struct spikes *control)
 {
 	size_t first = trace->nr - trace->nr_controls, next = 0, kept = 0;
@@ -127,7 +123,10 @@ static double remove_aftermaths(const struct trace *trace, struct spikes *own,
 	return removed;
 }
 
-/* The least size in the top class of those under @ceiling, or 0 if they add up to under @enough. */
+/*
+ * The smallest spike in the next class under @ceiling. The class is set by the spike at which the
+ * largest ones add up to @enough. Returns 0 if all of them add up to less.
+ */
 static double least_of_class(const struct spikes *spikes, double ceiling, double enough)
 {
 	double *sizes = NULL, least = 0;
@@ -148,10 +147,10 @@ static double least_of_class(const struct spikes *spikes, double ceiling, double
 }
 
 /* The spikes of one range of sizes. */
-struct class {
+struct spike_class {
 	size_t nr;
 	double excess;
-	/* Those since the control began: in the steps, and in an equal time of the control. */
+	/* The spikes since the control began: in the steps, and in as much time of the control. */
 	double own, control;
 	/* In steps: the longest stretch without one, and their period, or 0 if they have none. */
 	double longest_gap, period;
@@ -175,10 +174,10 @@ static double find_period(double *gaps, size_t nr)
 	return 4 * near >= 3 * nr ? sum / near : 0;
 }
 
-static struct class describe(const struct trace *trace, const struct spikes *own,
-			     const struct spikes *control, double least, double ceiling)
+static struct spike_class describe(const struct step_trace *trace, const struct spikes *own,
+				   const struct spikes *control, double least, double ceiling)
 {
-	struct class class = {};
+	struct spike_class class = {};
 	size_t last = 0, nr_gaps = 0;
 	double *gaps = NULL;
 
@@ -201,7 +200,7 @@ static struct class describe(const struct trace *trace, const struct spikes *own
 	return class;
 }
 
-static bool is_own(const struct class *class)
+static bool is_own(const struct spike_class *class)
 {
 	if (class->period && class->own + 1 >= PERIODIC_SPIKES && class->own > 4 * class->control)
 		return true;
@@ -214,15 +213,15 @@ static bool is_own(const struct class *class)
 	       class->own - class->control >= SIGMAS * sqrt(class->own + class->control);
 }
 
-static bool is_noise(const struct class *class, size_t horizon, bool last)
+static bool is_noise(const struct spike_class *class, size_t horizon, bool last)
 {
 	if (last)
 		return class->control || class->longest_gap >= horizon;
 	return class->period <= BLOCK && class->control > 1.5 && class->own < 1.5 * class->control;
 }
 
-/* A pause of the host, or work that is done only while a structure grows. */
-static bool has_ceased(const struct class *class, size_t horizon)
+/* Spikes that stop coming were a pause of the host, or work done only while a structure grew. */
+static bool has_ceased(const struct spike_class *class, size_t horizon)
 {
 	return class->longest_gap >= fmax(fmin(1 + class->nr, MOST_HORIZONS) * horizon,
 					  2 * class->period);
@@ -233,7 +232,7 @@ static bool has_ceased(const struct class *class, size_t horizon)
  * the mean away from the median, or make the steps scatter. A sibling does so only in the blocks
  * where it comes or goes.
  */
-static bool is_uneven(const struct trace *trace, double base)
+static bool is_uneven(const struct step_trace *trace, double base)
 {
 	size_t nr = trace->nr / BLOCK, i;
 	double *skews = mem_alloc(nr, sizeof(*skews)), *squares = mem_alloc(nr, sizeof(*squares));
@@ -241,7 +240,7 @@ static bool is_uneven(const struct trace *trace, double base)
 
 	for (i = 0; i < nr; i++) {
 		const double *block = trace->steps + i * BLOCK;
-		double median = median_of(block, BLOCK), skew = 0;
+		double median = stats_median_const(block, BLOCK), skew = 0;
 
 		for_each_in(step, block, BLOCK) {
 			double off = *step > SPIKE * base ? 0 : *step / median - 1;
@@ -259,7 +258,7 @@ static bool is_uneven(const struct trace *trace, double base)
 }
 
 /* Any stretch of a whole number of periods holds the same number of bursts. */
-static void set_span(struct bursts *bursts, const struct class *class, size_t nr_steps)
+static void set_span(struct bursts *bursts, const struct spike_class *class, size_t nr_steps)
 {
 	double gap = class->period ?: (double)nr_steps / class->nr;
 
@@ -268,7 +267,7 @@ static void set_span(struct bursts *bursts, const struct class *class, size_t nr
 	bursts->least_span = gap * (class->period ? 1 : FEWEST_RANDOM);
 }
 
-struct bursts bursts_find(const struct trace *trace, size_t horizon, bool last)
+struct bursts bursts_find(const struct step_trace *trace, size_t horizon, bool last)
 {
 	struct spikes own = find_spikes(trace->steps, trace->nr);
 	struct spikes control = find_spikes(trace->controls, trace->nr_controls);
@@ -283,7 +282,7 @@ struct bursts bursts_find(const struct trace *trace, size_t horizon, bool last)
 
 	while (!bursts.finding &&
 	       (least = least_of_class(&own, ceiling, LEAST_SHARE * own.base * trace->nr))) {
-		struct class class = describe(trace, &own, &control, least, ceiling);
+		struct spike_class class = describe(trace, &own, &control, least, ceiling);
 
 		if (is_own(&class) && !has_ceased(&class, horizon))
 			set_span(&bursts, &class, trace->nr);

@@ -8,11 +8,11 @@
 
 #include <kbench/platform.h>
 
-struct trace {
+struct step_trace {
 	/* The calls in each step, and its ns. */
 	u32 step_ops;
 	double *steps;
-	/* Whether something else is known to have run during each, or just after. */
+	/* For each step, whether something else is known to have run during it or just after. */
 	bool *absences;
 	size_t nr;
 	/* The time of the idle loop that followed each of the last @nr_controls steps. */
@@ -22,7 +22,7 @@ struct trace {
 
 struct bursts {
 	enum { BURSTS_NONE, BURSTS_FOUND, BURSTS_UNDECIDED } finding;
-	/* If found: the steps in a sample that holds its share of them, and the fewest that do. */
+	/* If they are found: how many steps a sample should span, and the fewest that it may. */
 	double span, least_span;
 	/* The mean time of a step, with the bursts that were not put down to noise. */
 	double mean;
@@ -34,6 +34,6 @@ struct bursts {
  * Bursts that recur within @horizon steps are looked for, and @trace is at least that long.
  * With @last no more steps will come, so less evidence is enough to put a spike down to noise.
  */
-struct bursts bursts_find(const struct trace *trace, size_t horizon, bool last);
+struct bursts bursts_find(const struct step_trace *trace, size_t horizon, bool last);
 
 #endif /* KBENCH_RUN_BURSTS_H */

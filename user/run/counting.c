@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Count perf events for a result. An empty sample is counted too, and subtracted. */
 #include <float.h>
 #include <math.h>
 #include "base/memory.h"
 #include "result/stats.h"
 #include "run/counting.h"
 
-/* Long enough to dwarf what varies in a reading, and mostly between two ticks. */
+/* A sample is long beside the cost of reading a counter, yet mostly fits between timer ticks. */
 #define SAMPLE_NS	100000
+/* This many give a median and quartiles that one interrupt does not move. */
 #define NR_SAMPLES	7
-/* Exact counts that vary are sampled until the error of their mean is half of our 0.1%... */
+/* Exact counts that vary are sampled until their mean's error is half of the promised 0.1%. */
 #define EXACT_ERROR	0.0005
-/* ...or for about 13 million instructions, which an emulator runs in a tenth of a second. */
+/* Sampling also ends after about 13 million instructions, or 0.1 s in an emulator. */
 #define MOST_REQUESTS	4
 
-/* Medians, since the odd sample holds an interrupt's events too. */
+/* Medians are used, since an occasional sample also holds the events of an interrupt. */
 static void reduce(const struct kb_count *count, const struct kb_reply *reply,
 		   struct counter *counter)
 {
@@ -51,8 +53,8 @@ static void collect(const struct kb_count *count, const struct kb_reply *reply, 
  * No interrupt is in an exact count, so a sample that stands out holds work that the operation
  * put off, or harder input. That belongs in the figure, which is therefore the mean.
  */
-static int reduce_exact(struct side *side, const struct job *job, struct kb_order order, u32 slot,
-			const struct kb_reply *first, struct counter *counter)
+static int reduce_exact(struct side *side, const struct workload *workload, struct kb_order order,
+			u32 slot, const struct kb_reply *first, struct counter *counter)
 {
 	struct estimate mean;
 	struct kb_reply reply;
@@ -69,7 +71,7 @@ static int reduce_exact(struct side *side, const struct job *job, struct kb_orde
 		if ((nr > 1 && mean.error <= EXACT_ERROR * mean.centre) ||
 		    requests++ == MOST_REQUESTS)
 			break;
-		err = side->run(side, job, &order, &reply);
+		err = side->run(side, workload, &order, &reply);
 		if (!err)
 			collect(reply.counts, &reply, &values, &nr);
 	}
@@ -83,7 +85,7 @@ static int reduce_exact(struct side *side, const struct job *job, struct kb_orde
 	return err;
 }
 
-/* Take events from @first on into one pass, never parting a ratio. Return the next. */
+/* Put the events from @first on into one pass, keeping ratios together. Returns the next event. */
 static size_t fill_pass(const struct counting *counting, size_t first, struct kb_order *order,
 			size_t *indices)
 {
@@ -114,7 +116,7 @@ static bool is_crowded(const struct kb_order *order, const struct kb_reply *repl
 	return false;
 }
 
-int counting_take(struct counting *counting, struct side *side, const struct job *job,
+int counting_take(struct counting *counting, struct side *side, const struct workload *workload,
 		  struct kb_order order, struct result *result)
 {
 	size_t indices[KBENCH_MAX_EVENTS], first, next, i;
@@ -130,7 +132,7 @@ int counting_take(struct counting *counting, struct side *side, const struct job
 		next = fill_pass(counting, first, &order, indices);
 		if (!order.nr_events)
 			continue;
-		err = side->run(side, job, &order, &reply);
+		err = side->run(side, workload, &order, &reply);
 		if (err)
 			return err;
 		if (is_crowded(&order, &reply) && order.nr_events > 1 && counting->at_once != 1) {
@@ -146,7 +148,7 @@ int counting_take(struct counting *counting, struct side *side, const struct job
 			if (reply.counts[i].error || !reply.nr_samples)
 				continue;
 			if (is_exact(counting, side, order.events[i]))
-				err = reduce_exact(side, job, order, i, &reply, counter);
+				err = reduce_exact(side, workload, order, i, &reply, counter);
 			else
 				reduce(&reply.counts[i], &reply, counter);
 			if (err)
@@ -164,7 +166,9 @@ void counting_finish(struct counting *counting, struct result *result)
 		const struct event *event = &counting->events->at[i];
 		struct counter *counter = &result->counters[i];
 
-		/* No page faults is an answer. No cycles, in a whole run, is a dead counter. */
+		/*
+		 * A software event may well be 0. A hardware event that stays 0 all run is broken.
+		 */
 		if (!counting->errs[i] && !counting->moved[i] &&
 		    event->id.type != PERF_TYPE_SOFTWARE)
 			counting->errs[i] = EVENT_STUCK;

@@ -1,34 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One variant on one cell of one side, from the plan until it is in the report. */
+/* A job is one variant on one cell of one side, from the plan until it is in the report. */
 #ifndef KBENCH_RUN_JOB_H
 #define KBENCH_RUN_JOB_H
 
 #include "run/plan.h"
 #include "run/samples.h"
 
-enum arm { ARM_BEFORE, ARM_AFTER, ARM_CONTROL, NR_ARMS };
-
-struct track {
+struct job {
 	const struct plan_item *item;
 	/* As its own side describes it. */
 	const struct suite *suite;
-	struct series series;
+	struct samples samples;
 	/* One for each arm. */
 	struct result *results;
-	/* The tracks of its cell stand together: the first of them, and how many. */
-	struct track *rivals;
+	/*
+	 * The jobs of one cell are adjacent. These are the first of them, and how many there are.
+	 */
+	struct job *rivals;
 	size_t nr_rivals;
 
-	/* Of its answer; 0 if it gives none. */
+	/* The checksum of its answer, or 0 if it gives none. */
 	u64 checksum;
 	bool checked, done;
 	/* It takes part in this round. */
 	bool due;
-	/* The result that says why it gets no figure. It is @silent if another track says so. */
+	/* The result that says why it has no figure. It is @silent if another job reports that. */
 	struct result *omitted;
 	bool silent;
 
-	/* If it was watched: the calls in each arm's sample; with threads, its time. */
+	/* Set by deferred_work_find(): the calls in each arm's sample, or with threads its time. */
 	u32 sample_ops[NR_ARMS], sample_ns;
 	bool has_bursts;
 	/* Why its figures are not to be called quiet however steady they are, or NULL. */
@@ -39,29 +39,29 @@ struct track {
 	u64 early_ns;
 };
 
-struct tracks {
-	struct track *at;
+struct jobs {
+	struct job *at;
 	size_t nr;
 };
 
-#define for_each_track(track, tracks)	for_each_in(track, (tracks)->at, (tracks)->nr)
+#define for_each_job(job, jobs)	for_each_in(job, (jobs)->at, (jobs)->nr)
 
 /* Those of @items that @side knows. Without a @gate, every sample counts. */
-struct tracks tracks_start(const struct side *side, const struct plan_item *items, size_t nr,
-			   const struct gate *gate);
-struct job track_job(const struct track *track);
+struct jobs jobs_start(const struct side *side, const struct plan_item *items, size_t nr,
+		       const struct gate *gate);
+struct workload job_workload(const struct job *job);
 /* Forget its visits so far. */
-void track_restart(struct track *track);
+void job_restart(struct job *job);
 
-void track_omit(struct track *track, u32 arm, enum omission omission, const char *reason);
-/* Leave out the variant's other results too, without a word. */
-void tracks_omit_variant(struct tracks *tracks, const struct track *named);
-/* Omit whatever the error of a request for @track calls for. */
-void tracks_take_error(struct tracks *tracks, struct track *track, u32 arm, int err,
-		       const char *why);
+void job_omit(struct job *job, u32 arm, enum omission omission, const char *reason);
+/* Omit the other jobs of @named's variant too. Only @named is reported. */
+void jobs_omit_variant(struct jobs *jobs, const struct job *named);
+/* Omit what @err calls for: this job, its whole variant, or every job of the side. */
+void jobs_take_error(struct jobs *jobs, struct job *job, u32 arm, int err,
+		     const char *why);
 /* Say in its results that only some answers were @compared, or that none could be. */
-void track_doubt_answers(struct track *track, bool compared);
-/* Keep the answer in the reply to a check of the first arm, and hold it against the rivals'. */
-void tracks_take_answer(struct tracks *tracks, struct track *track, const struct kb_reply *reply);
+void job_mark_unchecked(struct job *job, bool compared);
+/* Record the first arm's answer from @reply, and compare it with that of its rivals. */
+void jobs_take_answer(struct jobs *jobs, struct job *job, const struct kb_reply *reply);
 
 #endif /* KBENCH_RUN_JOB_H */

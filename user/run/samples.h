@@ -12,7 +12,7 @@
 /* This many visits are kept even if the core was shared, in case it stays so. */
 #define SHARED_REPLICAS	20
 
-struct point {
+struct sample {
 	float ns, ghz;
 	struct core_state core;
 	u8 arm;
@@ -20,17 +20,20 @@ struct point {
 	bool preempted;
 };
 
-/* One replica of every arm. All its samples are kept, because the gate may yet move. */
+/*
+ * A visit is a job's turn in one round, which gives one replica of every arm. All of its samples
+ * are kept, since the gate may later judge them differently.
+ */
 struct visit {
-	struct point *points;
+	struct sample *samples;
 	size_t nr;
 	u32 round, placement;
-	/* The gate admits it, in every arm or in none. Both are false if the arms differ. */
+	/* @quiet if the gate admits every arm, and @shared if it admits none. */
 	bool quiet, shared;
 };
 
-struct series {
-	/* Without one every sample counts as quiet, but a preempted one of several threads. */
+struct samples {
+	/* Without a gate every sample counts as quiet, unless its threads did not run at once. */
 	const struct gate *gate;
 	u32 nr_arms, nr_placements;
 	bool threaded, memory_bound;
@@ -40,26 +43,26 @@ struct series {
 };
 
 /* Add the probes of a reply to @gate. */
-void series_teach_gate(const struct kb_reply *reply, struct gate *gate);
+void samples_teach_gate(const struct kb_reply *reply, struct gate *gate);
 
-/* The placement that has had the fewest quiet visits, or else the fewest shared ones. */
-u32 series_next_placement(const struct series *series, bool hopes_for_quiet);
-void series_begin_visit(struct series *series, u32 round, u32 placement);
-void series_add(struct series *series, u32 arm, const struct kb_reply *reply);
+/* The placement with the fewest quiet visits, or without @hopes_for_quiet the fewest shared. */
+u32 samples_next_placement(const struct samples *samples, bool hopes_for_quiet);
+void samples_begin_visit(struct samples *samples, u32 round, u32 placement);
+void samples_add(struct samples *samples, u32 arm, const struct kb_reply *reply);
 /* Return whether it was quiet. */
-bool series_end_visit(struct series *series);
+bool samples_end_visit(struct samples *samples);
 /* Judge every visit anew, after the gate has moved. */
-void series_review(struct series *series);
+void samples_review(struct samples *samples);
 
 /* Whether it has enough quiet visits to do without the others. */
-bool series_is_quiet(const struct series *series);
+bool samples_is_quiet(const struct samples *samples);
 /* Whether it has enough visits of one kind, quiet or shared, in every placement. */
-bool series_is_balanced(const struct series *series);
+bool samples_is_balanced(const struct samples *samples);
 /* Fill in @result's samples, clock rate, time and interval, from the best visits there are. */
-void series_summarise(const struct series *series, u32 arm, struct result *result);
-/* Half of that interval, as a share of the time. Infinite if the result would be in doubt. */
-double series_width(const struct series *series);
+void samples_summarise(const struct samples *samples, u32 arm, struct result *result);
+/* Half of that interval, as a share of the time. It is infinite if the result is unsteady. */
+double samples_width(const struct samples *samples);
 /* Free its visits. It can then take new ones. */
-void series_clear(struct series *series);
+void samples_clear(struct samples *samples);
 
 #endif /* KBENCH_RUN_SAMPLES_H */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Find results that are too unsteady to be called quiet, and tell whether they have two modes. */
 #include <math.h>
 #include "base/memory.h"
 #include "result/stats.h"
 #include "run/unsteady.h"
 
+/* The interval of a quiet result reaches at most 5% above its time. */
 #define WIDEST_QUIET	1.05
 /* Among fewer replicas, a stray one that the trimmed mean drops may be the usual case. */
 #define FEW_REPLICAS	10
@@ -71,7 +73,7 @@ static bool shows_both_in_one_placement(const struct result *result, const doubl
 	return false;
 }
 
-bool doubt_is_wide(const struct result *result)
+bool unsteady_is_wide(const struct result *result)
 {
 	if (result->ns_high > result->ns * WIDEST_QUIET)
 		return true;
@@ -82,12 +84,12 @@ bool doubt_is_wide(const struct result *result)
 	return false;
 }
 
-void doubt_mark(struct result *result)
+void unsteady_mark(struct result *result)
 {
 	size_t nr = result->nr_replicas, i;
 	double *logs, modes[2];
 
-	if (result->quality != QUALITY_QUIET || !doubt_is_wide(result))
+	if (result->quality != QUALITY_QUIET || !unsteady_is_wide(result))
 		return;
 	mem_new(logs, nr);
 	for (i = 0; i < nr; i++)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/string_set.h"
+#include "base/strings.h"
 #include "input/parse.h"
 #include "report/formats.h"
 
@@ -11,7 +12,7 @@ static void put_text(FILE *out, const char *lead, const char *text)
 	bool quoted = strpbrk(text, ",\";");
 
 	fprintf(out, "%s%s", lead, quoted ? "\"" : "");
-	/* A spreadsheet would run this as a formula. */
+	/* A spreadsheet would run such text as a formula, unless an apostrophe comes first. */
 	if (text[strspn(text, " ")] && strchr("=+-@", text[strspn(text, " ")]))
 		fputc('\'', out);
 	for (; *text; text++) {
@@ -30,19 +31,19 @@ static void put_field(FILE *out, const struct field *field, const char *format)
 		put_text(out, ",", field ? field->text : "");
 }
 
-static void add_names(struct names *names, const struct fields *fields)
+static void add_names(struct string_set *names, const struct fields *fields)
 {
 	for_each_field(field, fields)
-		names_add(names, field->name);
+		string_set_add(names, field->name);
 }
 
-static void put_names(FILE *out, const struct names *names)
+static void put_names(FILE *out, const struct string_set *names)
 {
 	for_each_in(name, names->at, names->nr)
 		put_text(out, ",", *name);
 }
 
-static void put_identity(FILE *out, const struct result *result, const struct names *params)
+static void put_identity(FILE *out, const struct result *result, const struct string_set *params)
 {
 	put_text(out, "", result->suite);
 	put_text(out, ",", result->side);
@@ -75,7 +76,7 @@ static struct fields extras_of(const struct result *result)
 
 static void print_results(FILE *out, const struct reports *reports)
 {
-	struct names params = {}, columns = {};
+	struct string_set params = {}, columns = {};
 	struct fields extras;
 
 	for_each_in(report, reports->at, reports->nr) {
@@ -102,7 +103,7 @@ static void print_results(FILE *out, const struct reports *reports)
 			for_each_in(name, columns.at, columns.nr)
 				put_field(out, fields_find(&extras, *name), ",%.7g");
 			if (reports->nr > 1)
-				put_text(out, ",", printable(mem_copy(report->path)));
+				put_text(out, ",", printable_copy(report->path));
 			fputc('\n', out);
 		}
 	}
@@ -110,7 +111,7 @@ static void print_results(FILE *out, const struct reports *reports)
 
 static void print_changes(FILE *out, const struct comparison *comparison)
 {
-	struct names params = {};
+	struct string_set params = {};
 	bool placed = false;
 
 	for_each_in(change, comparison->changes, comparison->nr) {

@@ -5,19 +5,18 @@
 #include <kbench/suite.h>
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/strings.h"
 #include "report/export/test_cases.h"
 
 #define ORIGIN_CHARACTERS	"abcdefghijklmnopqrstuvwxyz0123456789_"
-/* Stands in for a lab that did not name its build. */
+/* The origin of the IDs when the user gave no build ID. */
 #define OWN_ORIGIN		"kbench"
 /* A test's name starts with its suite, side and variant. */
 #define PATH_LEVELS		3
 
 static u64 hash_text(u64 hash, const char *text)
 {
-	for (; *text; text++)
-		hash = kb_hash(hash, (u8)*text);
-	return kb_hash(hash, 0);
+	return kb_hash(string_hash(hash, text), 0);
 }
 
 static u64 hash_fields(u64 hash, const struct fields *fields)
@@ -27,7 +26,7 @@ static u64 hash_fields(u64 hash, const struct fields *fields)
 	return hash;
 }
 
-static const char *path_of(const struct test *test)
+static const char *path_of(const struct test_case *test)
 {
 	char *path = mem_printf("kbench.%s", test->name), *dash;
 	int level;
@@ -89,8 +88,8 @@ static u64 hash_view(const struct view *view, const char *build)
 	return hash_text(hash, mem_printf("%s %g", comparison->metric, comparison->threshold));
 }
 
-static json_t *test_json(const struct test *test, const struct report *report, const char *build,
-			 u64 run)
+static json_t *test_json(const struct test_case *test, const struct report *report,
+			 const char *build, u64 run)
 {
 	static const char *const statuses[] = {
 		[OUTCOME_PASS] = "PASS",
@@ -132,7 +131,7 @@ int print_kcidb(FILE *out, const struct view *view)
 {
 	const struct report *report = view->reports.at;
 	const char *build = getenv("KBENCH_BUILD_ID") ?: "";
-	struct tests tests = list_tests(view);
+	struct test_cases tests = list_test_cases(view);
 	u64 run;
 
 	if (!*build)

@@ -1,23 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A place where the engine runs. Planning and measuring see no more than this. */
+/* A side is a place where the engine runs: the kernel or userspace. This is all that they share. */
 #ifndef KBENCH_RUN_SIDES_SIDE_H
 #define KBENCH_RUN_SIDES_SIDE_H
 
 #include <kbench/engine.h>
 #include "result/catalog.h"
 
-/* @cell's values are in the order of @suite's parameters. */
-struct job {
+/* What a request runs. @cell's values are in the order of @suite's parameters. */
+struct workload {
 	const struct suite *suite;
 	const struct variant *variant;
 	const struct kb_cell *cell;
 };
 
+/* The most requests that travel in one system call. */
 #define MAX_EXCHANGES	16
 
 /* One request of several that travel together, and what became of it. */
 struct exchange {
-	struct job job;
+	struct workload workload;
 	struct kb_order order;
 	struct kb_reply reply;
 	int err;
@@ -27,7 +28,7 @@ struct side {
 	const char *name;
 	struct catalog catalog;
 	/* As kb_engine_run(). -ENOTCONN means that the side itself is gone. */
-	int (*run)(struct side *side, const struct job *job, const struct kb_order *order,
+	int (*run)(struct side *side, const struct workload *workload, const struct kb_order *order,
 		   struct kb_reply *reply);
 	u64 (*now_ns)(void);
 	void (*close)(struct side *side);
@@ -38,7 +39,7 @@ struct side {
 };
 
 struct side *user_side_open(void);
-/* What the user side starts for each replica. */
+/* The main loop of "kbench --worker", the process that the user side starts for each round. */
 int user_side_worker(void);
 
 /* NULL, with a failure() that gives the cause and the cure, if there is no module. */
