@@ -38,7 +38,7 @@ sources := $(sort $(filter-out user/benchmarks/% user/driver/%, \
 objects := $(sources:%.c=$(BUILD)/user/%.o)
 tool_flags := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser $(kb_defines) \
 	-Wall -Wextra -Wno-unused-parameter $(CPPFLAGS) $(CFLAGS)
-tool_libs := -lmnl -ljansson -lz -lm -pthread
+tool_libs := -lmnl -ljansson -lz -lm
 
 # Timed code is built as the kernel builds it, whatever CFLAGS says.
 timed_flags := -O2 -fno-builtin -fno-tree-vectorize -fno-strict-aliasing -U_FORTIFY_SOURCE

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Who may run now, and how long the input of the last request is kept.
+ * Serve one request at a time, and free the last request's input when it lies idle.
  *
- * While a request is served, no generic netlink family can come or go. So a set-up
- * that proves slow is started again in a work item, and its client sends the request
- * until the input is there. The work item owns the session for that time.
+ * A request holds generic netlink's lock, which keeps every family from being
+ * registered or removed meanwhile. So a set-up that proves slow is started again in
+ * a work item, and its client sends the request until the input is there. The work
+ * item owns the session for that time.
  */
 #include <linux/completion.h>
 #include <linux/sched/signal.h>
@@ -12,7 +13,7 @@
 #include <linux/workqueue.h>
 #include "module.h"
 
-/* Long enough for a live client's next request. A dead one then holds nothing. */
+/* The input is freed after this long without a request, in case its client has died. */
 #define IDLE_JIFFIES	(HZ / 4)
 #define QUICK_JIFFIES	DIV_ROUND_UP(HZ, 20)
 /* One allocation cannot be interrupted, and a larger one is not quick. */
@@ -33,7 +34,7 @@ static struct {
 	/* The client that the input is for, or 0. Others must not replace it. */
 	pid_t client;
 	bool cancelled;
-	/* The last cell that was slow, which need not prove so again. */
+	/* The last set-up that was slow. When it is repeated, the quick attempt is skipped. */
 	const struct kb_suite *suite;
 	u64 param[KBENCH_MAX_PARAMS];
 } slow;
@@ -53,7 +54,7 @@ static DECLARE_DELAYED_WORK(idle_work, drop_idle);
 
 static void set_up_slowly(struct work_struct *work)
 {
-	/* Kept in the input, so that it goes if another cell is asked for. */
+	/* The error is kept with the input, so that a request for another cell discards it. */
 	session.in.err = kb_session_set_up(&session);
 	complete_all(&slow_done);
 }
@@ -83,6 +84,7 @@ static int set_up(struct kb_session *unused)
 		return in->err;
 	if (slow.suite != in->suite || memcmp(slow.param, in->cell.param, sizeof(slow.param))) {
 		err = set_up_quickly();
+		/* With no signal, -EINTR means that it went past its time or its memory. */
 		if (err != -EINTR || signal_pending(current))
 			return err;
 	}

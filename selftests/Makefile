@@ -40,7 +40,7 @@ include $(top)/common/sources.mk
 library := $(TOOL_BUILD)/libkbench.a
 tool_make = $(MAKE) -C $(top) BUILD=$(TOOL_BUILD) CFLAGS="$(or $(tool_cflags),-O2 -g)"
 link = $(CC) -std=gnu11 -D_GNU_SOURCE= -O1 -g -Wall $(tool_cflags) -I$(top)/include -I$(top)/user \
-	$(kb_defines) -I$(kselftest) $(LDFLAGS) -o $@ $< $(library) -lmnl -ljansson -lz -lm -pthread
+	$(kb_defines) -I$(kselftest) $(LDFLAGS) -o $@ $< $(library) -lmnl -ljansson -lz -lm
 
 $(library): FORCE
 	+$(tool_make) $@ user

@@ -28,7 +28,7 @@ static void run_nothing(struct kb_input *in, unsigned long ops)
 {
 }
 
-/* The ticks include one reading of the clock, however many resets part them. */
+/* The result holds the cost of one reading of the clock, even if resets split the operations. */
 u64 kb_time_ops(struct kb_input *in, const struct kb_variant *variant, unsigned long ops,
 		const struct kb_clock *clock, bool mask)
 {
@@ -60,8 +60,8 @@ static u32 most_ops(const struct kb_session *session)
 
 /*
  * Find the operations that fill a sample. A trial can only read too long, so a
- * size stands once two trials in a row have reached the target. Both are part of
- * the warm-up too, and with a shorter one some scans keep a slower predictor mode.
+ * size stands once two trials in a row have reached the target. The two also serve
+ * as warm-up: after only one, the branch predictor stays in a slower state for some scans.
  */
 static int ramp(struct kb_session *session, u64 target, u64 *done)
 {
@@ -116,6 +116,7 @@ int kb_size_sample(struct kb_session *session, const struct kb_variant *variant,
 	/* Warming makes operations cheaper, so the size is found afresh after it. */
 	do {
 		err = ramp(session, target ?: 1, &done);
+		/* Count the last two trials, and one more tick in case the clock reads zero. */
 		spent += 2 * session->ticks + 1;
 	} while (!err && done < session->in.warm_ops && spent < limit &&
 		 (!session->variant->reset || kb_side_ns() - start_ns < WARM_NS));
@@ -148,7 +149,7 @@ static void take_masked(struct kb_session *session, struct kb_sample *sample,
 	reply->masked_ticks = max_t(u64, reply->masked_ticks, sample->ticks);
 }
 
-static void take_open(struct kb_session *session, struct kb_sample *sample)
+static void take_unmasked(struct kb_session *session, struct kb_sample *sample)
 {
 	bool watch = session->ticks > kb_ns_to_ticks(&session->clock, LONG_NS);
 	unsigned long switches = watch ? kb_side_switches() : 0;
@@ -227,10 +228,10 @@ int kb_take_samples(struct kb_session *session, const struct kb_order *order,
 		else if (mask)
 			take_masked(session, sample, reply);
 		else
-			take_open(session, sample);
+			take_unmasked(session, sample);
 		if (err || session->in.err)
 			return err ?: session->in.err;
-		/* A large copy leaves stores queued and our code evicted, as if by a sibling. */
+		/* Discard a probe: queued stores and evicted code would look like a sibling. */
 		kb_probe(loops / 8, order->probe_nops);
 		probe = kb_probe(loops, order->probe_nops);
 		sample->after = probe;

@@ -48,7 +48,8 @@ def test_the_lava_steps_report_measurements_and_fail_without_the_module(run):
     *cases, last = run["lava"].ok().splitlines()
     assert len(cases) >= 35 and last == "kbench --result pass"
     assert all(" --result pass --measurement " in case for case in cases)
-    assert run["lava_no_module"].ok() == "kbench --result fail\n"
+    reason, outcome = run["lava_no_module"].ok().splitlines()
+    assert reason.startswith("# cannot load the module") and outcome == "kbench --result fail"
 
 
 def test_the_module_is_left_as_it_was(run):

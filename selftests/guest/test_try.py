@@ -66,7 +66,7 @@ def test_a_file_may_use_any_symbol_and_an_abbreviated_option():
     assert json.loads(Path("saved.json").read_text())["results"][0]["variant"] == "descriptor"
 
 
-@pytest.mark.parametrize("option", ["-o", "--module", "--out"])
+@pytest.mark.parametrize("option", ["-o", "--module", "--outp"])
 def test_the_source_is_never_overwritten(option):
     Path("v.c").write_text("mine")
     sh(f"kbench try v.c {option} ./v.c").refused(2, "overwrite")

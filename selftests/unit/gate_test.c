@@ -10,7 +10,7 @@ static struct core_state state_of(double rate, double call, double window)
 {
 	return (struct core_state){
 		.rates = { rate, rate },
-		.costs = { [GATE_CALL] = call, [GATE_WINDOW] = window },
+		.costs = { [GATE_CALL] = call, [GATE_STORES] = window },
 	};
 }
 
@@ -151,9 +151,9 @@ TEST(a_recorded_zen_3_is_quiet_only_with_all_of_its_store_queue)
 
 		if (gate_admits(&gate, &state)) {
 			admitted++;
-			EXPECT_TRUE(state.costs[GATE_WINDOW] < 27);
+			EXPECT_TRUE(state.costs[GATE_STORES] < 27);
 		} else {
-			state.costs[GATE_WINDOW] = 0;
+			state.costs[GATE_STORES] = 0;
 			hidden += gate_admits(&gate, &state);
 		}
 	}

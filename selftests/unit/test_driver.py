@@ -125,6 +125,14 @@ def test_a_patch_in_a_reply_counts_only_if_it_is_alone(linux):
     assert change("thread", linux)[1:] == (FIRST, SECOND)
 
 
+@pytest.mark.parametrize("tags", ["PATCH v2", "PATCH v2 2/2", "PATCH ipv6", "PATCH 5.15/6.1"])
+def test_a_plain_diff_keeps_its_place_after_a_mail(linux, tags):
+    mail = sh(f"{GIT} format-patch --stdout -1 HEAD~1").ok()
+    Path("mail").write_text(mail.replace("[PATCH]", f"[{tags}]"))
+    sh(f"{GIT} diff HEAD~1 HEAD >fix.diff").ok()
+    assert change("mail fix.diff", linux)[1:] == (FIRST, THIRD)
+
+
 def test_a_mailbox_that_lacks_a_patch(linux):
     mbox = sh(f"{GIT} format-patch --stdout --cover-letter -2").ok().encode()
     Path("series").write_bytes(b"".join(mails(mbox)[:2]))
@@ -261,6 +269,7 @@ SYSCALL_DEFINE1(two, int, number)
 @pytest.mark.parametrize("old, new, expected", [
     ("'}'", "1", (["one"], set(), False)),
     ("return 2", "return 3", (["sys_two"], set(), False)),
+    ("SYSCALL_DEFINE1(two", "BPF_CALL_1(two", (["sys_two"], set(), True)),
     ("LIMIT 4", "LIMIT 5", ([], {"LIMIT"}, False)),
     ("{ 1 }", "{ 2 }", ([], set(), True)),
     ("One.", "The\n * first.", ([], set(), False)),
@@ -286,6 +295,16 @@ static inline int outer(void) { return inner(); }
 def test_a_header_matters_to_those_that_use_what_changed(old, new, code, expected):
     found = declarations.Declarations(HEADER + code, HEADER.replace(old, new) + code)
     assert (found.affected, found.layout) == (expected, None)
+
+
+@pytest.mark.parametrize("code, expected", [
+    ("int f(void) { return 0; }", {"f"}),
+    ("int f(void) { return outer(); }", {"f", "outer", "inner"}),
+    ("int (*table[])(void) = { inner };", {"inner"}),
+    ("struct t { int (*call)(void); } one = { outer };", {"outer", "inner"}),
+])
+def test_the_inline_functions_that_a_file_uses(code, expected):
+    assert declarations.used_functions(HEADER + code) == expected
 
 
 def test_a_changed_type_or_signature_is_told():

@@ -16,7 +16,7 @@ objects := $(call object_of,$(wildcard user/*/*.c user/*/*/*.c) $(kb_shared))
 links := $(out)/.objects/include
 
 $(out)/kbench: $(objects)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lmnl -ljansson -lz -lm -pthread
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lmnl -ljansson -lz -lm
 
 # Timed code is built as the kernel builds it, whatever CFLAGS says.
 $(call object_of,$(kb_shared) user/run/sides/mirror.c): timed := \

@@ -259,7 +259,7 @@ static void record_side(const struct command *command, const struct side *side,
 		fields_add_number(run, mem_printf("%s_call", side->name),
 				  round(gate->costs[GATE_CALL].least * 10) / 10);
 		fields_add_number(run, mem_printf("%s_window", side->name),
-				  round(gate->costs[GATE_WINDOW].least * 10) / 10);
+				  round(gate->costs[GATE_STORES].least * 10) / 10);
 	}
 	if (option_text(&command->options, "profile"))
 		time_spent_report(summary->time_spent, summary->spent_ns, side->name, run);

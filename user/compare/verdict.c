@@ -49,7 +49,10 @@ static bool stands_out(const struct estimate *part, double shift, size_t nr_test
 	return part->centre * copysign(1, shift) > verdict_margin(part, nr_tests);
 }
 
-/* In a table with common parts, their tests get half of the risk and the rows' the other half. */
+/*
+ * The rows of one variant can shift together. If such common shifts are tested, they get half of
+ * the risk of a false alarm, and the single rows get the other half.
+ */
 bool difference_is_common(const struct difference *difference, double threshold,
 			  struct test_counts nr_tests)
 {
@@ -62,12 +65,14 @@ enum verdict verdict_of(const struct difference *difference, double threshold,
 {
 	double shift = difference_shift(difference), width = difference_margin(difference);
 
+	/* There were too few measurements to estimate an error. */
 	if (!difference->own.freedom)
 		return VERDICT_INCONCLUSIVE;
 	if (fabs(shift) - width > threshold &&
 	    (stands_out(&difference->own, shift, (nr_tests.common ? 2 : 1) * nr_tests.own) ||
 	     difference_is_common(difference, threshold, nr_tests)))
 		return shift > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+	/* The change and its uncertainty are each within the threshold; their sum need not be. */
 	if (fabs(shift) <= threshold && (difference->resolution ?: width) <= threshold)
 		return VERDICT_SAME;
 	return VERDICT_INCONCLUSIVE;
@@ -75,9 +80,9 @@ enum verdict verdict_of(const struct difference *difference, double threshold,
 
 static double clock_ratio(const struct result *a, const struct result *b)
 {
-	bool follows = a->ghz > 0 && b->ghz > 0 && !a->memory_bound && !b->memory_bound;
+	bool scales = a->ghz > 0 && b->ghz > 0 && !a->memory_bound && !b->memory_bound;
 
-	return follows ? b->ghz / a->ghz : 1;
+	return scales ? b->ghz / a->ghz : 1;
 }
 
 double verdict_ratio(const struct result *a, const struct result *b)
@@ -98,7 +103,7 @@ bool verdict_exceeds(const struct result *b, const struct result *a, double fact
 
 	if (a->quality == QUALITY_EMULATED || b->quality == QUALITY_EMULATED || a->doubt)
 		return false;
-	/* Take the slower result at its best: in its faster mode, or as if its core were whole. */
+	/* Take the slower result at its best: in its faster mode, or with no busy sibling. */
 	if (b->doubt && b->modes[0] > 0)
 		ratio *= fmin(b->modes[0] / b->ns, 1);
 	else if (!b->doubt && b->quality == QUALITY_NOISY && a->quality != QUALITY_NOISY)

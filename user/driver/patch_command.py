@@ -16,11 +16,11 @@ from kbuild.tree import enclosing_source
 from request import Request
 from source import patches
 from source.change import Change, apply
-from system import FAILED, SKIPPED, USAGE, Failure, run, say
-from verdict import one_boot
-from verdict.account import Account
-from verdict.judge import Judge
-from verdict.trial import SIDES, Trial
+from system import FAILED, SKIPPED, USAGE, Failure, run, say, status_of
+from trial import one_boot
+from trial.account import Account
+from trial.judge import Judge
+from trial.trial import SIDES, Trial
 
 
 def check(request: Request) -> None:
@@ -101,8 +101,8 @@ def conclude(request: Request, found: Judge) -> int:
                 shutil.copytree(folder, Path(name, folder.name))
             say(f"saved the results of each boot in {name}/before and {name}/after")
         options = [word for word in request.values("on-host") if not word.startswith("--output")]
-        status = run([request.value("tool"), "compare", *options, *files],
-                     show="stdout stderr").returncode
+        status = status_of(run([request.value("tool"), "compare", *options, *files],
+                               show="stdout stderr"))
     if request.has("why"):
         found.explain(files)
     return status

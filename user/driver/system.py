@@ -98,6 +98,11 @@ def run(words: Words, cwd: Optional[Path] = None, stdin: str = "", show: str = "
     return subprocess.CompletedProcess(words, child.returncode, out, err)
 
 
+def status_of(done: "subprocess.CompletedProcess[str]") -> int:
+    """As a shell gives it: 128 and the number of the signal, if one ended the program."""
+    return done.returncode if done.returncode >= 0 else 128 - done.returncode
+
+
 def cause(log: str) -> str:
     """The line of a failed build's output that says most."""
     lines = [line for line in log.splitlines() if line.strip()] or ["no reason was given"]

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Parse numbers, and lists of them such as 64,100,4K or 60-80 or 64..4K. */
+/* Parse numbers, and lists of them: 64,100,4K names each, 60-80 counts up and 64..4K doubles. */
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -68,6 +68,7 @@ static int unit_shift(const char *unit)
 	if (!*unit || name_index("b,byte,bytes", unit) >= 0)
 		return 0;
 	index = name_index(units, unit);
+	/* Each unit has three spellings, and all are powers of 1024. */
 	return index < 0 ? -1 : 10 * (index / 3 + 1);
 }
 
@@ -109,6 +110,7 @@ static void explain_word(const struct fields *words, const char *word)
 
 	if (about && *about->text) {
 		note("%s", about->text);
+		/* The note is printed only once. */
 		about->text = "";
 	}
 }
@@ -197,6 +199,7 @@ static int by_first(const void *a, const void *b)
 	return (x->a > y->a) - (x->a < y->a);
 }
 
+/* Sort the pairs by their first members, and return a hash of them all. */
 u64 pairs_sort(struct pairs *pairs)
 {
 	u64 hash = 0;

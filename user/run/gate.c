@@ -17,7 +17,10 @@
 #define RAREST_COST	200
 /* A rate within this share of the peak is admitted. A busy sibling takes far more. */
 #define TOLERANCE	0.02
-/* No-ops have two quiet rates 4% apart, by what ran before. A sibling takes 30%. */
+/*
+ * On an unshared core the probe of no-ops reads one of two rates 4% apart, depending on the code
+ * that ran before it. A busy sibling takes 30%.
+ */
 #define NOP_TOLERANCE	0.06
 
 /* A cost is admitted up to @factor times the least, plus @slack. */
@@ -27,9 +30,10 @@ static const struct {
 	/* On Skylake a call takes 4 clocks, and 11 beside a sibling that idles with IBRS. */
 	[GATE_CALL] = { .factor = 1.5, .slack = 3 },
 	/* On Zen 3 the least that an active sibling adds is 25%. */
-	[GATE_WINDOW] = { .factor = 1.12 },
+	[GATE_STORES] = { .factor = 1.12 },
 };
 
+/* The kernel and userspace have other mitigations, so one's costs say nothing of the other's. */
 void gate_change_side(struct gate *gate)
 {
 	memset(gate->costs, 0, sizeof(gate->costs));
@@ -51,7 +55,7 @@ static void add_cost(struct cost_histogram *histogram, double cost)
 
 void gate_add(struct gate *gate, const struct core_state *state)
 {
-	/* The probe before a sample is mostly the one after the last, so count only one. */
+	/* One sample's last probe is mostly the next one's first, so count only the last. */
 	double rate = state->rates[1], bin = rate ? log(rate / LOWEST_RATE) / RATE_BIN : 0;
 	int i;
 
@@ -73,6 +77,7 @@ static u64 height(const u32 *bins, int bin)
 /* The first mode from @bin on, or 0 if there is none. */
 static int find_mode(const struct cost_histogram *histogram, int bin)
 {
+	/* height() counts a bin's own readings twice. */
 	u64 enough = 2 * max_t(u32, MODE_READINGS, histogram->nr / RAREST_COST);
 
 	for (; bin < GATE_COST_BINS - 1; bin++)
@@ -108,7 +113,10 @@ static double find_peak(const struct gate *gate)
 		;
 	if (!best)
 		return 0;
-	/* With enough readings that bin is the peak's upper tail: climb to its top. */
+	/*
+	 * With enough readings that bin is the peak's upper tail, so climb to its top. A bin more
+	 * than two away may belong to another mode, and must be far taller to count.
+	 */
 	for (bin = best - 1; bin > 0 && bin >= best - reach; bin--)
 		if (height(bins, bin) > height(bins, best) &&
 		    (rate_of(bin) >= gate->floor) == (rate_of(best) >= gate->floor) &&
@@ -125,9 +133,9 @@ static double most_cost(const struct gate *gate, enum gate_cost cost)
 /* Whether the store-queue probe has two modes. If so, the lower is known to be an unshared core. */
 static bool saw_sibling_come_and_go(const struct gate *gate)
 {
-	const struct cost_histogram *window = &gate->costs[GATE_WINDOW];
+	const struct cost_histogram *window = &gate->costs[GATE_STORES];
 
-	return window->least && find_mode(window, log(most_cost(gate, GATE_WINDOW)) / COST_BIN + 2);
+	return window->least && find_mode(window, log(most_cost(gate, GATE_STORES)) / COST_BIN + 2);
 }
 
 static bool has_evidence(const struct gate *gate)

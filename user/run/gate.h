@@ -12,9 +12,9 @@
 
 /*
  * Probes for a sibling that issues few instructions, and so hides from the throughput probe.
- * GATE_CALL times function calls. GATE_WINDOW times work that needs the whole store queue.
+ * GATE_CALL times function calls. GATE_STORES times work that needs the whole store queue.
  */
-enum gate_cost { GATE_CALL, GATE_WINDOW, GATE_NR_COSTS };
+enum gate_cost { GATE_CALL, GATE_STORES, GATE_NR_COSTS };
 
 /* What the probes on both sides of one sample showed. */
 struct core_state {

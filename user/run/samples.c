@@ -44,7 +44,7 @@ static struct sample convert(const struct kb_reply *reply, const struct kb_sampl
 	if (reply->probe_calls)
 		core->costs[GATE_CALL] = net_ns(clock, calls) * sample.ghz / reply->probe_calls;
 	if (window)
-		core->costs[GATE_WINDOW] =
+		core->costs[GATE_STORES] =
 			100 * net_ns(clock, window) * sample.ghz / reply->probe_clocks;
 	return sample;
 }

@@ -15,7 +15,7 @@ from typing import Any, Iterator, Optional, Sequence
 
 from kbuild.kernel import Kernel
 from request import Request
-from system import FAILED, USAGE, VM, Failure, Words, output, run, say, step
+from system import FAILED, USAGE, VM, Failure, Words, output, run, say, status_of, step
 
 # vm/run's status for a guest that crashed, warned, hung or did not boot.
 GUEST_FAILED = 125
@@ -167,5 +167,5 @@ def save(report: Report, path: Path) -> Path:
 def finish(request: Request, report: Report) -> int:
     """Have the tool save, judge and print the results, as if it had measured them here."""
     sys.stdout.flush()
-    return run([request.value("tool"), "try", "--finish", *request.values("on-host"),
-                save(report, request.work / "result.json")], show="stdout stderr").returncode
+    return status_of(run([request.value("tool"), "try", "--finish", *request.values("on-host"),
+                          save(report, request.work / "result.json")], show="stdout stderr"))

@@ -64,6 +64,25 @@ def signature(declaration: str) -> list[str]:
     return re.findall(r"\w+|\S", re.sub(r"\b(static|extern|const|inline|__inline__)\b", "", head))
 
 
+def used_functions(text: str) -> set[str]:
+    """Those whose definitions can end up in the object: all but inline ones that nothing calls."""
+    cuts = [0, *ends(text)]
+    inline: dict[str, str] = {}
+    queue, used = [], set()
+    for each in (text[start:end] for start, end in zip(cuts, cuts[1:])):
+        name = defined_by(each) if each.endswith("}") else None
+        if name and INLINE.match(each):
+            inline[name] = each
+        elif name or "=" in each:
+            queue.append(each)
+            used |= {name} if name else set()
+    for each in queue:
+        called = inline.keys() & set(re.findall(r"\w+", each))
+        used |= called
+        queue += [inline.pop(name) for name in called]
+    return used
+
+
 class Declarations:
     def __init__(self, before: str, after: str) -> None:
         self.old, self.new = split_both(before, after) if before != after else ([], [])

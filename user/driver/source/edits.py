@@ -8,21 +8,22 @@ COMMENT_OR_LITERAL = re.compile(
     r"""/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", re.S)
 # In the kernel's style, a function's braces and no others stand in the first column.
 BODY = re.compile(r"(?ms)^\{.*?^\}")
+# A signature starts after the last blank line, directive, or line that ends in ; or }.
 HEAD_START = re.compile(r"(?m)(?:[;}]|^#.*|^)[ \t]*\n")
 MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(?:.*\\\n)*.*")
-CALLED = re.compile(r"(\w+)\s*\(\s*(\w*)")
+NAME_AND_ARGUMENT = re.compile(r"(\w+)\s*\(\s*(\w*)")
 ATTRIBUTES = re.compile(r"__(attribute|attribute__|printf|scanf|aligned|section|typeof__|"
                         r"(re)?alloc_size|alloc_size__|nonnull|diagnose_as)$|typeof$")
 
 
 def without_comments(text: str, mark: str = "") -> str:
-    """Lines keep their numbers. Those that end inside a comment end with the mark."""
+    """Replace comments by a space, but keep their newlines, each with the mark in front of it."""
     return COMMENT_OR_LITERAL.sub(lambda found: found[0] if found[0][0] != "/" else
                                   " " + f"{mark}\n" * found[0].count("\n"), text)
 
 
 def function_name(head: str) -> Optional[str]:
-    for name, first_argument in CALLED.findall(head):
+    for name, first_argument in NAME_AND_ARGUMENT.findall(head):
         if "SYSCALL_DEFINE" in name:
             return f"sys_{first_argument}"
         if not ATTRIBUTES.match(name):
@@ -31,7 +32,7 @@ def function_name(head: str) -> Optional[str]:
 
 
 class Outline(NamedTuple):
-    """A file's code, as words. A name has several definitions if they are under #ifdef."""
+    """A file's C tokens. Definitions of one name in several branches of an #ifdef are joined."""
 
     functions: dict[str, list[str]]
     macros: dict[str, list[str]]
@@ -44,7 +45,9 @@ def outline(source: Optional[bytes]) -> Outline:
     for body in BODY.finditer(text):
         start = max((each.end() for each in HEAD_START.finditer(text, end, body.start() - 1)),
                     default=end)
-        if name := function_name(text[start:body.start()]):
+        name = function_name(text[start:body.start()])
+        # A macro such as BPF_CALL_4() hides the function's name, which then counts with the rest.
+        if name and not name.isupper():
             found.functions.setdefault(name, []).extend(words_of(text[start:body.end()]))
             between.append(text[end:start])
             end = body.end()

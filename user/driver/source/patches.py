@@ -3,14 +3,16 @@
 
 import gzip
 import io
+import itertools
 import re
 import sys
+import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from system import USAGE, Failure, cause, output, run
+from system import USAGE, Failure, cause, output, run, say
 
 MAX_BYTES = 64 << 20
 HAS_DIFF = re.compile(r"(?m)^(diff --git |--- .*\n\+\+\+ )")
@@ -56,7 +58,7 @@ def commit_of(repository: Path, revision: str) -> str:
                 f"{revision or 'HEAD'}^{{commit}}") or "").strip()
 
 
-def from_commits(repository: Path, name: str, each: bool) -> Series:
+def from_commits(repository: Path, name: str, split: bool) -> Series:
     ends = re.split(r"\.\.\.?", name, maxsplit=1)
     new = commit_of(repository, ends[-1])
     old = commit_of(repository, ends[0] if len(ends) == 2 else f"{new}^")
@@ -71,8 +73,8 @@ def from_commits(repository: Path, name: str, each: bool) -> Series:
         repository, "log", "--first-parent", "--reverse", "--format=%H %s", f"{old}..{new}")
         or "").splitlines()]
     title = log[0][2] if len(log) == 1 else f"{name} ({len(log)} commits)"
-    commits = [old, *(line[0] for line in log)] if each else [old, new]
-    titles = [line[2] for line in log] if each else [title]
+    commits = [old, *(line[0] for line in log)] if split else [old, new]
+    titles = [line[2] for line in log] if split else [title]
     patches = [Patch(subject, git(repository, "diff-tree", "-r", *DIFF_OPTIONS, *pair) or "")
                for subject, pair in zip(titles, zip(commits, commits[1:]))]
     is_applied = git(repository, "merge-base", "--is-ancestor", new, "HEAD") is not None
@@ -83,7 +85,7 @@ def uncommitted(repository: Path) -> Series:
     diff = git(repository, "diff-index", *DIFF_OPTIONS, "HEAD", "--")
     if diff is None:
         raise Failure(USAGE, f"{repository} is not a git tree, so name a diff or mbox file")
-    # A new file that git has not been told of is in the tree on both sides, and in no Makefile.
+    # git leaves untracked files out. So both sides have them, but the old Makefiles build none.
     return Series("uncommitted changes", [Patch("uncommitted changes", diff)], is_applied=True)
 
 
@@ -103,13 +105,16 @@ def read_bytes(name: str) -> bytes:
 
 
 def read_mail(path: Path) -> Mail:
+    # With a repository that does not exist, the settings of one around the folder do not apply.
     done = run(["git", "mailinfo", "-k", "--quoted-cr=strip", "/dev/null", f"{path}.diff"],
                path.parent, path.read_text(errors="surrogateescape"), env={"GIT_DIR": "none"})
     if done.returncode:
         raise Failure(USAGE, f"a mail is damaged: {cause(done.stderr)}")
     subject = " ".join(re.findall(r"(?m)^Subject: (.*)", done.stdout))
     tags, title = re.findall(r"(?is)((?:re: *|\[.*?\] *)*)(.*)", subject)[0]
-    version, number = re.search(r"(?i)v(\d{1,9})\b", tags), re.search(r"(\d{1,9})/(\d{1,9})", tags)
+    # Neither "ipv6" nor "v6.1" is a version of the patch, and "5.15/6.1" is not its number.
+    version = re.search(r"(?i)(?:\b|(?<=patch))v(\d{1,9})(?![\w.])", tags)
+    number = re.search(r"(?<![\d.])(\d{1,9})/(\d{1,9})(?![\d.])", tags)
     return Mail(Patch(title, Path(f"{path}.diff").read_text(errors="surrogateescape")),
                 tags.lower().startswith("re:"), int(version[1]) if version else 1,
                 *(map(int, number.groups()) if number else ()))
@@ -119,47 +124,64 @@ def read_file(name: str, folder: Path) -> list[Mail]:
     data = read_bytes(name)
     if not re.match(rb"From |[\w-]+: ", data) or not re.search(rb"(?mi)^Subject:", data):
         return [Mail(Patch(Path(name).name, data.decode(errors="surrogateescape")))]
-    folder.mkdir()
     (folder / "mbox").write_bytes(data)
     nr = output(["git", "mailsplit", "-b", "-d9", "-o.", "mbox"], f"{name} is damaged", folder)
     return [read_mail(folder / f"{number + 1:09}") for number in range(int(nr))]
 
 
-def from_files(names: list[str], work: Path) -> Series:
+def newest_series(mails: list[Mail], name: str, is_mailbox: bool) -> Series:
     """The newest version of the series, in its order. A cover letter gives only the title."""
-    files = [str(path) for name in names for path in (
-        sorted(path for path in Path(name).iterdir() if path.is_file() and path.name[0] != ".")
-        if Path(name).is_dir() else [Path(name)])]
-    mails = [mail for index, name in enumerate(files)
-             for mail in read_file(name, work / f"{index}")]
+    # Number 0 is the cover letter.
     usable = [mail for mail in mails if mail.number and HAS_DIFF.search(mail.patch.diff)]
     # A diff in a reply is a reviewer's suggestion, unless it is all that there is.
     usable = [mail for mail in usable if not mail.is_reply] or usable
     if not usable:
-        raise Failure(USAGE, f"{names[0]} holds no unified diff; a cover letter alone is no patch")
+        raise Failure(USAGE, f"{name} holds no unified diff; a cover letter alone is no patch")
     version = max(mail.version for mail in usable)
+    if older := sum(mail.version < version for mail in usable):
+        say(f"using version {version} of the series in {name}, and not {older} older patches")
     usable = sorted(dict.fromkeys(mail for mail in usable if mail.version == version),
                     key=lambda mail: mail.number)
     covers = [mail for mail in mails if not mail.number and mail.version == version
               and not mail.is_reply]
     numbers, total = {mail.number for mail in usable}, usable[0].total
-    # Some patches of a series may be named on purpose, but a mailbox should be whole.
-    is_whole = covers or len(files) < len(mails)
-    for number in range(1, total + 1) if is_whole else range(min(numbers), max(numbers)):
+    # A few files of a series may be named on purpose. Then only a gap among them is an error.
+    must_be_complete = covers or is_mailbox
+    for number in range(1, total + 1) if must_be_complete else range(min(numbers), max(numbers)):
         if number not in numbers and not usable[0].is_reply:
-            raise Failure(USAGE, f"patch {number}/{total} is missing from {names[0]}")
-    return Series((covers or usable)[0].patch.title or names[0], [mail.patch for mail in usable])
+            raise Failure(USAGE, f"patch {number}/{total} is missing from {name}")
+    return Series((covers or usable)[0].patch.title or name, [mail.patch for mail in usable])
 
 
-def read(names: list[str], repository: Path, work: Path, each: bool = False) -> Series:
-    """With each, a range keeps its commits apart."""
+def from_files(names: list[str], work: Path) -> Series:
+    """Numbered mails that are named in a row are one series. All else keeps its place."""
+    def mails_in(name: str) -> list[list[Mail]]:
+        files = (sorted(path for path in Path(name).iterdir() if path.is_file()
+                        and path.name[0] != ".") if Path(name).is_dir() else [name])
+        return [read_file(str(file), Path(tempfile.mkdtemp(dir=work))) for file in files]
+
+    def group_of(index: int) -> Optional[int]:
+        mails = [mail for file in found[index] for mail in file]
+        return None if len(mails) == 1 and mails[0].total else index
+
+    found, parts = [mails_in(name) for name in names], []
+    for _, group in itertools.groupby(range(len(names)), group_of):
+        indices = list(group)
+        files = [file for index in indices for file in found[index]]
+        parts.append(newest_series([mail for file in files for mail in file], names[indices[0]],
+                                   any(len(file) > 1 for file in files)))
+    return Series(parts[0].title, [patch for part in parts for patch in part.patches])
+
+
+def read(names: list[str], repository: Path, work: Path, split: bool = False) -> Series:
+    """With split, a range keeps its commits apart."""
     if not names:
         return uncommitted(repository)
     # A branch may have the name of a folder of the source.
     missing = [name for name in names if name != "-" and (
         not Path(name).exists() or Path(name).is_dir() and commit_of(repository, name))]
     if missing and len(names) == 1:
-        return from_commits(repository, names[0], each)
+        return from_commits(repository, names[0], split)
     if missing:
         raise Failure(USAGE, f"{missing[-1]} is neither a file nor a benchmark")
     (work / "mail").mkdir()

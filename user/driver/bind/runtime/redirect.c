@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Make the whole kernel run one copy of the changed functions, by a jump over the entry of each
- * original. Every arm pays for that jump. A call that is under way ends in the code where it began.
+ * original. The before, after and control versions all pay for that jump. A call that is under
+ * way ends in the code where it began.
  */
 #include <linux/cacheflush.h>
 #include <linux/cpu.h>
@@ -30,7 +31,11 @@ static struct original {
 	u8 code[KB_MAX_JUMP_BYTES] __aligned(4);
 } *originals;
 
-/* Its registers and return addresses are on its stack, whatever the architecture. */
+/*
+ * Whether a stopped task may resume inside the bytes that a jump replaces. Its registers and return
+ * addresses are on its stack on every architecture; a stale word only causes another try. A task
+ * at the very first byte is safe, since it runs the whole jump.
+ */
 static bool is_at_an_entry(struct task_struct *task)
 {
 	unsigned long *base = task_stack_page(task), *word = kb_saved_stack(task), i;
@@ -60,6 +65,7 @@ static bool is_any_task(bool (*test)(struct task_struct *task))
 	return found;
 }
 
+/* For ORIGINALS this gives the jump to copy 0, of which only the length is used. */
 static int encode(u8 *code, int copy, unsigned long function)
 {
 	return kb_encode_jump(code, kb_plan.functions[function].site,
@@ -74,6 +80,7 @@ static int write_entries(void *wanted)
 	int copy = *(int *)wanted, err = 0;
 	unsigned long i;
 
+	/* No task can be inside one instruction, so one such jump can always replace another. */
 	if ((selected == ORIGINALS || !is_one_instruction) && is_any_task(is_at_an_entry))
 		return -EBUSY;
 	for (i = 0; i < kb_plan.nr_functions; i++) {
@@ -182,7 +189,10 @@ void kb_redirect_exit(void)
 
 	kb_restore();
 	while (originals) {
-		/* A task that runs has either left or gone to sleep once this returns. */
+		/*
+		 * A task that runs has either left or gone to sleep once this returns. One that
+		 * wakes during the first scan may sleep again in a copy, hence the second.
+		 */
 		synchronize_rcu_tasks();
 		sleeps = is_any_task(is_in_a_copy);
 		synchronize_rcu_tasks();

@@ -33,7 +33,7 @@ struct kb_constant {
  * struct kb_plan - what the driver has added; bind/module.py writes it, a word to a member
  * @nr_arms: 1, or 3 for a patch
  * @nr_placements: copies of each arm
- * @copies: all their code, in bytes
+ * @copies: all their code, so that nr_copies counts bytes
  * @suites: each suite's copies in turn
  * @functions: those to redirect
  * @targets: for each copy, its versions of @functions

@@ -13,9 +13,9 @@ from guest import boot
 from guest.boot import Report
 from kbuild.version import Version
 from request import Request
-from verdict.analysis import Analysis
-from verdict.choice import MOST_FUNCTIONS
-from verdict.difference import Difference
+from trial.analysis import Analysis
+from trial.choice import MOST_FUNCTIONS
+from trial.difference import Difference
 
 # Each of the loop's four offsets in a cache line with each of the routine's.
 NR_PLACEMENTS = 16

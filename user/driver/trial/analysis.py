@@ -13,7 +13,7 @@ from source.change import Change
 from source.declarations import Declarations
 from source.edits import without_comments
 from system import parallel, run, step, together
-from verdict.difference import Difference
+from trial.difference import Difference
 
 # What no kernel is built from.
 PROSE = re.compile(r"Documentation/|MAINTAINERS$|CREDITS$|LICENSES/|.*\.(rst|txt|md)$|"

@@ -13,8 +13,8 @@ from request import Request
 from source.declarations import Declarations
 from source.edits import find_edits
 from system import cache_folder, digest, output, parallel, script, some, step
-from verdict.analysis import Analysis
-from verdict.coverage import source_name
+from trial.analysis import Analysis
+from trial.coverage import source_name
 
 # For a header, so many of the files that use it are tried.
 NR_USERS = 2

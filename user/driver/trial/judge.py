@@ -12,11 +12,12 @@ from bind import disassembly, module
 from bind.arm import CannotBind
 from guest import boot, program
 from guest.boot import Report, Session
+from guest.turns import USUAL_BOOTS
 from kbuild.version import CompileError
 from system import FAILED, SKIPPED, Failure, run, say, some
 from try_command import save_module
-from verdict import one_boot, stand_in, two_kernels, why
-from verdict.trial import SIDES, Trial
+from trial import one_boot, stand_in, two_kernels, why
+from trial.trial import SIDES, Trial
 
 # Code that grows by this factor, and by this many bytes, may win only while it is in the cache.
 COLD_FACTOR, COLD_BYTES = 1.5, 512
@@ -29,7 +30,8 @@ class Judge:
         self.trial = trial
         self.request = trial.request
         self.account = trial.account
-        # One report with both sides as its arms, or a folder of reports for each side.
+        # One boot gives one report, whose rows are marked before, after or control. Two kernels
+        # give a folder of reports each.
         self.report: Optional[Report] = None
         self.folders: list[Path] = []
         self.sessions: list[list[Session]] = []
@@ -42,9 +44,14 @@ class Judge:
                 list(dict.fromkeys(each.variant.name for each in chosen)))
 
     def is_worth_running(self) -> bool:
-        """What the user names runs if any code changes. What kbench chose must run the change."""
+        """Say what is about to run, or return False if there is nothing.
+
+        A benchmark that the user named runs whenever the patch changes compiled code. One that
+        kbench chose runs only if it enters the change.
+        """
         trial, account = self.trial, self.account
-        if not trial.analysis.has_two_kernels or not account.doubts.get("x86"):
+        # An attempt in one boot may have found an objection already.
+        if "x86" not in account.doubts:
             if objection := stand_in.objection(self.request, trial.analysis, trial.origin.settings):
                 account.doubts["x86"] = objection
         if not account.has_measured and not (trial.named and trial.hosts):
@@ -61,7 +68,10 @@ class Judge:
                 and not self.trial.trees and "--cold" not in self.request.values("in-guest"))
 
     def tidy(self, report: Report) -> Report:
-        """-f names a variant in every suite that has it, and only one may have been chosen."""
+        """Drop rows that were not chosen, since -f matches a name in every suite that has it.
+
+        Also mark the variants that run User-Mode Linux's own code.
+        """
         trial = self.trial
         chosen = {(each.suite, each.variant.name): each for each in trial.chosen}
         for key in ("results", "omitted") if chosen else ():
@@ -124,15 +134,18 @@ class Judge:
                 raise CannotBind(f"in one boot {failure}") from None
             raise
 
-    def measure_one_side(self, session: Session, title: str) -> Report:
+    def measure_one_side(self, side: str, session: Session, title: str) -> Report:
         runner = self.trial.program
         if not runner:
             return self.tidy(boot.measure(self.request, session, *self.names, title))
+        # The rounds are shared out among the boots.
+        nr_rounds = max(runner.nr_rounds(len(SIDES)) // USUAL_BOOTS, 2)
         try:
-            return runner.measure(session, 1, 1, max(runner.nr_rounds(2) // 8, 2), title)
+            return runner.measure(session, nr_arms=1, nr_placements=1, nr_rounds=nr_rounds,
+                                  title=title)
         except program.Failed as failure:
-            raise Failure(FAILED if title.startswith("after") else SKIPPED,
-                          f"{title.partition(':')[0]} the patch, {failure}") from None
+            raise Failure(FAILED if side == "after" else SKIPPED,
+                          f"{side} the patch, {failure}") from None
 
     def with_two_kernels(self, reason: str) -> None:
         request, trial = self.request, self.trial
@@ -166,6 +179,7 @@ class Judge:
                 if not self.request.has("asm") and self.is_worth_running():
                     self.in_one_boot()
             except CannotBind as reason:
+                # --asm needs no second kernel if the changed functions are compiled already.
                 if not self.request.has("asm") or not any(
                         unit.functions for unit in trial.analysis.of_kernel):
                     self.with_two_kernels(str(reason))
@@ -177,7 +191,7 @@ class Judge:
         trial = self.trial
         changed = [(unit, name) for unit in trial.analysis.differences.values()
                    for name in sorted(unit.functions) if not unit.is_coarse
-                   and (not unit.benchmark or unit.identity(name) in getattr(trial, "runs", ()))]
+                   and (not unit.benchmark or unit.identity(name) in trial.runs)]
         for unit, name in changed:
             disassembly.show_change(trial.base, name, unit.before, unit.after)
         return bool(changed)
@@ -197,7 +211,8 @@ class Judge:
             Session(trial.kernel, module.build(trial.kernel, self.plan(1)))]
         sides: list[Counter[str]] = []
         for session in sessions:
-            arms = [0, 1][:3 - len(sessions)]
+            # One kernel holds both versions, but each of two kernels holds only its own.
+            arms = [0, 1] if len(sessions) == 1 else [0]
             if trial.program:
                 session.parameters = ["profile=1"]
                 seen = trial.program.observe(session, arms, "profiling")[1]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from guest.boot import Report
 from request import Request
-from verdict.analysis import Analysis
-from verdict.coverage import MEASURED, NOT_BUILT, NOT_RUN, SAME_CODE, Edit
+from trial.analysis import Analysis
+from trial.coverage import MEASURED, NOT_BUILT, NOT_RUN, SAME_CODE, Edit
 
 # When architectures differ in what became of an edit, the first of these counts.
 STATES = (MEASURED, NOT_RUN, SAME_CODE, NOT_BUILT)

@@ -16,10 +16,10 @@ from request import Request
 from source.change import Change, Files, contents
 from source.overlay import keep_line_numbers
 from system import SKIPPED, USAGE, Failure, say, some, stamp
-from verdict import coverage, one_boot
-from verdict.account import Account
-from verdict.analysis import Analysis
-from verdict.choice import Candidate, Chooser
+from trial import coverage, one_boot
+from trial.account import Account
+from trial.analysis import Analysis
+from trial.choice import Candidate, Chooser
 
 SIDES = ("before", "after")
 
@@ -41,6 +41,8 @@ class Trial:
         self.trees: list[Tree] = []
         self.account = Account(not named and not request.variants and not program)
         self.chosen: list[Candidate] = []
+        # The functions that the chosen benchmarks or the program run, once choose() has ended.
+        self.runs: set[str] = set()
         # The kernel's functions that the program enters.
         self.entered: Optional[set[str]] = None
 

@@ -13,13 +13,14 @@ from guest.turns import USUAL_BOOTS, Side, boot_in_turns
 from kbuild import relink
 from kbuild.version import Version
 from system import FAILED, SKIPPED, Failure, parallel
-from verdict import one_boot
-from verdict.trial import SIDES, Trial
+from trial import one_boot
+from trial.trial import SIDES, Trial
 
 # Padding these objects moves all that is linked after them too.
 MOST_PADDED = 32
 
-Measure = Callable[[Session, str], Report]
+# It is given the name of the side, and a title for the progress line.
+Measure = Callable[[str, Session, str], Report]
 
 
 def sessions_of(trial: Trial, side: int, nr_placements: int) -> list[Session]:
@@ -48,7 +49,7 @@ def boot_both(trial: Trial, sessions: list[list[Session]], measure: Measure) -> 
     """Returns the two folders of result files."""
     def one(side: int, session: Session, title: str) -> Report:
         try:
-            return measure(session, title)
+            return measure(SIDES[side], session, title)
         except boot.Crash as crash:
             raise Failure(FAILED if side else SKIPPED,
                           f"the kernel {SIDES[side]} the patch crashed, warned or hung",

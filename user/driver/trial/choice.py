@@ -16,8 +16,9 @@ from kbuild.recipes import Recipe
 from kbuild.version import CompileError, Version
 from request import Request
 from system import USAGE, Failure, parallel, step
-from verdict.analysis import Analysis
-from verdict.coverage import Edit
+from trial import header_users
+from trial.analysis import Analysis
+from trial.coverage import Edit
 
 # With more variants, each row would get too few samples in the time that a verdict may take.
 MOST_VARIANTS = 12
@@ -139,6 +140,17 @@ class Chooser:
         return [each for each in self.benchmarks
                 if not files.isdisjoint(self.base.get(each.recipe).inputs)]
 
+    def possible_users(self, readers: list[Recipe]) -> list[Recipe]:
+        analysis = self.analysis
+        headers = [name for name in analysis.change.edited if analysis.has_code_edits(name)
+                   and not set(readers).isdisjoint(analysis.readers(name))]
+        functions = header_users.edited_functions(analysis.change, headers)
+        if not functions:
+            return readers
+        # A macro may give a function another name than it has in the source.
+        functions = functions.union(*(each.functions for each in analysis.compared.values()))
+        return header_users.users_of(functions, readers, self.base)
+
     def follow_headers(self, entered: Optional[set[str]]) -> None:
         """Compile the objects that a common header changes, if chosen benchmarks run them.
 
@@ -154,7 +166,7 @@ class Chooser:
         # A changed type is in every reader, so one tells.
         affected = analysis.affected([*own, *readers][:1])
         if not any(each.layout for each in analysis.compared.values()):
-            affected = analysis.affected([*own, *readers])
+            affected = analysis.affected(self.possible_users([*own, *readers]))
         for name, declarations in analysis.compared.items():
             changes_assembly = name.endswith(".S") and (declarations.old or declarations.new)
             if declarations.layout or changes_assembly:

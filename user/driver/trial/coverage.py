@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Optional
 
 from source.edits import find_edits
-from verdict.analysis import PROSE, Analysis
-from verdict.difference import Difference
+from trial.analysis import PROSE, Analysis
+from trial.difference import Difference
 
 MEASURED, NOT_RUN, NOT_BUILT, SAME_CODE = "measured", "not run", "not built", "same code"
 # What a system call's macro puts in front of its name, and the compiler after a function's.
