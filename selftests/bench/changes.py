@@ -72,6 +72,14 @@ def sort() -> str:
     return diff("lib/sort.c", text("lib/sort.c", "6.1"), backwards=True)
 
 
+def euclid() -> str:
+    """Euclid's gcd() in place of the newest kernel's binary one."""
+    name = "lib/math/gcd.c"
+    old = definition(text(name, "next"), "gcd")
+    body = "{\n\twhile (b) {\n\t\ta %= b;\n\t\tswap(a, b);\n\t}\n\treturn a;\n}\n"
+    return edit(name, old, old.partition("{")[0] + body, "next")
+
+
 def base64() -> str:
     """The newest kernel's, whose functions take more arguments."""
     return "".join(diff(name, text(name, "next"))

@@ -16,6 +16,7 @@ from measure import (NR_RUNS, PERF_WORK, VM, Json, by_key, clocks, in_guest, is_
                      perf_work, quiet, row, shell, spread, timed)
 
 NR_BOOTS = 5
+NR_PERF_RUNS = 3
 SIDES = ("user", "kernel")
 LOOPS = ("for_each_set_bit", "test_bit")
 # A lead that no sibling should be able to turn round.
@@ -24,8 +25,12 @@ CLEAR_LEAD = 1.5
 
 @functools.cache
 def perf_seconds() -> float:
-    seconds = timed("perf bench mem find_bit")[0]
-    row("perf bench mem find_bit, one run", f"{seconds:.1f} s")
+    runs = [timed("perf bench mem find_bit") for _ in range(NR_PERF_RUNS)]
+    printed = [re.findall(r"took: +([\d.]+) usec", done.stdout) for _, done in runs]
+    series: dict[Hashable, list[float]] = {
+        index: list(map(float, times)) for index, times in enumerate(zip(*printed))}
+    seconds = median(each for each, _ in runs)
+    row(f"perf bench mem find_bit, {NR_PERF_RUNS} runs", f"{seconds:.1f} s, {spread(series)}")
     return seconds
 
 
@@ -54,10 +59,12 @@ def find_bit() -> None:
         times = [run["run"]["seconds"] for run in runs]
         groups = by_key(runs)
         in_clocks = {name: [clocks(result) for result in group] for name, group in groups.items()}
-        in_ns = {name: [result["ns"] for result in group] for name, group in groups.items()}
+        in_ns: dict[Hashable, list[float]] = defaultdict(list)
+        for result in (result for run in runs for result in run["results"]):
+            in_ns[key(result)].append(result["ns"])
         row(f"kbench, {side} side, at equal clock rate",
             f"{median(times):.2f} s, {spread(in_clocks)}")
-        row("  in ns, with the clock rate left in", spread(in_ns))
+        row("  as printed, in ns and with noisy results too", spread(in_ns))
         row("  times faster than perf: best, median, slowest run", against_perf(times))
         row("  runs with nine results in ten quiet", f"{sum(map(is_quiet, runs))} of {len(runs)}")
         widths = [each["ns_high"] / each["ns"] - 1 for run in runs for each in quiet(run)]

@@ -64,13 +64,10 @@ def test_a_loop_that_only_x86_64_builds():
 
 
 def test_every_architecture_in_one_table():
-    source = changes.source("next")
-    old = changes.definition(changes.text("lib/math/gcd.c", "next"), "gcd")
-    euclid = old.partition("{")[0] + "{\n\twhile (b) { a %= b; swap(a, b); }\n\treturn a;\n}\n"
-    Path("euclid.diff").write_text(edit("lib/math/gcd.c", old, euclid, "next"))
+    Path("euclid.diff").write_text(changes.euclid())
     names = "x86_64,arm64,riscv,arm,i386,s390"
     text = sh(f"kbench patch euclid.diff --guest uml-next --arch {names} --width 32", None).ok()
-    assert source.exists() and " ns" not in text
+    assert " ns" not in text
     for arch in names.split(","):
         assert f"{arch}: the answers hold" in text and re.search(f"arch={arch} .* faster", text)
 
@@ -183,3 +180,13 @@ def test_here_redirects_a_live_kernel_and_says_so():
         echo status $?; grep -c kbench /proc/modules""")
     assert "Slower" in done.out and done.out.endswith("status 1\n0\n")
     assert "these functions of the running kernel while it measures: alloc_fd" in done.err
+
+
+@pytest.mark.parametrize("package, function, arguments", [
+    ("linux-perf", "fs/pipe.c pipe_write", r"--rate '(\d+) ops/sec' -- perf bench sched pipe -l 99"),
+    ("stress-ng", "fs/file.c find_next_fd", "-- stress-ng --dup 1 --dup-ops 200"),
+])
+def test_a_program_of_debians(package, function, arguments):
+    need(package)
+    verdict = judge(plant(*function.split(), spin(1000000)), f"--max-time 1 {arguments}")
+    assert verdict.is_slower().coverage == {function.split()[1]: "measured"}

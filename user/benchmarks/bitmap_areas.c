@@ -39,7 +39,7 @@ KBENCH_OP(find_zero_area, "bitmap_find_next_zero_area() from a random bit of a f
 
 	kb_keep(found);
 	/* Any answer from the size up means that there is none. */
-	kb_verify(min(found, (unsigned long)NR_BITS) == search_bit_by_bit(start));
+	kb_verify(min_t(unsigned long, found, NR_BITS) == search_bit_by_bit(start));
 }
 
 KBENCH_OP(set_clear_area, "bitmap_set() and bitmap_clear() at a random bit")

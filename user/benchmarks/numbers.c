@@ -85,7 +85,8 @@ KBENCH_OP(sscanf_hex, "sscanf() of one number with %llx")
 {
 	const struct number *number = any_number();
 	u64 value = 0;
+	int nr = sscanf(number->hex, "%llx ", &value);
 
-	kb_equal(sscanf(number->hex, "%llx ", &value), 1);
+	kb_equal(nr, 1);
 	kb_verify(value == number->value);
 }

@@ -7,7 +7,7 @@
 /* As many as one large send is cut into. */
 #define NR_IN_LIST	32
 
-/* An acknowledgement, and a full Ethernet frame. */
+/* An acknowledgment, and a full Ethernet frame. */
 KBENCH_SIZE(bytes, "66,1514", SZ_64K, .help = "Bytes in a packet");
 
 static struct sk_buff *packet;

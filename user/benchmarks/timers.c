@@ -76,7 +76,8 @@ KBENCH_OP(timer_delete_add, "timer_delete_sync() and add_timer() of one of 256",
 	add_timer(timer);
 }
 
-KBENCH_OP(hrtimer_cancel_start, "hrtimer_cancel() and hrtimer_start() of one of 256", KB_IN_SOFTWARE)
+KBENCH_OP(hrtimer_cancel_start, "hrtimer_cancel() and hrtimer_start() of one of 256",
+	  KB_IN_SOFTWARE)
 {
 	struct hrtimer *timer = &timers[kb_below(NR_TIMERS)].fine;
 

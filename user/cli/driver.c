@@ -108,7 +108,7 @@ static __noreturn void run_driver(struct request *request, const char *command)
 }
 
 /* End a run that a guest measured. */
-static int finish(int argc, char **argv)
+static int end_guest_run(int argc, char **argv)
 {
 	struct options options = { .takes_operands = true };
 	struct reports reports = {};
@@ -173,8 +173,8 @@ static void add_parameters(struct options *options, int argc, char **argv, bool 
 /* Each of the driver's own options is a key, and any other goes as a word to where it is used. */
 static void put_option(struct request *request, const struct option_spec *spec, const char *value)
 {
-	static const char own[] = "guest,kdir,here,module,timeout,config,cc,after-config,after-cc,"
-				  "arch,two-kernels,each,why,rate,asm,function,side";
+	static const char where[] = "guest,kdir,here,module,timeout,config,cc,asm,function,side";
+	static const char of_patch[] = "after-config,after-cc,arch,two-kernels,each,why,rate";
 	/* The run needs the last two as well, to tell when it has sampled enough. */
 	static const char on_host[] = "output,baseline,format,verbose,threshold,metric";
 	const char *word = spec->name[0] == '-' ? mem_printf("%s%s", spec->name, value) :
@@ -182,7 +182,8 @@ static void put_option(struct request *request, const struct option_spec *spec, 
 					    mem_printf("--%s", spec->name);
 	int host = spec->help ? name_index(on_host, spec->name) : -1;
 
-	if (spec->help && name_index(own, spec->name) >= 0) {
+	if (spec->help && (name_index(where, spec->name) >= 0 ||
+			   name_index(of_patch, spec->name) >= 0)) {
 		if (spec->argument && !*value)
 			die(EXIT_USAGE, "--%s needs a value", spec->name);
 		put(request, spec->name, value);
@@ -267,21 +268,23 @@ int command_try(int argc, char **argv)
 {
 	struct options options = {
 		.usage = "try FILE.c | NAME [OPTION]...",
-		.summary = "Build a benchmark of kernel code, boot a guest, measure, and print the table.\n"
-			   "The least file is #include <kbench/bench.h> and KBENCH(name) { an operation }.\n"
-			   "NAME is a suite, or a benchmark of the library.",
+		.summary =
+		"Build a benchmark of kernel code, boot a guest, measure, and print the table.\n"
+		"The least file is #include <kbench/bench.h> and KBENCH(name) { an operation }.\n"
+		"NAME is a suite, or a benchmark of the library.",
 		.examples = {
 			{ "try alloc.c", "What does this code cost?" },
 			{ "try alloc.c --kdir ~/linux/build -o alloc.json",
 			  "On my own kernel, and keep the result" },
 			{ "try alloc.c --asm", "What did the compiler make of it?" },
 		},
-		.footer = "Exit status: 0 success; 1 a wrong answer, a crash or a hang; 2 bad usage or a\n"
-			  "compile error; 4 what was asked for is not available here.",
+		.footer =
+		"Exit status: 0 success; 1 a wrong answer, a crash or a hang; 2 bad usage or a\n"
+		"compile error; 4 what was asked for is not available here.",
 	};
 
 	if (argc > 1 && !strcmp(argv[1], "--finish"))
-		return finish(argc - 1, argv + 1);
+		return end_guest_run(argc - 1, argv + 1);
 	drive(&options, argc, argv, false);
 }
 
@@ -289,9 +292,10 @@ int command_patch(int argc, char **argv)
 {
 	struct options options = {
 		.usage = "patch [PATCH]... [NAME | FILE.c] [OPTION]... [-- PROGRAM [ARG]...]",
-		.summary = "Find the benchmarks that run what a patch changes, and say if it got faster.\n"
-			   "PATCH is a commit, a range A..B, a diff, an mbox or a folder of patches; with\n"
-			   "none, the uncommitted changes. Your tree, index and build are never changed.",
+		.summary =
+		"Find the benchmarks that run what a patch changes, and say if it got faster.\n"
+		"PATCH is a commit, a range A..B, a diff, an mbox or a folder of patches; with\n"
+		"none, the uncommitted changes. Your tree, index and build are never changed.",
 		.examples = {
 			{ "patch", "Is what I am working on faster?" },
 			{ "patch series.mbox gcd.c",
@@ -299,9 +303,10 @@ int command_patch(int argc, char **argv)
 			{ "patch HEAD -- perf bench sched pipe", "With any program" },
 			{ "patch HEAD --arch arm64,i386", "What does it do elsewhere?" },
 		},
-		.footer = "Exit status: 0 the change was measured, and nothing is slower; 1 a regression,\n"
-			  "a changed answer or a crash; 2 bad usage, or the patch does not apply or\n"
-			  "compile; 4 the change was not measured, or there is no verdict.",
+		.footer =
+		"Exit status: 0 the change was measured, and nothing is slower; 1 a regression,\n"
+		"a changed answer or a crash; 2 bad usage, or the patch does not apply or\n"
+		"compile; 4 the change was not measured, or there is no verdict.",
 	};
 
 	drive(&options, argc, argv, true);

@@ -176,7 +176,7 @@ static bool is_in_a_copy(struct task_struct *task)
 	if (task == current)
 		return false;
 	for (nr = stack_trace_save_tsk(task, frames, MAX_FRAMES, 0); nr--;)
-		if (frames[nr] - (unsigned long)kb_plan.copies < kb_plan.nr_copies)
+		if (frames[nr] - (unsigned long)kb_plan.copies < kb_plan.copies_bytes)
 			return true;
 #endif
 	return false;

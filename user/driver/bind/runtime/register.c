@@ -135,7 +135,9 @@ static int register_suites(void)
 	for (i = 0; i < kb_plan.nr_suites; i++) {
 		struct copy *copy = &copies[i];
 
-		*copy = (struct copy){ *kb_plan.suites[i], { select_arm, kb_restore }, i % nr_copies };
+		copy->suite = *kb_plan.suites[i];
+		copy->arm = (struct kb_arm){ select_arm, kb_restore };
+		copy->number = i % nr_copies;
 		if (kb_plan.nr_functions || observer)
 			copy->suite.arm = &copy->arm;
 		if (observer) {

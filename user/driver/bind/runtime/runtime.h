@@ -27,13 +27,14 @@ struct kb_constant {
 	unsigned long bytes;
 };
 
-#define KB_LIST(type, name)	type *name; unsigned long nr_##name
-
 /**
  * struct kb_plan - what the driver has added; bind/module.py writes it, a word to a member
+ *
+ * Each array is followed by its number of elements.
+ *
  * @nr_arms: 1, or 3 for a patch
  * @nr_placements: copies of each arm
- * @copies: all their code, so that nr_copies counts bytes
+ * @copies: all their code
  * @suites: each suite's copies in turn
  * @functions: those to redirect
  * @targets: for each copy, its versions of @functions
@@ -47,16 +48,25 @@ struct kb_constant {
 struct kb_plan {
 	unsigned long nr_arms;
 	unsigned long nr_placements;
-	KB_LIST(u8, copies);
-	KB_LIST(const struct kb_suite *const, suites);
-	KB_LIST(const struct kb_function, functions);
-	KB_LIST(u8 *const, targets);
-	KB_LIST(const struct kb_constant, constants);
-	KB_LIST(u8 *const, traced);
+	u8 *copies;
+	unsigned long copies_bytes;
+	const struct kb_suite *const *suites;
+	unsigned long nr_suites;
+	const struct kb_function *functions;
+	unsigned long nr_functions;
+	u8 *const *targets;
+	unsigned long nr_targets;
+	const struct kb_constant *constants;
+	unsigned long nr_constants;
+	u8 *const *traced;
+	unsigned long nr_traced;
 	const u8 *kernel_id;
-	KB_LIST(const u8, build_id);
-	KB_LIST(u8, jump_table);
-	KB_LIST(u8, static_calls);
+	const u8 *build_id;
+	unsigned long nr_build_id;
+	u8 *jump_table;
+	unsigned long nr_jump_table;
+	u8 *static_calls;
+	unsigned long nr_static_calls;
 };
 
 extern const struct kb_plan kb_plan;

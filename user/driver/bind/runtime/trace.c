@@ -51,12 +51,12 @@ noinline notrace __no_sanitize_address void hook(void)
 {
 	u8 **return_address = (u8 **)__builtin_frame_address(0) + 1;
 	u8 *site = *return_address - CALL_BYTES;
+	u64 original = *(u64 *)(saved_text + (site - kb_plan.traced[0])) & GENMASK_ULL(39, 0);
 	unsigned long slot = 1;
 
 	/* One instruction each, since an interrupt may come between any two. */
 	asm volatile("movq %1, %0" : "=m" (*(u64 *)site) :
-		     "r" ((*(u64 *)site & GENMASK_ULL(63, 40)) |
-			  (*(u64 *)(saved_text + (site - kb_plan.traced[0])) & GENMASK_ULL(39, 0))));
+		     "r" ((*(u64 *)site & GENMASK_ULL(63, 40)) | original));
 	asm volatile("xadd %0, %1" : "+r" (slot), "+m" (nr_fired));
 	if (slot < 2 * nr_sites)
 		fired[slot] = site;
@@ -209,7 +209,8 @@ static struct record *record_of(const char *suite, const struct kb_variant *vari
 	list_for_each_entry(record, &records, link)
 		if (record->variant == variant)
 			return record;
-	record = kzalloc(struct_size(record, entered, BITS_TO_LONGS(kb_plan.nr_traced)), GFP_KERNEL);
+	record = kzalloc(struct_size(record, entered, BITS_TO_LONGS(kb_plan.nr_traced)),
+			 GFP_KERNEL);
 	if (record) {
 		record->suite = suite;
 		record->variant = variant;

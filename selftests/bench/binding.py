@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Whether one boot says what two kernels do, and what other machines and options say."""
+
+import json
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import changes
+import real
+from changes import plant, spin
+from measure import KBENCH, TOP, Json, key, row, shell
+
+DESCRIPTOR = TOP / "selftests/contract/descriptor.c"
+# Each patch is judged on one variant and cell, which were chosen before it was measured.
+PATCHES = {
+    "gcd": (lambda: plant("lib/math/gcd.c", "gcd", spin(30)),
+            "math -f gcd --width 32 --mode throughput"),
+    "slab": (lambda: plant("mm/slub.c", "slab_alloc_node", spin(10)),
+             "alloc -f kmalloc --bytes 64 --batch 1"),
+    "xarray": (lambda: plant("lib/xarray.c", "xas_load", spin(10)),
+               "tree -f xa_load --entries 1024"),
+    "descriptor": (lambda: plant("fs/file.c", "find_next_fd", spin(20)), str(DESCRIPTOR)),
+    "sort": (changes.sort, "sort -f sort --count 100"),
+    **{name: (real.CHANGES[name].diff, arguments) for name, arguments in {
+        "access_creds": "paths -f access", "pipe_times": "pipes", "printf": "numbers",
+        "skb_list": "skbuff", "zero_area": "bitmap_areas"}.items()},
+}
+PROGRAMS = {
+    "perf bench sched pipe": ("fs/pipe.c", "pipe_write",
+                              "--rate '(\\d+) ops/sec' -- perf bench sched pipe -l 2000"),
+    "stress-ng --dup": ("fs/file.c", "find_next_fd", "-- stress-ng --dup 1 --dup-ops 5000"),
+}
+
+
+def judge(patch: str, arguments: str) -> Json:
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "bench.diff").write_text(patch)
+        done = shell(f"{KBENCH} patch {work}/bench.diff --format json {arguments}", check=False)
+    assert done.stdout, done.stderr
+    return dict(json.loads(done.stdout)["comparison"])
+
+
+def describe(result: Json) -> str:
+    return (f"{result['before']:.1f} -> {result['after']:.1f}, {result['change']:+.1f}% "
+            f"({result['change_low']:+.1f} to {result['change_high']:+.1f})")
+
+
+def agreement() -> None:
+    """They agree if their changes are within 2 points, or their differences within 1 ns."""
+    for name, (patch, arguments) in PATCHES.items():
+        one, two = ({key(each): each for each in judge(patch(), f"{arguments} {how}")["results"]
+                     if "change" in each} for how in ("", "--two-kernels"))
+        pairs = [(one[cell], two[cell]) for cell in one if cell in two]
+        agreed = sum(abs(a["change"] - b["change"]) <= 2 or
+                     abs(a["after"] - a["before"] - b["after"] + b["before"]) <= 1
+                     for a, b in pairs)
+        first, second = max(pairs, key=lambda pair: abs(pair[1]["change"]))
+        row(f"{name}: rows that agree", f"{agreed} of {len(pairs)}")
+        row(f"  {first['variant']}, which two kernels move most", describe(second))
+        row("  the same in one boot", describe(first))
+
+
+def jump() -> None:
+    """The body reaches alloc_fd() through an unchanged caller, and so through the jump."""
+    patch = plant("fs/file.c", "find_next_fd", 'asm volatile("nop");')
+    plain, redirected = [], []
+    for _ in range(5):
+        report = json.loads(shell(f"{KBENCH} try {DESCRIPTOR} --format json").stdout)
+        plain.append(report["results"][0]["ns"])
+        redirected.append(judge(patch, str(DESCRIPTOR))["results"][0]["before"])
+    row("taking and freeing a descriptor: as it is; with the jump",
+        f"{statistics.median(plain):.2f} ns; {statistics.median(redirected):.2f} ns")
+
+
+def programs() -> None:
+    """A spin of 10,000 turns is planted on each program's path."""
+    for title, (name, function, arguments) in PROGRAMS.items():
+        start = time.monotonic()
+        result, = judge(plant(name, function, spin(10000)), f"--max-time 10 {arguments}")["results"]
+        row(f"{title}, {time.monotonic() - start:.0f} s",
+            f"{describe(result)}, {result['verdict']}")
+
+
+def architectures() -> None:
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "euclid.diff").write_text(changes.euclid())
+        print(shell(f"cd {work} && {KBENCH} patch euclid.diff --guest uml-next --width 32 -v "
+                    "--arch x86_64,arm64,riscv,arm,i386,s390", check=False).stdout)
+
+
+def options() -> None:
+    for arguments in (
+            "CONFIG_INIT_ON_ALLOC_DEFAULT_ON=y alloc -f kmalloc,alloc_pages --batch 1 --guest uml",
+            "CONFIG_MITIGATION_RETPOLINE=n sort -f sort --count 100 --guest x86 "
+            "--metric instructions"):
+        print(shell(f"{KBENCH} patch --after-config {arguments}", check=False).stdout)
+
+
+SECTIONS = {"two-kernels": agreement, "jump": jump, "programs": programs,
+            "architectures": architectures, "options": options}
