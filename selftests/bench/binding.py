@@ -30,7 +30,7 @@ PATCHES = {
 PROGRAMS = {
     "perf bench sched pipe": ("fs/pipe.c", "pipe_write",
                               "--rate '(\\d+) ops/sec' -- perf bench sched pipe -l 2000"),
-    "stress-ng --dup": ("fs/file.c", "find_next_fd", "-- stress-ng --dup 1 --dup-ops 5000"),
+    "stress-ng --pipe": ("fs/pipe.c", "pipe_write", "-- stress-ng --pipe 1 --pipe-ops 5000"),
 }
 
 

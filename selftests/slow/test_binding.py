@@ -184,7 +184,7 @@ def test_here_redirects_a_live_kernel_and_says_so():
 
 @pytest.mark.parametrize("package, function, arguments", [
     ("linux-perf", "fs/pipe.c pipe_write", r"--rate '(\d+) ops/sec' -- perf bench sched pipe -l 99"),
-    ("stress-ng", "fs/file.c find_next_fd", "-- stress-ng --dup 1 --dup-ops 200"),
+    ("stress-ng", "fs/pipe.c pipe_write", "-- stress-ng --pipe 1 --pipe-ops 500"),
 ])
 def test_a_program_of_debians(package, function, arguments):
     need(package)

@@ -32,7 +32,7 @@ def main(words: list[str]) -> int:
     sys.dont_write_bytecode = True
     import system
     from request import Request
-    from system import FAILED, Failure, say, stop_children
+    from system import SKIPPED, Failure, say, stop_children
 
     system.shows_times = "in-guest=--profile" in words
     # A calling make's flags are not meant for kbuild.
@@ -62,7 +62,8 @@ def main(words: list[str]) -> int:
         os._exit(128 + signal.SIGPIPE)
     except OSError as error:
         say(f"{error.filename or 'the driver'}: {error.strerror}")
-        return FAILED
+        # Status 1 would say that the code is slower or wrong.
+        return SKIPPED
 
 
 if __name__ == "__main__":

@@ -187,12 +187,18 @@ def cache() -> Path:
 
 
 @functools.cache
-def cache_folder(name: str) -> Path:
-    """A folder of the cache, which no other run uses or prunes until this process ends."""
+def cache_folder(name: str, finished: str = "") -> Path:
+    """A folder of the cache, which no other run uses or prunes until this process ends.
+
+    If it holds the file that finished names, it is only read, and other runs may share it.
+    """
     folder = cache() / name
-    folder.mkdir(parents=True, exist_ok=True)
-    with step(f"waiting for another run that uses {folder}"):
-        fcntl.flock(os.open(f"{folder}.lock", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666),
-                    fcntl.LOCK_EX)
+    if not finished or not (folder / finished).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with step(f"waiting for another run that uses {folder}"):
+            fcntl.flock(os.open(f"{folder}.lock", os.O_WRONLY | os.O_CREAT, 0o666), fcntl.LOCK_EX)
+    # The lock's time is the folder's last use. A cache may be mounted read-only.
+    with contextlib.suppress(OSError):
+        os.utime(f"{folder}.lock")
     fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)
     return folder

@@ -23,7 +23,7 @@ NR_USERS = 2
 def x86_headers(source: Tree, settings: Settings) -> Tree:
     """A tree for x86-64 that is configured, and has only its generated headers."""
     state = digest(source.source, version_of(source.source), settings.options)
-    folder = cache_folder(f"derived-x86-{state[:8]}")
+    folder = cache_folder(f"derived-x86-{state[:8]}", "done")
     tree, done = folder / "tree", folder / "done"
     if not done.exists():
         with step("preparing the headers of x86-64, once"):
