@@ -3,6 +3,8 @@
 #include <kbench/operation.h>
 #include <linux/in.h>
 #include <linux/net.h>
+#include <linux/netdevice.h>
+#include <linux/nsproxy.h>
 #include <linux/tcp.h>
 
 /* A larger message could fill the socket, and no other task would empty it. */
@@ -34,9 +36,7 @@ static struct pair connect_pair(struct kb_bench *kb, int type)
 		   (type == SOCK_STREAM ? kb_syscall(listen, pair.receiver, 1) : 0) ?:
 		   kb_syscall(connect, pair.sender, address, sizeof(any_port));
 
-	if (err == -EADDRNOTAVAIL || err == -ENETUNREACH)
-		kb_fail(-EOPNOTSUPP, "the loopback device is down");
-	else if (kb_ok(err) && type == SOCK_STREAM)
+	if (kb_ok(err) && type == SOCK_STREAM)
 		pair.receiver = kb_fd(kb_syscall(accept4, pair.receiver, NULL, NULL, 0));
 	return pair;
 }
@@ -47,6 +47,11 @@ KBENCH_ENTER()
 	char __user *linger = kb_user_copy(kb, &(struct linger){ 1, 0 }, sizeof(struct linger));
 	char __user *on = kb_user_copy(kb, &(int){ 1 }, sizeof(int));
 
+	/* connect() would wait for two minutes. */
+	if (!netif_running(current->nsproxy->net_ns->loopback_dev)) {
+		kb_fail(-EOPNOTSUPP, "the loopback device is down");
+		return;
+	}
 	from = kb_user_copy(kb, text, bytes);
 	to = kb_user_alloc(kb, bytes);
 	udp = connect_pair(kb, SOCK_DGRAM);
