@@ -53,6 +53,6 @@ def test_a_patch_that_does_not_compile():
 def test_ctrl_c_leaves_nothing_behind(tmp_path):
     tool = subprocess.Popen([KBENCH, "try", KMALLOC], env={**os.environ, "TMPDIR": str(tmp_path)},
                             start_new_session=True, stderr=subprocess.PIPE)
-    wait_for(lambda: list(tmp_path.glob("kbench-*/objects")))
+    wait_for(lambda: list(tmp_path.glob("kbench-*/base-*")))
     os.killpg(tool.pid, signal.SIGINT)
     assert (tool.communicate()[1], tool.returncode, os.listdir(tmp_path)) == (b"", 130, [])
