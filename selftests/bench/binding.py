@@ -6,6 +6,7 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
+from typing import Callable
 
 import changes
 import real
@@ -14,7 +15,7 @@ from measure import KBENCH, TOP, Json, key, row, shell
 
 DESCRIPTOR = TOP / "selftests/contract/descriptor.c"
 # Each patch is judged on one variant and cell, which were chosen before it was measured.
-PATCHES = {
+PATCHES: dict[str, tuple[Callable[[], str], str]] = {
     "gcd": (lambda: plant("lib/math/gcd.c", "gcd", spin(30)),
             "math -f gcd --width 32 --mode throughput"),
     "slab": (lambda: plant("mm/slub.c", "slab_alloc_node", spin(10)),
@@ -56,7 +57,7 @@ def agreement() -> None:
         agreed = sum(abs(a["change"] - b["change"]) <= 2 or
                      abs(a["after"] - a["before"] - b["after"] + b["before"]) <= 1
                      for a, b in pairs)
-        first, second = max(pairs, key=lambda pair: abs(pair[1]["change"]))
+        first, second = max(pairs, key=lambda pair: abs(float(pair[1]["change"])))
         row(f"{name}: rows that agree", f"{agreed} of {len(pairs)}")
         row(f"  {first['variant']}, which two kernels move most", describe(second))
         row("  the same in one boot", describe(first))

@@ -30,7 +30,8 @@ def test_the_two_commands():
 def test_loading_the_module_by_hand():
     """A guest stands in for the test machine. It has only root."""
     build, *as_root = commands(FRONT_DOOR)
-    sh(f"export BUILD=$PWD/all KDIR={kernel('uml')} ARCH=um MAKEFLAGS=-j2; cd {TOP} && {build}").ok()
+    sh(f"export BUILD=$PWD/all KDIR={kernel('uml')} ARCH=um MAKEFLAGS=-j2\n"
+       f"cd {TOP} && {build}").ok()
     sh("mkdir build && cp all/kbench all/kbench.ko build").ok()
     shows(FRONT_DOOR, vm("--no-load --copy build",
                          " && ".join(['sudo() { "$@"; }', *as_root])).ok())

@@ -183,7 +183,8 @@ def test_here_redirects_a_live_kernel_and_says_so():
 
 
 @pytest.mark.parametrize("package, function, arguments", [
-    ("linux-perf", "fs/pipe.c pipe_write", r"--rate '(\d+) ops/sec' -- perf bench sched pipe -l 99"),
+    ("linux-perf", "fs/pipe.c pipe_write",
+     r"--rate '(\d+) ops/sec' -- perf bench sched pipe -l 99"),
     ("stress-ng", "fs/pipe.c pipe_write", "-- stress-ng --pipe 1 --pipe-ops 500"),
 ])
 def test_a_program_of_debians(package, function, arguments):

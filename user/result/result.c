@@ -109,7 +109,10 @@ void result_add_caveat(struct result *result, const char *name, const char *sent
 		fields_add_text(&result->caveats, name, sentence);
 }
 
-/* Keep each thread's geometric mean time, over the replies in which the threads overlapped. */
+/*
+ * Keep each thread's geometric mean time, over the replies in which the threads overlapped. Until
+ * there is one, the others are used, as they are for the result's own time, which is then noisy.
+ */
 static void absorb_thread_times(struct result *result, const struct kb_reply *reply)
 {
 	bool overlapped = false;
@@ -118,8 +121,11 @@ static void absorb_thread_times(struct result *result, const struct kb_reply *re
 	for_each_in(sample, reply->samples, reply->nr_samples)
 		overlapped |= !sample->preempted;
 	/* An older module sends no times. */
-	if (!overlapped || !reply->threads->ticks)
+	if (!reply->threads->ticks || (result->threads_overlapped && !overlapped))
 		return;
+	if (overlapped && !result->threads_overlapped)
+		result->nr_thread_replies = 0;
+	result->threads_overlapped = overlapped;
 	if (!result->nr_thread_replies++)
 		mem_new(result->thread_ns, reply->nr_threads);
 	for (i = 0; i < reply->nr_threads; i++) {

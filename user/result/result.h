@@ -83,6 +83,7 @@ struct result {
 	/* What an operation takes on each of them, and how many replies that is the mean of. */
 	double *thread_ns;
 	size_t nr_thread_replies;
+	bool threads_overlapped;
 	/* Its data outgrows L2, so its time need not follow the core's clock. */
 	bool memory_bound;
 	bool interrupts_off;

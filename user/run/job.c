@@ -104,6 +104,7 @@ void job_restart(struct job *job)
 	for_each_in(result, job->results, job->samples.nr_arms) {
 		result->operations = 0;
 		result->nr_thread_replies = 0;
+		result->threads_overlapped = false;
 		result->thread_ns = NULL;
 	}
 }

@@ -157,7 +157,7 @@ def from_files(names: list[str], work: Path) -> Series:
     """Numbered mails that are named in a row are one series. All else keeps its place."""
     def mails_in(name: str) -> list[list[Mail]]:
         files = (sorted(path for path in Path(name).iterdir() if path.is_file()
-                        and path.name[0] != ".") if Path(name).is_dir() else [name])
+                        and path.name[0] != ".") if Path(name).is_dir() else [Path(name)])
         return [read_file(str(file), Path(tempfile.mkdtemp(dir=work))) for file in files]
 
     def group_of(index: int) -> Optional[int]:
