@@ -135,7 +135,9 @@ def test_a_change_of_meaning_is_not_blamed_on_the_patch():
 
 
 def test_a_file_that_the_guest_does_not_build():
-    verdict = judge(plant("lib/lzo/lzo1x_compress.c", "lzo1x_1_do_compress", spin(100000)))
+    """A macro hides the name of the function that it edits."""
+    verdict = judge(edit("lib/lzo/lzo1x_compress.c", "\top = *out;\n",
+                         f"\top = *out;\n\t{spin(100000)}\n"))
     assert "CONFIG_LZO_COMPRESS" in verdict.is_slower().err
 
 

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 from types import FrameType
 from typing import Optional
@@ -63,6 +64,10 @@ def main(words: list[str]) -> int:
     except OSError as error:
         say(f"{error.filename or 'the driver'}: {error.strerror}")
         # Status 1 would say that the code is slower or wrong.
+        return SKIPPED
+    except Exception:
+        traceback.print_exc()
+        say("that is a bug in kbench, and nothing was judged")
         return SKIPPED
 
 

@@ -108,7 +108,9 @@ def find(kernel: Kernel, operand: str, reserved: str = "") -> Benchmark:
 @functools.cache
 def layout(kernel: Kernel) -> Layout:
     elf = Version(kernel, "layout").object(kernel.recipe_for(DRIVER / "bind/runtime/layout.c")).elf
-    return Layout(*struct.unpack(elf.order + "8I", elf.contents(elf.place("kb_layout").section)))
+    # KASAN puts a red zone after it.
+    contents = elf.contents(elf.place("kb_layout").section)
+    return Layout(*struct.unpack_from(elf.order + "8I", contents))
 
 
 def is_module(code: Object) -> bool:

@@ -51,7 +51,8 @@ class Tracer:
         tree = kernel.tree
         # Hooking every function rewrites all of the kernel's code, which only a guest may risk.
         is_guest = not kernel.is_here or tree.has("UML")
-        self.sees_all = tree.is_x86 and tree.has("64BIT") and is_guest
+        # With KASAN, the hooks' own code calls functions that are hooked.
+        self.sees_all = tree.is_x86 and tree.has("64BIT") and is_guest and not tree.has("KASAN")
         self.state = digest(stamp(tree.path / "vmlinux"))
 
     @functools.cached_property

@@ -17,6 +17,10 @@ from source.change import Files, contents
 from source.overlay import Overlay
 from system import USAGE, Failure, cause, digest, replace, run, stamp
 
+# The compiler finds every version's source under this one name, as an open folder. Sanitizers
+# write a file's path into the object, so two paths would make the same code differ.
+SOURCE = Path("/proc/self/fd/9")
+
 
 class CompileError(Failure):
     def __init__(self, log: str) -> None:
@@ -52,9 +56,9 @@ class Version:
         """The file or folder to read in place of one of the kernel's source."""
         tree = self.tree
         is_generated = tree.path != tree.source and path.is_relative_to(tree.path)
-        if not self.overlay or is_generated or not path.is_relative_to(tree.source):
+        if is_generated or not path.is_relative_to(tree.source):
             return path
-        return self.overlay.root / path.relative_to(tree.source)
+        return SOURCE / path.relative_to(tree.source)
 
     def words(self, recipe: Recipe) -> list[str]:
         words: list[str] = []
@@ -69,16 +73,16 @@ class Version:
         source = self.redirect(recipe.source)
         if self.overlay and source != recipe.source:
             # Through a link to its folder, "../" would lead out of the overlay.
-            self.overlay.open(source.parent.relative_to(self.overlay.root))
-        # __FILE__ must not tell two versions apart.
-        return [*words, f"-fmacro-prefix-map={self.redirect(self.tree.source)}/=", str(source)]
+            self.overlay.open(source.parent.relative_to(SOURCE))
+        return [*words, f"-fmacro-prefix-map={SOURCE}/=", str(source)]
 
     def original(self, text: str) -> str:
-        """The compiler's words, with the tree's own names for the overlay's files."""
-        return text.replace(f"{self.folder}/source/", f"{self.tree.source}/")
+        """The compiler's words, with the tree's own names for its files."""
+        return text.replace(f"{SOURCE}/", f"{self.tree.source}/")
 
     def call(self, recipe: Recipe, words: list[str]) -> tuple[str, str]:
-        done = run(words, recipe.cwd)
+        root = self.overlay.root if self.overlay else self.tree.source
+        done = run(["sh", "-c", f'exec "$@" {SOURCE.name}<"$0"', root, *words], recipe.cwd)
         if done.returncode:
             raise CompileError(self.original(done.stderr))
         return done.stdout, self.original(done.stderr)

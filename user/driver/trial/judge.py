@@ -21,8 +21,6 @@ from trial.trial import SIDES, Trial
 
 # Code that grows by this factor, and by this many bytes, may win only while it is in the cache.
 COLD_FACTOR, COLD_BYTES = 1.5, 512
-# Rows that enter these run User-Mode Linux's own code.
-UML_FILES = ("arch/um/", "arch/x86/um/")
 
 
 class Judge:
@@ -79,7 +77,7 @@ class Judge:
         for (suite, variant), each in chosen.items() if trial.kernel.tree.has("UML") else ():
             facts = report.get("suites", {}).get(suite, {}).get("variants", {}).get(variant, {})
             files = trial.chooser.tracer.files_of(each.entered)
-            if any(file.startswith(UML_FILES) for file in files):
+            if any(file.startswith(stand_in.UML_FILES) for file in files):
                 facts.setdefault("unlike_x86", "Part of it is User-Mode Linux's own code.")
         return report
 

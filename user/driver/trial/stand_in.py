@@ -18,6 +18,7 @@ from trial.coverage import source_name
 
 # For a header, so many of the files that use it are tried.
 NR_USERS = 2
+UML_FILES = ("arch/um/", "arch/x86/um/")
 
 
 def x86_headers(source: Tree, settings: Settings) -> Tree:
@@ -40,7 +41,7 @@ def x86_headers(source: Tree, settings: Settings) -> Tree:
 
 
 def is_in_x86(name: str) -> bool:
-    return name.endswith((".c", ".h")) and not name.startswith(("arch/um/", "arch/x86/um/"))
+    return name.endswith((".c", ".h")) and not name.startswith(UML_FILES)
 
 
 def recipes_for(analysis: Analysis, name: str, generic: Recipe, x86: Tree) -> dict[str, Recipe]:
@@ -70,9 +71,9 @@ def objection(request: Request, analysis: Analysis, settings: Settings) -> Optio
              and analysis.has_code_edits(name)]
     if not base.tree.has("UML") or not names:
         return None
+    only_here = {name for name in names if name.startswith(UML_FILES)}
     only_there = {name for name in names
-                  if name.startswith("arch/x86/") and not analysis.readers(name)}
-    only_here = {name for name in names if name.startswith(("arch/um/", "arch/x86/um/"))}
+                  if name.startswith("arch/x86/") and not analysis.readers(name)} - only_here
     if names := [name for name in names if is_in_x86(name) and analysis.readers(name)]:
         x86 = x86_headers(base.tree, settings)
         generic = read_recipe(x86.path / "kernel/bounds.s", x86.path)
