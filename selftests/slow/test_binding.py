@@ -116,7 +116,8 @@ def test_a_routine_in_a_new_file_that_takes_anothers_place():
     done = run(new_file("arch/x86/um/strnlen.c", slow)
                + edit("arch/x86/um/Makefile", "obj-y = ", "obj-y = strnlen.o ")
                + edit("lib/string.c", "#ifndef __HAVE_ARCH_STRNLEN", "#if 0"))
-    assert done.status == 1 and "answer" in done.out + done.err
+    assert done.status == 1
+    assert re.search(r"FAILED: string kernel strnlen .* it is\s+wrong", done.out)
 
 
 def test_an_option_that_swaps_an_algorithm():

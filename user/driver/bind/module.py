@@ -21,12 +21,13 @@ from kbuild.version import Version
 from system import DRIVER, USAGE, Failure, digest, output, replace, step
 
 NAME = "kbench_copies"
-# With a random base, an address is given as an offset from this exported symbol.
+# If the kernel moves at boot, an address is given as an offset from this exported symbol.
 ANCHOR = "init_task"
 # The loader would use these before the module has checked the kernel: see runtime/bind.c.
 LATE_TABLES = ("__jump_table", ".static_call_sites")
 # ORC keeps its entries in a second table, in step with that of their addresses.
 ORC_ADDRESSES, ORC_ENTRIES = ".orc_unwind_ip", ".orc_unwind"
+R_390_PC32DBL, R_390_GOTENT = 19, 26
 
 # A word of the plan: a number, or a symbol and an addend.
 Word = Union[int, tuple[Symbol, int]]
@@ -100,10 +101,20 @@ class Module(Writer):
         vmlinux = self.kernel.vmlinux
         start, anchor = (vmlinux and vmlinux.find(name) for name in ("_text", ANCHOR))
         # What lies below the kernel is no address: x86's per-CPU offsets, or a hash of a type.
-        if self.kernel.tree.has("RANDOMIZE_BASE") and start and anchor and (
-                target.address >= start.value):
+        if self.kernel.tree.moves_at_boot and start and anchor and target.address >= start.value:
             return self.bound(Bound(ANCHOR))[0], target.address - anchor.value
         return Symbol("", SHN_ABS, target.address, 0, STB_LOCAL, STT_NOTYPE), 0
+
+    def relocation(self, place: Output, offset: int, kind: int, symbol: Symbol,
+                   addend: int) -> Relocation:
+        """s390's loader cannot add to a symbol in the GOT, so the address is computed instead."""
+        if self.kernel.tree.has("S390") and kind == R_390_GOTENT and symbol.name == ANCHOR:
+            if place.contents[offset - 2] != 0xc4 or place.contents[offset - 1] & 0xf != 8:
+                raise CannotBind("its code uses s390's GOT in a way that cannot be bound")
+            # lgrl becomes larl, with the same register.
+            place.contents[offset - 2:offset] = bytes([0xc0, place.contents[offset - 1] & 0xf0])
+            kind = R_390_PC32DBL
+        return Relocation(offset, kind, symbol, addend)
 
     def output_for(self, piece: Piece) -> Output:
         section = piece.section
@@ -154,14 +165,15 @@ class Module(Writer):
             starts[piece] = Symbol("", section.index, start, 0, STB_LOCAL, STT_NOTYPE)
 
         for piece, here in starts.items():
-            relocations, shift = self.outputs[here.section].relocations, here.value - piece.start
+            place, shift = self.outputs[here.section], here.value - piece.start
             for (offset, kind, _, addend), target in arm.pieces[piece]:
                 if isinstance(target, Copied):
                     there = starts[target.piece]
                     symbol, more = Symbol("", there.section, there.value + target.value, 0, 0, 0), 0
                 else:
                     symbol, more = self.bound(target)
-                relocations.append(Relocation(offset + shift, kind, symbol, addend + more))
+                place.relocations.append(
+                    self.relocation(place, offset + shift, kind, symbol, addend + more))
         return starts
 
     def add_constant(self, arm: Arm, entry: Piece, starts: dict[Piece, Symbol], name: str,
@@ -224,7 +236,8 @@ class Module(Writer):
                         self.originals.by_name(symbol, "kbench"))
                     if symbol.is_defined:
                         symbol, more = symbol._replace(value=symbol.value + more), 0
-                    target.relocations[index] = Relocation(offset, kind, symbol, addend + more)
+                    target.relocations[index] = self.relocation(target, offset, kind, symbol,
+                                                                addend + more)
 
 
 def sign(kernel: Kernel, module: Path) -> None:

@@ -35,6 +35,8 @@ REPLACEMENTS = ".altinstr_replacement"
 FRAGMENTS = (REPLACEMENTS, ".altinstr_aux", ".text.fixup", ".fixup")
 # Padding and type hashes in front of a function, and the unlikely part of one.
 NO_FUNCTION = re.compile(r"__pfx_|__cfi_|.*\.cold\b")
+# WARN_ONCE() and UBSAN note here that they have reported. A copy may have its own.
+REPORT_FLAGS = re.compile(r".*\.once$|\.data\.\.Lubsan_")
 NUMBERED = re.compile(r"\.\d+$|^\.L|^__UNIQUE_ID_")
 
 
@@ -66,9 +68,9 @@ class Piece:
 
     @property
     def is_state(self) -> bool:
-        """Whether it must exist only once. The flags of WARN_ONCE() need not."""
+        """Whether it must exist only once."""
         section = self.section
-        return section.is_writable and not self.is_entry and not section.name.endswith(".once")
+        return section.is_writable and not self.is_entry and not REPORT_FLAGS.match(section.name)
 
     @property
     def symbols(self) -> list[Symbol]:
@@ -148,7 +150,7 @@ class Object:
             piece = self.whole(index)
             if (not section.is_loaded or not section.size or section.is_code or piece.is_entry
                     or section.name.startswith((*IGNORED, ".orc_", ".gnu"))
-                    or section.name.endswith(".once") or not piece.symbols
+                    or REPORT_FLAGS.match(section.name) or not piece.symbols
                     and section.name.startswith((".rodata", ".data.rel.ro", ".srodata"))):
                 continue
             key = section.name

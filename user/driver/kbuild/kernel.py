@@ -56,8 +56,9 @@ class Kernel:
     @functools.cached_property
     def vmlinux(self) -> Optional[Vmlinux]:
         """None if its symbols cannot be bound, so that only the exported ones can be used."""
-        # s390's loader cannot add an offset to a symbol, which a random base would call for.
-        if not self.tree.has_objects or self.tree.has("S390") and self.tree.has("RANDOMIZE_BASE"):
+        # Before Linux 6.10, s390's modules lie too far from the kernel for an offset to reach it.
+        is_far = self.tree.has("S390") and "CONFIG_KERNEL_IMAGE_BASE" not in self.tree.config
+        if not self.tree.has_objects or is_far:
             return None
         vmlinux = Vmlinux(self.tree.path / "vmlinux")
         return vmlinux if vmlinux.build_id else None

@@ -67,6 +67,11 @@ class Tree:
     def is_x86(self) -> bool:
         return self.has("X86") or self.has("UML")
 
+    @property
+    def moves_at_boot(self) -> bool:
+        """From Linux 6.10, s390 runs at another address than it is linked at, random or not."""
+        return self.has("RANDOMIZE_BASE") or "CONFIG_KERNEL_IMAGE_BASE" in self.config
+
     @functools.cached_property
     def flags(self) -> list[str]:
         """The variables that kbuild needs for it."""
