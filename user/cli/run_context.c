@@ -125,7 +125,7 @@ int run_context_finish(struct run_context *context, struct report *report)
 	if (!cpu_still_pinned())
 		die(EXIT_FAILED, "CPU %d went offline, or the run was moved off it: %s",
 		    cpu_pinned(), "the results are void");
-	if (context->machine.emulated)
+	if (context->machine.emulated && !strcmp(context->output.comparison.metric, "ns"))
 		note("this machine is emulated: the gate is skipped, and times mean nothing");
 
 	strftime(date, 32, "%FT%TZ", gmtime(&now));

@@ -13,14 +13,17 @@ from bind.objects import IGNORED, Object, Piece, Reference, stable
 from bind.suites import Benchmark
 from kbuild.kernel import Kernel
 from kbuild.version import as_built
-from system import run, some
+from system import SKIPPED, Failure, run, some
 
 # The kernel writes these into its code at boot. On x86 the module can do so for its copies.
 PATCHED_CONSTANTS = re.compile(r"runtime_(ptr|shift)_(\w+)")
 
 
-class CannotBind(Exception):
+class CannotBind(Failure):
     """The code cannot run beside the kernel's own version of it. The message says why."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(SKIPPED, reason)
 
 
 class Copied(NamedTuple):

@@ -105,16 +105,18 @@ class Module(Writer):
             return self.bound(Bound(ANCHOR))[0], target.address - anchor.value
         return Symbol("", SHN_ABS, target.address, 0, STB_LOCAL, STT_NOTYPE), 0
 
-    def relocation(self, place: Output, offset: int, kind: int, symbol: Symbol,
-                   addend: int) -> Relocation:
-        """s390's loader cannot add to a symbol in the GOT, so the address is computed instead."""
-        if self.kernel.tree.has("S390") and kind == R_390_GOTENT and symbol.name == ANCHOR:
-            if place.contents[offset - 2] != 0xc4 or place.contents[offset - 1] & 0xf != 8:
-                raise CannotBind("its code uses s390's GOT in a way that cannot be bound")
-            # lgrl becomes larl, with the same register.
-            place.contents[offset - 2:offset] = bytes([0xc0, place.contents[offset - 1] & 0xf0])
-            kind = R_390_PC32DBL
-        return Relocation(offset, kind, symbol, addend)
+    def relocation(self, original: Relocation, offset: int, symbol: Symbol,
+                   more: int) -> Relocation:
+        """The same kind of reference, at this offset, to a symbol and some bytes more."""
+        if self.kernel.tree.has("S390") and symbol.name == ANCHOR and more:
+            # The loader puts only bare symbols into its GOT, so the module gets a slot of its own.
+            if original.kind == R_390_GOTENT:
+                table, slot = self.add_words([(symbol, more)])
+                return Relocation(offset, R_390_PC32DBL, table, slot + original.addend)
+            # The kernel is over 2 GiB away, and under QEMU 7.2 such an address is 4 GiB off.
+            if original.kind == R_390_PC32DBL:
+                raise CannotBind("on s390 a module cannot use a static variable of the kernel's")
+        return Relocation(offset, original.kind, symbol, original.addend + more)
 
     def output_for(self, piece: Piece) -> Output:
         section = piece.section
@@ -165,15 +167,14 @@ class Module(Writer):
             starts[piece] = Symbol("", section.index, start, 0, STB_LOCAL, STT_NOTYPE)
 
         for piece, here in starts.items():
-            place, shift = self.outputs[here.section], here.value - piece.start
-            for (offset, kind, _, addend), target in arm.pieces[piece]:
+            relocations, shift = self.outputs[here.section].relocations, here.value - piece.start
+            for each, target in arm.pieces[piece]:
                 if isinstance(target, Copied):
                     there = starts[target.piece]
                     symbol, more = Symbol("", there.section, there.value + target.value, 0, 0, 0), 0
                 else:
                     symbol, more = self.bound(target)
-                place.relocations.append(
-                    self.relocation(place, offset + shift, kind, symbol, addend + more))
+                relocations.append(self.relocation(each, each.offset + shift, symbol, more))
         return starts
 
     def add_constant(self, arm: Arm, entry: Piece, starts: dict[Piece, Symbol], name: str,
@@ -230,14 +231,14 @@ class Module(Writer):
     def bind_runtime(self, plan: tuple[Symbol, int]) -> None:
         """The fixed part uses the plan, and routines that the kernel does not export."""
         for target, nr in self.fixed:
-            for index, (offset, kind, symbol, addend) in enumerate(target.relocations[:nr]):
+            for index, each in enumerate(target.relocations[:nr]):
+                symbol = each.symbol
                 if symbol.section == SHN_UNDEF and symbol.name:
                     symbol, more = plan if symbol.name == "kb_plan" else self.bound(
                         self.originals.by_name(symbol, "kbench"))
                     if symbol.is_defined:
                         symbol, more = symbol._replace(value=symbol.value + more), 0
-                    target.relocations[index] = self.relocation(target, offset, kind, symbol,
-                                                                addend + more)
+                    target.relocations[index] = self.relocation(each, each.offset, symbol, more)
 
 
 def sign(kernel: Kernel, module: Path) -> None:
