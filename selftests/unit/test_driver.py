@@ -270,6 +270,8 @@ SYSCALL_DEFINE1(two, int, number)
     ("'}'", "1", (["one"], set(), False)),
     ("return 2", "return 3", (["sys_two"], set(), False)),
     ("SYSCALL_DEFINE1(two", "BPF_CALL_1(two", (["sys_two"], set(), True)),
+    ("SYSCALL_DEFINE1(two", "__attribute__((nonnull(1)))\nint sys_two(two",
+     (["sys_two"], set(), False)),
     ("LIMIT 4", "LIMIT 5", ([], {"LIMIT"}, False)),
     ("{ 1 }", "{ 2 }", ([], set(), True)),
     ("One.", "The\n * first.", ([], set(), False)),

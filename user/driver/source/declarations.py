@@ -9,10 +9,9 @@ import functools
 import re
 from typing import Iterator, Optional
 
-from source.edits import function_name
+from source.edits import ATTRIBUTE, function_name
 
 PUNCTUATION = re.compile(r'"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)*\'|[{};]')
-ATTRIBUTE = re.compile(r"__attribute(?:__)?\s*\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)")
 INLINE = re.compile(r"\s*static\b[^{=]*\b(?:inline|__inline__)\b")
 TYPE = re.compile(r"\s*(?:typedef\s+)?(struct|union|enum)\s*(\w*)\s*$")
 

@@ -12,8 +12,10 @@ BODY = re.compile(r"(?ms)^\{.*?^\}")
 HEAD_START = re.compile(r"(?m)(?:[;}]|^#.*|^)[ \t]*\n")
 MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(?:.*\\\n)*.*")
 NAME_AND_ARGUMENT = re.compile(r"(\w+)\s*\(\s*(\w*)")
-ATTRIBUTES = re.compile(r"__(attribute|attribute__|printf|scanf|aligned|section|typeof__|"
-                        r"(re)?alloc_size|alloc_size__|nonnull|diagnose_as)$|typeof$")
+ATTRIBUTE = re.compile(r"__attribute(?:__)?\s*\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)")
+# The kernel's macros for attributes, and what else takes arguments in front of a function's name.
+NO_NAME = re.compile(r"__(printf|scanf|aligned|section|typeof__|(re)?alloc_size|nonnull|"
+                     r"diagnose_as)$|typeof$")
 
 
 def without_comments(text: str, mark: str = "") -> str:
@@ -23,10 +25,10 @@ def without_comments(text: str, mark: str = "") -> str:
 
 
 def function_name(head: str) -> Optional[str]:
-    for name, first_argument in NAME_AND_ARGUMENT.findall(head):
+    for name, first_argument in NAME_AND_ARGUMENT.findall(ATTRIBUTE.sub(" ", head)):
         if "SYSCALL_DEFINE" in name:
             return f"sys_{first_argument}"
-        if not ATTRIBUTES.match(name):
+        if not NO_NAME.match(name):
             return str(name)
     return None
 

@@ -221,6 +221,7 @@ class Chooser:
         if not self.is_automatic:
             return self.as_named(reaching), []
         chosen: list[Candidate] = []
+        suitable: list[Candidate] = []
         wanted = [edit for edit in edits if any(each.runs & edit.hosts for each in reaching)]
         for edit in wanted:
             ranked = sorted(((not each.is_direct(edit.hosts), each.variant.on_request), index, each)
@@ -232,6 +233,9 @@ class Chooser:
                         max(MOST_VARIANTS // len(wanted), 1))
             quota -= sum(each in best for each in chosen)
             chosen += [each for each in best if each not in chosen][:max(quota, 0)]
+            suitable += best
+        # One variant may run all edits of a large patch, and is too little to judge it by.
+        chosen = list(dict.fromkeys(chosen + suitable))[:max(len(chosen), MOST_INDIRECT)]
         return ([each for each in reaching if each in chosen],
                 [each for each in reaching if each not in chosen])
 

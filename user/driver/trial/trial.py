@@ -194,8 +194,8 @@ class Trial:
         account.count_sizes(self.analysis, self.runs)
         account.notes.pop("others", None)
         if others:
-            account.notes["others"] = (f"Other benchmarks run it too, such as "
-                                       f"{some((each.suite for each in others), 3)}.")
+            account.notes["others"] = ("Other benchmarks run it too: "
+                                       f"{some((each.title for each in others), 2)}.")
         if chooser.tracer.obstacle:
             account.doubts["traced"] = f"what ran was not seen, as {chooser.tracer.obstacle}"
 
