@@ -212,12 +212,16 @@ static const struct change *find_smallest(struct changes all)
 	return smallest;
 }
 
+static bool spans_architectures(const struct comparison *comparison)
+{
+	return comparison->nr && fields_find(&comparison->changes->result->params, "arch");
+}
+
 static bool shows_every_row(const struct comparison *comparison)
 {
 	if (!is_patch(comparison) || !comparison->nr)
 		return false;
-	return comparison->nr <= (fields_find(&comparison->changes->result->params, "arch") ?
-				  MOST_ARCH_ROWS : FEW_ROWS);
+	return comparison->nr <= (spans_architectures(comparison) ? MOST_ARCH_ROWS : FEW_ROWS);
 }
 
 /* A patch shows its best row, its worst and its smallest, even if they are the same as before. */
@@ -328,8 +332,9 @@ static const char *headline(FILE *out, const struct comparison *comparison, stru
 static void print_answer(FILE *out, const struct comparison *comparison, struct changes all)
 {
 	const size_t *nr = comparison->verdicts;
-	double mean = comparison_is_of_one_task(comparison) || !is_patch(comparison) ?
-		      comparison->mean : 0;
+	/* A mean across a patch's unrelated routines, or across machines, would mean nothing. */
+	bool is_alike = comparison_is_of_one_task(comparison) && !spans_architectures(comparison);
+	double mean = is_alike || !is_patch(comparison) ? comparison->mean : 0;
 
 	paragraph(out, "%s%s.", headline(out, comparison, all),
 		  mean && comparison->nr > 1 ?
@@ -437,7 +442,8 @@ static void print_conditions(FILE *out, const struct comparison *comparison)
 			mem_join(&differences, "; ", "%s", field->text);
 	if (differences)
 		paragraph(out, "What else differs: %s.", differences);
-	if (!averaged && fields_find(&comparison->differences, "kernel_placement"))
+	if (!averaged && !is_patch(comparison) &&
+	    fields_find(&comparison->differences, "kernel_placement"))
 		paragraph(out, "Moving code changes its speed too: kbench patch allows for that.");
 	if (is_patch(comparison))
 		print_patch(out, comparison);
@@ -450,7 +456,7 @@ void print_comparison(FILE *out, const struct comparison *comparison, bool verbo
 
 	print_answer(out, comparison, all);
 	print_list(out, &comparison->failed, "FAILED", verbose ? SIZE_MAX : MOST_NAMED);
-	if (verbose)
+	if (verbose && !shows_every_row(comparison))
 		print_every_row(out, comparison, &legend);
 	else
 		print_extremes(out, comparison, all, &legend);
