@@ -32,8 +32,8 @@ all: user module
 kb_root := .
 include common/sources.mk
 
-# The other folders of user/ hold code for the kernel.
-sources := $(sort $(filter-out user/benchmarks/% user/driver/%, \
+# The other folders of user/ hold code for the kernel and its guests.
+sources := $(sort $(filter-out user/benchmarks/% user/driver/% user/libexec/%, \
 	$(wildcard user/*/*.c user/*/*/*.c))) $(kb_shared:./%=%)
 objects := $(sources:%.c=$(BUILD)/user/%.o)
 tool_flags := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser $(kb_defines) \

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Which of the host's CPUs a guest gets, on made-up /sys trees."""
+"""Which of the host's CPUs a guest gets, on made-up /sys trees, and what it needs of them."""
 
+import platform
 from pathlib import Path
 
 import pytest
@@ -28,3 +29,41 @@ def test_a_guest_gets_whole_cores_of_the_fastest_kind(files, allowed, current, c
         Path(name).write_text(f"{text}\n")
     assert sh(f"set -eu; . {VM}/lib.sh; . {VM}/host.sh; sysfs=.; choose_cpus {allowed} {current}; "
               'echo "${host_cpus[*]}"').ok() == chosen + "\n"
+
+
+# It sets XMM0 of a stopped child as User-Mode Linux 6.12 does, and prints what the child has then.
+SHORT_XSAVE = """
+#include <elf.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(void)
+{
+    static unsigned char area[2696];
+    struct iovec iov = { area, sizeof(area) };
+    pid_t child = fork();
+
+    if (!child)
+        _exit(ptrace(PTRACE_TRACEME, 0, 0, 0) || raise(SIGSTOP));
+    waitpid(child, NULL, 0);
+    ptrace(PTRACE_GETREGSET, child, NT_X86_XSTATE, &iov);
+    area[160] = 77;
+    area[512] |= 2;
+    iov.iov_len = sizeof(area);
+    printf("%ld ", ptrace(PTRACE_SETREGSET, child, NT_X86_XSTATE, &iov));
+    area[160] = 0;
+    ptrace(PTRACE_GETREGSET, child, NT_X86_XSTATE, &iov);
+    printf("%d", area[160]);
+    return kill(child, SIGKILL);
+}
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="User-Mode Linux runs only on x86")
+def test_the_preloaded_library_restores_registers_from_a_short_area():
+    Path("short.c").write_text(SHORT_XSAVE)
+    assert sh(f"set -eu; . {VM}/lib.sh; . {VM}/machine.sh; build_preload .; gcc short.c; "
+              "LD_PRELOAD=./pad_xsave.so ./a.out").ok() == "0 77"

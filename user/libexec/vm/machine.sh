@@ -5,15 +5,25 @@
 # shellcheck source=user/libexec/vm/host.sh
 . "$vm_dir/host.sh"
 
+build_preload()
+{
+	gcc -O2 -shared -fPIC -o "$1/pad_xsave.so" "$vm_dir/pad_xsave.c"
+}
+
 choose_uml()
 {
+	local preload=''
+
 	emulated='' grace=10
+	if grep -qw amx_tile /proc/cpuinfo; then
+		preload=$(cached preload "$(digest <"$vm_dir/pad_xsave.c")" build_preload)/pad_xsave.so
+	fi
 	choose_cpus
 	choose_memory_folder "$memory" /dev/shm "$work" "$cache"
 	# It prints the registers of a fault as mere information.
 	read -ra boot <<<"${options/loglevel=5/loglevel=7}"
-	boot=(env "TMPDIR=$memory_folder" "$image" "${boot[@]}" "mem=${memory}M" initrd=initramfs
-	      uml_dir=. con=null 'con0=null,fd:1')
+	boot=(env "TMPDIR=$memory_folder" ${preload:+"LD_PRELOAD=$preload"} "$image" "${boot[@]}"
+	      "mem=${memory}M" initrd=initramfs uml_dir=. con=null 'con0=null,fd:1')
 	if ((${cpus:=2} > 1)); then
 		boot+=("ncpus=$cpus" seccomp=on)
 	else
