@@ -13,8 +13,6 @@
 #define SHARED_PROBES	8
 /* Or if one part in this many of its time went to others, who also take its caches. */
 #define LOST_SHARE	32
-/* A longer pause between two readings of the clock, in its steps, was an interruption. */
-#define LONGEST_READING	8
 
 /* Return @ticks, less the time for which others had the CPU since the run clock read @since. */
 static u64 own_ticks(const struct kb_clock *clock, u64 ticks, u64 since)
@@ -80,19 +78,22 @@ static bool was_absent(const struct kb_session *session, const struct step *step
 }
 
 /*
- * Do nothing for as long as a step takes. Interrupts and neighbours strike here as often
- * as in a step, and the variant's own work never does.
+ * Read the clock for as long as a step takes. Interrupts and neighbours strike here as often
+ * as in a step, and the variant's own work never does. A reading counts only for what it usually
+ * costs, so a core that is throttled slows this too. Emerald Rapids was seen to run ten times
+ * slower for some milliseconds of each second.
  */
 static u64 time_control(struct kb_session *session, bool as_if_asleep)
 {
 	bool counter = kb_side_has_counter();
 	struct step step = open_step();
+	u64 usual = max_t(u32, session->clock.step, session->clock.cost);
 	u64 start = kb_ticks(counter), idled = 0, last;
 
 	do {
 		last = step.ticks;
 		step.ticks = kb_ticks(counter) - start;
-		idled += min_t(u64, step.ticks - last, (u64)LONGEST_READING * session->clock.step);
+		idled += min_t(u64, step.ticks - last, usual);
 	} while (idled < session->ticks);
 	step.slept = as_if_asleep;
 	take_off_lost(session, &step);

@@ -21,10 +21,14 @@ struct interruption {
 static struct interruption interruptions[2];
 static double now, stolen;
 static u64 state = 1;
+/* If it is set, the core runs ten times slower for 0.5 ms from then, and again at random. */
+static double throttle_ns;
 
 static void spend(double ns)
 {
-	now += ns;
+	now += throttle_ns && now > throttle_ns ? 10 * ns : ns;
+	if (throttle_ns && now > throttle_ns + 500e3)
+		throttle_ns = now + 5e6 * uniform(&state);
 	for_each_in(each, interruptions, ARRAY_SIZE(interruptions)) {
 		while (each->every_ns && each->due_ns < now) {
 			now += each->length_ns;
@@ -216,6 +220,18 @@ TEST(interruptions_are_not_taken_for_bursts_even_if_the_run_clock_misses_them)
 			EXPECT_EQ(0, report.results->sample_ops) TH_LOG("%.0f", kind->every_ns);
 			EXPECT_TRUE(error(report.results, false) < 0.01);
 		}
+	}
+}
+
+TEST(a_core_that_is_throttled_now_and_then_shows_no_bursts)
+{
+	for (int i = 0; i < 20; i++) {
+		struct report report;
+
+		throttle_ns = now + 1e6;
+		report = measure(true);
+		ASSERT_EQ(1, report.nr_results);
+		EXPECT_EQ(0, report.results->sample_ops);
 	}
 }
 
