@@ -97,8 +97,19 @@ compiled()
 	grep -aoE ' (CC|AS)( \[M\])? +[^ ]+\.o' "$@" | sort -u
 }
 
-# show_progress TITLE LOG MAKE-ARGS: say how far a build is, until it is killed. A dry run
-# beside the build tells what is still to come.
+# plan FOLDER MAKE-ARGS: what kbuild has still to compile, by a dry run. Even that would really link
+# vmlinux, so its only goal is to descend into the folders, by the names before and from Linux 6.1.
+plan()
+{
+	local word variables=()
+
+	for word in "${@:2}"; do
+		[[ $word != *=* ]] || variables+=("$word")
+	done
+	make -n -k -C "$1" "${variables[@]}" descend . 2>/dev/null || true
+}
+
+# show_progress TITLE LOG FOLDER MAKE-ARGS: say how far a build is, until it is killed.
 show_progress()
 {
 	local start=$SECONDS pause=20 finished total left line
@@ -110,7 +121,7 @@ show_progress()
 		sleep 1
 	done
 	[[ -t 2 ]] || pause=20
-	make -n -k "${@:3}" >"$2.plan" 2>/dev/null || true
+	plan "${@:3}" >"$2.plan"
 	while :; do
 		finished=$(compiled "$2" | wc -l)
 		total=$(compiled -h "$2" "$2.plan" | wc -l)
@@ -131,7 +142,7 @@ make_kernel()
 (
 	log=$(mktemp)
 	set -m
-	show_progress "$1" "$log" -C "${@:2}" &
+	show_progress "$1" "$log" "${@:2}" &
 	trap 'kill -- -$! 2>/dev/null; rm -f "$log" "$log.plan"; [[ ! -t 2 ]] || printf "\r\033[K" >&2' EXIT
 	set +m
 	make -j"$(nproc)" -C "${@:2}" </dev/null >"$log" 2>&1 && exit
