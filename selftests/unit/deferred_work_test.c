@@ -63,10 +63,11 @@ static struct {
 	u64 periods[3];
 	enum home home;
 	bool at_random;
-	double put_off_ns;
+	double call_ns, put_off_ns;
 	u32 nr_arms, nr_placements, copy;
 	u64 owed[MOST_COPIES];
-} body = { .put_off_ns = PUT_OFF_NS, .nr_arms = 1, .nr_placements = 1 };
+} body = { .call_ns = CALL_NS, .put_off_ns = PUT_OFF_NS, .nr_arms = 1, .nr_placements = 1 };
+static u64 budget_ns = 10e9;
 
 static int setup(struct kb_input *in)
 {
@@ -94,7 +95,7 @@ static void run(struct kb_input *in, unsigned long ops)
 		paid = *owed / period * period;
 		*owed -= paid;
 	}
-	spend(CALL_NS * ops + body.put_off_ns * paid);
+	spend(body.call_ns * ops + body.put_off_ns * paid);
 }
 
 static struct kb_variant variant = { .run = run };
@@ -122,7 +123,7 @@ static struct report measure(bool has_state)
 		.name = "kernel", .catalog = { &suite, 1 }, .run = send, .now_ns = kb_side_ns,
 	};
 	struct policy policy = {
-		.seed = kb_random(&state), .budget_ns = 10e9, .quality = QUALITY_UNGATED,
+		.seed = kb_random(&state), .budget_ns = budget_ns, .quality = QUALITY_UNGATED,
 	};
 	struct plan_item item = { &(struct plan_cell){ .suite = &suite }, &described };
 	struct counting counting = { .events = &(struct events){} };
@@ -255,6 +256,21 @@ TEST(bursts_too_far_apart_to_time_get_no_figure)
 	report = measure(true);
 	ASSERT_EQ(0, report.nr_results);
 	EXPECT_EQ(OMITTED_NO_TIME, report.omitted->omission);
+}
+
+TEST(small_bursts_too_far_apart_to_time_leave_a_figure_in_doubt)
+{
+	struct report report;
+
+	body.call_ns = 230;
+	body.periods[0] = 600000;
+	body.put_off_ns = 30;
+	body.at_random = true;
+	budget_ns = 600e9;
+	report = measure(true);
+	ASSERT_EQ(1, report.nr_results);
+	EXPECT_EQ(QUALITY_NOISY, report.results->quality);
+	EXPECT_STREQ("bursts", report.results->doubt);
 }
 
 TEST(a_routine_without_state_is_not_watched_and_one_with_state_only_for_a_million_calls)

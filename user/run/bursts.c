@@ -276,6 +276,7 @@ struct bursts bursts_find(const struct step_trace *trace, size_t horizon, bool l
 
 	for_each_in(step, trace->steps, trace->nr)
 		bursts.mean += *step / trace->nr;
+	bursts.calm_mean = bursts.mean - own.excess / trace->nr;
 	bursts.mean -= remove_aftermaths(trace, &own, &control) / trace->nr;
 	if (control.nr)
 		bursts.noise = control.excess / control.base / trace->nr_controls;

@@ -26,6 +26,8 @@ struct bursts {
 	double span, least_span;
 	/* The mean time of a step, with the bursts that were not put down to noise. */
 	double mean;
+	/* The same without any spike. */
+	double calm_mean;
 	/* How much time interruptions added to the idle loop, as a share of it. */
 	double noise;
 };

@@ -42,6 +42,11 @@
 #define THREAD_SPANS	8
 /* Interruptions that add this share spoil a long sample, and twice as much can hide bursts. */
 #define MOST_NOISE	0.05
+/*
+ * A figure without spikes that add up to this share is still of use, if it is marked. A busy host
+ * was seen to add a fifth in a way that the control did not show.
+ */
+#define MOST_LEFT_OUT	0.3
 
 /* The state of watching one arm of one job. */
 struct watch {
@@ -230,6 +235,21 @@ static void set_spans(struct job *job, const struct watch *watches, size_t nr)
 	}
 }
 
+/* A verdict cannot rest on a figure in doubt, so arms get none. */
+static void leave_spikes_out(struct job *job, const struct watch *watch)
+{
+	const struct bursts *bursts = &watch->bursts;
+
+	if (job->samples.nr_arms == 1 && bursts->mean <= (1 + MOST_LEFT_OUT) * bursts->calm_mean) {
+		add_doubt(job, "Rare slow calls, which add up to 30%, are not in its time.");
+		return;
+	}
+	job_omit(job, watch->arm, OMITTED_NO_TIME,
+		 mem_printf("rare slow calls make it about %.0f ns a call, %s",
+			    bursts->mean / watch->trace.step_ops,
+			    "but are too far apart to be timed"));
+}
+
 static void conclude(struct job *job, const struct watch *watches, size_t nr, bool cold)
 {
 	bool found = false;
@@ -241,10 +261,7 @@ static void conclude(struct job *job, const struct watch *watches, size_t nr, bo
 
 		if (bursts->finding == BURSTS_UNDECIDED ||
 		    span_steps(watch) * bursts->mean > MOST_SAMPLE_NS) {
-			job_omit(job, watch->arm, OMITTED_NO_TIME,
-				 mem_printf("rare slow calls make it about %.3g ns a call, %s",
-					    bursts->mean / watch->trace.step_ops,
-					    "but are too far apart to be timed"));
+			leave_spikes_out(job, watch);
 			return;
 		}
 		found |= bursts->finding == BURSTS_FOUND;
