@@ -254,8 +254,10 @@ def verdicts() -> None:
         results = sorted((each for each in verdict.get("results", []) if "change" in each),
                          key=lambda each: float(each["change"]))
         if results:
+            line("rows", ", ".join(f"{nr} {word}" for word, nr in
+                                   Counter(each["verdict"] for each in results).items()))
             line("best", describe(results[0]))
-            line("worst", f"{describe(results[-1])}; of {len(results)} rows")
+            line("worst", describe(results[-1]))
         line("claim", change.claim + (f" <{change.source}>" if change.source else ""))
     row("changes with a verdict; of those, within a minute",
         f"{len(seconds_of_verdicts)} of {len(CHANGES)}; "

@@ -4,6 +4,7 @@
 import functools
 import re
 import statistics
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -38,16 +39,22 @@ def wait(title: str, edit: Callable[[int], str], nr_edits: int = NR_EDITS) -> No
     """Edit writes its files, and gives the command. A first run fills the caches."""
     waits: list[float] = []
     steps: dict[str, float] = defaultdict(float)
+    nr_unjudged = 0
     for number in range(nr_edits + 1):
         command = edit(number)
         start = time.monotonic()
         done = shell(f"{command} --profile", check=False)
         waits.append(time.monotonic() - start)
-        assert done.returncode in (0, 1) and done.stdout, done.stderr
+        assert done.returncode in (0, 1, 4) and done.stdout, done.stderr
+        if done.returncode == 4:
+            nr_unjudged += 1
+            print(done.stdout, file=sys.stderr)
         for seconds, name in STEP.findall(done.stderr) if number else ():
             steps[name.split()[0].rstrip(":")] += float(seconds) / nr_edits
     median, unit = statistics.median(waits[1:]), compilation_seconds()
     row(title, f"{median:.1f} s, {median / unit:.1f} compilations; the first time {waits[0]:.0f} s")
+    if nr_unjudged:
+        row("  runs that gave no verdict", f"{nr_unjudged} of {len(waits)}")
     print("   ", ", ".join(f"{name} {seconds:.1f}" for name, seconds in steps.items()), flush=True)
 
 
