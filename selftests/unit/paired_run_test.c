@@ -136,6 +136,18 @@ TEST(a_row_whose_control_differs_is_not_judged)
 	EXPECT_EQ(EXIT_SKIPPED, comparison_status(&comparison));
 }
 
+TEST(a_gain_in_samples_that_leave_bursts_out_is_not_judged)
+{
+	struct report *report = MEASURE(.quiet = 0.5);
+	struct comparison comparison;
+
+	for_each_in(result, report->results, report->nr_results)
+		result->doubt = "bursts";
+	comparison = judge(report, 0.02);
+	EXPECT_STREQ("bursts", comparison.changes[0].reason);
+	EXPECT_EQ(EXIT_SKIPPED, comparison_status(&comparison));
+}
+
 TEST(two_unlucky_copies_are_no_change_but_a_whole_offset_is)
 {
 	for (unsigned int slow = 2; slow <= 4; slow += 2) {

@@ -219,6 +219,8 @@ void paired_run_measure(struct row *row, double threshold)
 		measure(row, pairs, has_control, pairs->nr_placements == nr_placements, threshold);
 	if (row->change.result->quality == QUALITY_EMULATED)
 		row->change.reason = "emulated";
+	else if (row->change.result->doubt)
+		row->change.reason = row->change.result->doubt;
 	else if (!row->difference.own.freedom || (nr_placements > 1 && pairs->nr_placements < 2))
 		row->change.reason = "too few pairs";
 

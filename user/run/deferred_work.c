@@ -187,7 +187,7 @@ static void add_caveat(struct job *job, const char *name, const char *sentence)
 		result_add_caveat(result, name, sentence);
 }
 
-/* The figure may be far out, so it is not to be called quiet. */
+/* The figure may be far out, so it is not to be called quiet, nor to give a verdict. */
 static void add_doubt(struct job *job, const char *sentence)
 {
 	add_caveat(job, "bursts_uncertain", sentence);
@@ -235,7 +235,7 @@ static void set_spans(struct job *job, const struct watch *watches, size_t nr)
 	}
 }
 
-/* A verdict cannot rest on a figure in doubt, so arms get none. */
+/* The figure of an arm is only of use for a verdict, so one in doubt is left out. */
 static void leave_spikes_out(struct job *job, const struct watch *watch)
 {
 	const struct bursts *bursts = &watch->bursts;
@@ -281,7 +281,8 @@ static void conclude(struct job *job, const struct watch *watches, size_t nr, bo
 		return;
 	}
 	add_caveat(job, "bursts", "It does work in bursts, and its time is the mean with them.");
-	if (noise > MOST_NOISE)
+	/* Interruptions strike all arms alike, so they leave the change between them standing. */
+	if (noise > MOST_NOISE && job->samples.nr_arms == 1)
 		add_doubt(job, "Its samples are too long to leave interruptions out.");
 	job->has_bursts = true;
 	set_spans(job, watches, nr);
