@@ -15,7 +15,8 @@ u32 kb_clock_cost(u32 step);
 u32 kb_probe_size(const struct kb_clock *clock, struct kb_reply *reply);
 struct kb_probe kb_probe(u32 loops, bool with_nops);
 bool kb_probe_reaches(const struct kb_probe *probe, const struct kb_clock *clock, u32 rate);
-bool kb_core_reaches(const struct kb_clock *clock, bool with_nops, u32 rate);
+bool kb_core_is_quiet(const struct kb_clock *clock, const struct kb_order *order,
+		      const struct kb_probe *first);
 
 void kb_input_init(struct kb_input *in, const struct kb_suite *suite, const struct kb_cell *cell,
 		   const struct kb_order *order);

@@ -137,14 +137,16 @@ bool kb_probe_reaches(const struct kb_probe *probe, const struct kb_clock *clock
 	       (u64)(probe->throughput - clock->cost) * CLOCKS_A_LOOP * rate;
 }
 
-bool kb_core_reaches(const struct kb_clock *clock, bool with_nops, u32 rate)
+/* Probe within a long sample. The tool judges its @first probe, so calls are held against that. */
+bool kb_core_is_quiet(const struct kb_clock *clock, const struct kb_order *order,
+		      const struct kb_probe *first)
 {
 	struct kb_probe probe;
 
 	/* The first, short one brings the probes' code back into the caches. */
-	kb_probe(loops_for(clock) / 8, with_nops);
-	probe = kb_probe(loops_for(clock), with_nops);
-	return kb_probe_reaches(&probe, clock, rate);
+	kb_probe(loops_for(clock) / 8, order->probe_nops);
+	probe = kb_probe(loops_for(clock), order->probe_nops);
+	return kb_probe_reaches(&probe, clock, order->min_rate) && probe.calls / 2 <= first->calls;
 }
 
 void kb_probe_alone(const struct kb_clock *clock, bool with_nops, struct kb_reply *reply)

@@ -122,7 +122,7 @@ static int take(struct kb_session *session, const struct kb_order *order, struct
 		return kb_take_samples(session, order, reply);
 	/* Counting does not yield within a sample, so a trial must show that it is short. */
 	if (order->cold_bytes) {
-		struct kb_sample trial;
+		struct kb_sample trial = {};
 		int err = kb_take_in_steps(session, order, reply->ops, 1, &trial);
 
 		if (err)

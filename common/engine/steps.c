@@ -13,6 +13,8 @@
 #define SHARED_PROBES	8
 /* Or if one part in this many of its time went to others, who also take its caches. */
 #define LOST_SHARE	32
+/* So many calls take several times as long as the reading of the clock that follows them. */
+#define CALLS_A_PASS	64
 
 /* Return @ticks, less the time for which others had the CPU since the run clock read @since. */
 static u64 own_ticks(const struct kb_clock *clock, u64 ticks, u64 since)
@@ -77,24 +79,34 @@ static bool was_absent(const struct kb_session *session, const struct step *step
 	return !step->slept && next->start - step->start > ran + session->ticks;
 }
 
+/* The fewest ticks that a step, and a pass of the control, have taken in one request. */
+struct quickest {
+	u64 step, pass;
+};
+
 /*
- * Read the clock for as long as a step takes. Interrupts and neighbours strike here as often
- * as in a step, and the variant's own work never does. A reading counts only for what it usually
- * costs, so a core that is throttled slows this too. Emerald Rapids was seen to run ten times
- * slower for some milliseconds of each second.
+ * Call an empty function for as long as a step takes. Interrupts and neighbours strike here as
+ * often as in a step, and the variant's own work never does. The work is sized by the quickest
+ * times, so whatever slows the core makes it longer too. Emerald Rapids was seen to run ten times
+ * slower for some milliseconds of each second. On Skylake a sibling that idles with IBRS makes
+ * calls six times slower, and leaves a loop without calls as it was.
  */
-static u64 time_control(struct kb_session *session, bool as_if_asleep)
+static u64 time_control(struct kb_session *session, struct quickest *quickest, bool as_if_asleep)
 {
 	bool counter = kb_side_has_counter();
 	struct step step = open_step();
-	u64 usual = max_t(u32, session->clock.step, session->clock.cost);
-	u64 start = kb_ticks(counter), idled = 0, last;
+	u64 start = kb_ticks(counter), done = 0, last;
+	int i;
 
 	do {
+		for (i = 0; i < CALLS_A_PASS; i++)
+			kbench_body(0, 0);
 		last = step.ticks;
 		step.ticks = kb_ticks(counter) - start;
-		idled += min_t(u64, step.ticks - last, usual);
-	} while (idled < session->ticks);
+		quickest->pass = min_t(u64, quickest->pass,
+				       max_t(u64, step.ticks - last, session->clock.step));
+		done += quickest->pass;
+	} while (done < quickest->step);
 	step.slept = as_if_asleep;
 	take_off_lost(session, &step);
 	return step.ticks;
@@ -106,6 +118,7 @@ int kb_take_trace(struct kb_session *session, const struct kb_order *order, stru
 	u32 room = min_t(u32, order->trace_steps * stride, KBENCH_MAX_TRACE);
 	u64 limit = kb_ns_to_ticks(&session->clock, KB_REQUEST_NS);
 	struct step last = open_step();
+	struct quickest quickest = { .step = session->ticks, .pass = limit };
 	u64 start = last.start;
 	int err;
 
@@ -115,11 +128,12 @@ int kb_take_trace(struct kb_session *session, const struct kb_order *order, stru
 		if (reply->nr_trace && was_absent(session, &last, &step))
 			reply->trace[reply->nr_trace - stride] |= KB_TRACE_ABSENT;
 		last = step;
+		quickest.step = min_t(u64, quickest.step, step.ticks);
 		reply->trace[reply->nr_trace++] =
 			min_t(u64, step.ticks, U32_MAX) & ~KB_TRACE_ABSENT;
 		if (order->trace_control)
 			reply->trace[reply->nr_trace++] =
-				min_t(u64, time_control(session, step.slept), U32_MAX);
+				min_t(u64, time_control(session, &quickest, step.slept), U32_MAX);
 		err = session->in.err ?: kbench_yield();
 	} while (!err && reply->nr_trace < room &&
 		 kb_ticks_since(kb_side_has_counter(), start) < limit);
@@ -152,7 +166,7 @@ int kb_take_in_steps(struct kb_session *session, const struct kb_order *order, u
 			return err;
 		if (order->min_rate && !(++steps % STEPS_A_PROBE)) {
 			probes++;
-			shared += !kb_core_reaches(clock, order->probe_nops, order->min_rate);
+			shared += !kb_core_is_quiet(clock, order, &sample->before);
 		}
 	}
 	sample->ticks = sum + clock->cost;
@@ -168,7 +182,7 @@ int kb_take_in_steps(struct kb_session *session, const struct kb_order *order, u
  */
 int kb_fix_sample(struct kb_session *session, const struct kb_order *order, u32 ops)
 {
-	struct kb_sample trial;
+	struct kb_sample trial = {};
 	int err;
 
 	if (ops == session->ops)

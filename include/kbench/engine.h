@@ -35,7 +35,7 @@ struct kb_event {
  * @sample_ops: if not 0, a sample is this many operations; a long one is timed in steps
  *	of @sample_ns
  * @trace_steps: take no samples, but time up to this many such steps, one after another
- * @trace_control: and time an idle loop of the same length after each
+ * @trace_control: and time a loop of empty calls of the same length after each
  * @cold_bytes: if not 0, read so much other data and run other code before each operation
  * @min_rate: wait for the probes to reach this rate before a sample
  * @wait_ns: but no longer than this in all

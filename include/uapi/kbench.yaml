@@ -220,11 +220,11 @@ attribute-sets:
         type: u32
         checks: {max: 1024}
         doc: Take no samples, but time up to so many such steps in a row.
-      - {name: trace-control, type: flag, doc: Time an idle loop after each step.}
+      - {name: trace-control, type: flag, doc: Time a loop of empty calls after each step.}
       - name: trace
         type: binary
         doc: |
-          The ticks of each step and of any idle loop after it, as u32. A step's
+          The ticks of each step and of any such loop after it, as u32. A step's
           lowest bit says that others had the CPU during it or just after.
       - {name: resumed, type: flag, doc: The trace continues the last one.}
       - name: cold-bytes

@@ -23,6 +23,8 @@ static double now, stolen;
 static u64 state = 1;
 /* If it is set, the core runs ten times slower for 0.5 ms from then, and again at random. */
 static double throttle_ns;
+/* Only calls and returns are slowed, as by a sibling that idles with IBRS. */
+static bool spares_the_clock;
 
 static void spend(double ns)
 {
@@ -41,8 +43,14 @@ static void spend(double ns)
 
 u64 kb_side_ns(void)
 {
-	spend(25);
+	spend(spares_the_clock && now > throttle_ns ? 2.5 : 25);
 	return now;
+}
+
+unsigned long kbench_body(unsigned long sum, unsigned long bit)
+{
+	spend(1.5);
+	return sum;
 }
 
 u64 kb_side_run_ns(void)
@@ -226,9 +234,10 @@ TEST(interruptions_are_not_taken_for_bursts_even_if_the_run_clock_misses_them)
 
 TEST(a_core_that_is_throttled_now_and_then_shows_no_bursts)
 {
-	for (int i = 0; i < 20; i++) {
+	for (int i = 0; i < 40; i++) {
 		struct report report;
 
+		spares_the_clock = i % 2;
 		throttle_ns = now + 1e6;
 		report = measure(true);
 		ASSERT_EQ(1, report.nr_results);

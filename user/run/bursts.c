@@ -2,7 +2,7 @@
 /*
  * Decide whether the slow steps in a trace are the variant's own deferred work or interruptions.
  * Its own work recurs after a number of calls. Interruptions recur with time, so they strike the
- * idle control loop just as often.
+ * control, a loop of empty calls, just as often.
  *
  * A run of slow steps is a spike. Spikes are examined in classes by size, from the largest down,
  * until one class proves to be the variant's or too little time is left to matter.

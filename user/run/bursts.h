@@ -15,7 +15,7 @@ struct step_trace {
 	/* For each step, whether something else is known to have run during it or just after. */
 	bool *absences;
 	size_t nr;
-	/* The time of the idle loop that followed each of the last @nr_controls steps. */
+	/* The time of the control loop that followed each of the last @nr_controls steps. */
 	double *controls;
 	size_t nr_controls;
 };
@@ -28,7 +28,7 @@ struct bursts {
 	double mean;
 	/* The same without any spike. */
 	double calm_mean;
-	/* How much time interruptions added to the idle loop, as a share of it. */
+	/* How much time interruptions added to the control loop, as a share of it. */
 	double noise;
 };
 

@@ -132,7 +132,7 @@ static size_t watch_alone(struct watch *watch, double allowed_ns, u64 least_ops)
 	return min_t(size_t, horizon, watch->trace.nr);
 }
 
-/* Go on with an idle loop after each step, until it is clear what causes the spikes. */
+/* Go on with the control loop after each step, until it is clear what causes the spikes. */
 static void watch_with_control(struct watch *watch, size_t horizon, double deadline_ns)
 {
 	bool last = false;
