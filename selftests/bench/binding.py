@@ -25,7 +25,7 @@ PATCHES: dict[str, tuple[Callable[[], str], str]] = {
     "descriptor": (lambda: plant("fs/file.c", "find_next_fd", spin(20)), str(DESCRIPTOR)),
     "sort": (changes.sort, "sort -f sort --count 100"),
     **{name: (real.CHANGES[name].diff, arguments) for name, arguments in {
-        "access_creds": "paths -f access", "pipe_times": "pipes", "printf": "numbers",
+        "access_creds": "paths -f access", "pipe_times": "pipes", "empty_path": "paths -f fstat",
         "skb_list": "skbuff", "zero_area": "bitmap_areas"}.items()},
 }
 PROGRAMS = {
@@ -45,14 +45,17 @@ def judge(patch: str, arguments: str) -> Json:
 
 def describe(result: Json) -> str:
     return (f"{result['before']:.1f} -> {result['after']:.1f}, {result['change']:+.1f}% "
-            f"({result['change_low']:+.1f} to {result['change_high']:+.1f})")
+            f"({result['change_low']:+.1f} to {result['change_high']:+.1f})"
+            f"{', on a shared core' if result.get('shared') else ''}")
 
 
 def agreement() -> None:
     """They agree if their changes are within 2 points, or their differences within 1 ns."""
     for name, (patch, arguments) in PATCHES.items():
-        one, two = ({key(each): each for each in judge(patch(), f"{arguments} {how}")["results"]
-                     if "change" in each} for how in ("", "--two-kernels"))
+        verdicts = [judge(patch(), f"{arguments} {how}") for how in ("", "--two-kernels")]
+        assert verdicts[0]["labels"]["method"] == "one boot", name
+        one, two = ({key(each): each for each in verdict["results"] if "change" in each}
+                    for verdict in verdicts)
         pairs = [(one[cell], two[cell]) for cell in one if cell in two]
         agreed = sum(abs(a["change"] - b["change"]) <= 2 or
                      abs(a["after"] - a["before"] - b["after"] + b["before"]) <= 1
