@@ -45,7 +45,7 @@ def judge(patch: str, arguments: str) -> Json:
 
 def describe(result: Json) -> str:
     return (f"{result['before']:.1f} -> {result['after']:.1f}, {result['change']:+.1f}% "
-            f"({result['change_low']:+.1f} to {result['change_high']:+.1f})"
+            f"({result['change_low']:+.1f} to {result['change_high']:+.1f}), {result['verdict']}"
             f"{', on a shared core' if result.get('shared') else ''}")
 
 
@@ -83,8 +83,7 @@ def programs() -> None:
     for title, (name, function, arguments) in PROGRAMS.items():
         start = time.monotonic()
         result, = judge(plant(name, function, spin(10000)), f"--max-time 10 {arguments}")["results"]
-        row(f"{title}, {time.monotonic() - start:.0f} s",
-            f"{describe(result)}, {result['verdict']}")
+        row(f"{title}, {time.monotonic() - start:.0f} s", describe(result))
 
 
 def architectures() -> None:
