@@ -195,6 +195,15 @@ def test_the_lack_of_counters_is_explained():
     assert "User-Mode Linux has no PMU" in on_machine(pair, suite(), pmu="none", arch="um")
 
 
+@pytest.mark.parametrize("cpu, shown", [
+    ("Intel(R) Core(TM) i7-8550U CPU @ 1.80GHz (family 6 model 142)",
+     "Intel Core i7-8550U CPU (family 6 model 142)"),
+    ("Intel(R) Xeon(R) @ 2.00GHz", "Intel Xeon"), ("Neoverse-N1", "Neoverse-N1")])
+def test_the_cpu_is_named_without_trademarks_or_a_second_clock_rate(cpu, shown):
+    text = on_machine([result("old", 100), result("new", 50)], suite(), cpu=cpu)
+    assert f" on {shown} at " in text
+
+
 @pytest.mark.parametrize("foreign, mitigations, said", [
     (True, "none", True), (True, "retpoline", False), (False, "none", False)])
 def test_a_users_suite_hears_of_missing_call_mitigations(foreign, mitigations, said):

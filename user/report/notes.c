@@ -99,14 +99,15 @@ static void add_quality(struct string_set *notes, const struct report *report)
 	add_doubt(notes, MARK_NOISY, busy, all);
 	add_doubt(notes, MARK_UNSTEADY, unsteady, all);
 	if (all > 1)
-		string_set_printf(notes,
-				  "95%% confidence intervals are ±%s typically, and ±%s at worst.",
+		string_set_printf(notes, "%s are ±%s typically, and ±%s at worst.",
+				  ungated ? "Other work is included. 95% intervals" :
+					    "95% confidence intervals",
 				  metric_error_text(stats_median(errors, all)),
 				  metric_error_text(stats_quantile(errors, all, 1)));
+	else if (ungated)
+		string_set_add(notes, "The time includes whatever else used the core.");
 	if (outgrows)
 		string_set_add(notes, "Past L2, other users of the last cache add noise.");
-	if (ungated)
-		string_set_add(notes, "The times include whatever else used the core.");
 }
 
 /* The legend of MARK_UNLIKE_X86. With several reasons, each names its variants. */
@@ -178,10 +179,21 @@ struct string_set notes_on_report(const struct report *report, bool brief)
 	return notes;
 }
 
+/* Intel's names hold trademark signs, and a nominal clock rate that is not the measured one. */
+static const char *short_cpu_name(const char *cpu)
+{
+	char *name = mem_copy(cpu), *at;
+
+	while ((at = strstr(name, "(R)") ?: strstr(name, "(TM)")))
+		memmove(at, strchr(at, ')') + 1, strlen(strchr(at, ')')));
+	at = strstr(name, " @ ");
+	return at ? mem_printf("%.*s%s", (int)(at - name), name, strchr(at + 3, ' ') ?: "") : name;
+}
+
 const char *notes_machine(const struct report *report)
 {
 	const struct fields *machine = &report->machine;
-	const char *cpu = fields_text(machine, "cpu");
+	const char *cpu = short_cpu_name(fields_text(machine, "cpu"));
 	double ghz = stats_typical_ghz(report, 1);
 
 	return mem_printf("Linux %s %s on %s%s%s", fields_text(machine, "kernel"),
