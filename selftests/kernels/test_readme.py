@@ -18,6 +18,8 @@ def commands(block):
 def shows(block, text):
     """The block's titles are in the text. Its figures, and the sentences about them, vary."""
     titles = re.findall(r"(?m)^(?:In the kernel, |find_bit, |kbench: |\+/-).*", block)
+    # On a busy host the first sentence rightly says so, and then takes two lines.
+    text = re.sub(r"(partly )?on a busy core, ", "", " ".join(text.split()))
     assert titles and [title for title in titles if title not in text] == []
 
 
