@@ -82,7 +82,10 @@ class Version:
 
     def call(self, recipe: Recipe, words: list[str]) -> tuple[str, str]:
         root = self.overlay.root if self.overlay else self.tree.source
-        done = run(["sh", "-c", f'exec "$@" {SOURCE.name}<"$0"', root, *words], recipe.cwd)
+        # Debian's objtool is a wrapper that picks a program by this variable of kbuild's.
+        env = {"SRCARCH": "x86"} if self.tree.has("X86") else {}
+        done = run(["sh", "-c", f'exec "$@" {SOURCE.name}<"$0"', root, *words], recipe.cwd,
+                   env=env)
         if done.returncode:
             raise CompileError(self.original(done.stderr))
         return done.stdout, self.original(done.stderr)
