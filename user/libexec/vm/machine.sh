@@ -87,6 +87,11 @@ choose_qemu()
 	# The emulated arm64 has a PMU, which counts only under -icount.
 	elif [[ $count || $arch == arm64 ]]; then
 		choose_icount
+	# An emulated boot is slow enough for the TSC's watchdog to run while jiffies are still the
+	# clock. If it then meets stop_machine(), Linux 7.3 waits for ever, with interrupts off, for
+	# a time-out that only an interrupt can bring nearer.
+	elif [[ $program == x86_64 ]]; then
+		options+=' tsc=nowatchdog'
 	fi
 	boot=("qemu-system-$program" -nodefaults -nic none -display none -no-reboot -serial stdio
 	      -monitor pipe:monitor -M "$board" -cpu "$model" -smp "${cpus:-2}" -m "$memory"
