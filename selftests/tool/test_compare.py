@@ -14,7 +14,7 @@ from support import QUICK, SAMPLE, kunit, sample, save, sh, slowed
 
 RUN = f"kbench memset -s 64,128 --side user {QUICK}"
 LABELS = {"patch": "bitops: Rewrite fns()", "command": "kbench patch HEAD bitops",
-          "code_before": "312", "code_after": "280", "changed": "_find_nth_bit"}
+          "code_before": "312", "code_after": "280", "changed": "_find_nth_bit,fns"}
 
 
 def comparison(args):
@@ -130,8 +130,8 @@ def test_a_patch_reads_as_a_commit_message():
     lines = done.out.splitlines()
     assert done.status == 1 and len(lines) <= 20 and max(map(len, lines)) <= 72
     assert lines[-1] == "$ kbench patch HEAD bitops"
-    for words in ("-88.0%", "+4.0%", "24 more rows", "6.12.122", "gcc 12.2.0", "Xeon",
-                  "312 -> 280 bytes", "4 code placements", "up to 30%"):
+    for words in ("-88.0%", "+4.0%", "24 more rows", "6.12.122", "gcc 12.2.0", "Intel Xeon",
+                  "312 -> 280 bytes, in _find_nth_bit, fns.", "4 code placements", "up to 30%"):
         assert words in " ".join(done.out.split())
     assert "mean " not in done.out
     assert sh("kbench report patch.json")[:2] == done[:2]

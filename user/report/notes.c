@@ -179,21 +179,10 @@ struct string_set notes_on_report(const struct report *report, bool brief)
 	return notes;
 }
 
-/* Intel's names hold trademark signs, and a nominal clock rate that is not the measured one. */
-static const char *short_cpu_name(const char *cpu)
-{
-	char *name = mem_copy(cpu), *at;
-
-	while ((at = strstr(name, "(R)") ?: strstr(name, "(TM)")))
-		memmove(at, strchr(at, ')') + 1, strlen(strchr(at, ')')));
-	at = strstr(name, " @ ");
-	return at ? mem_printf("%.*s%s", (int)(at - name), name, strchr(at + 3, ' ') ?: "") : name;
-}
-
 const char *notes_machine(const struct report *report)
 {
 	const struct fields *machine = &report->machine;
-	const char *cpu = short_cpu_name(fields_text(machine, "cpu"));
+	const char *cpu = text_cpu(fields_text(machine, "cpu"));
 	double ghz = stats_typical_ghz(report, 1);
 
 	return mem_printf("Linux %s %s on %s%s%s", fields_text(machine, "kernel"),

@@ -85,6 +85,17 @@ const char *text_list(const char *const *items, size_t nr, size_t most)
 	return text ?: "";
 }
 
+/* Intel's names hold trademark signs, and a nominal clock rate that is not the measured one. */
+const char *text_cpu(const char *cpu)
+{
+	char *name = mem_copy(cpu), *at;
+
+	while ((at = strstr(name, "(R)") ?: strstr(name, "(TM)")))
+		memmove(at, strchr(at, ')') + 1, strlen(strchr(at, ')')));
+	at = strstr(name, " @ ");
+	return at ? mem_printf("%.*s%s", (int)(at - name), name, strchr(at + 3, ' ') ?: "") : name;
+}
+
 const char *text_sentence(const char *text)
 {
 	return *text && text[strlen(text) - 1] == '.' ? text : mem_printf("%s.", text);

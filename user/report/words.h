@@ -26,6 +26,8 @@ const char *text_size(double value);
 const char *text_param(const struct field *field);
 /* "a, b and c", or past @most of them "a, b and 7 more". */
 const char *text_list(const char *const *items, size_t nr, size_t most);
+/* A CPU's name without its marketing. */
+const char *text_cpu(const char *cpu);
 /* @text with one full stop. */
 const char *text_sentence(const char *text);
 /* "In the kernel" or "In userspace", and whether @busy of @nr times were taken on a busy core. */

@@ -390,8 +390,7 @@ static void print_legend(FILE *out, const struct comparison *comparison, struct 
 static void print_sizes(FILE *out, const struct comparison *comparison)
 {
 	static const char *const kinds[] = { "code", "data", "stack" };
-	const char *changed = label(comparison, "changed");
-	char *sizes = NULL;
+	char *changed = mem_copy(label(comparison, "changed")), *sizes = NULL;
 
 	for_each_in(kind, kinds, ARRAY_SIZE(kinds)) {
 		const char *before = label(comparison, mem_printf("%s_before", *kind));
@@ -401,8 +400,11 @@ static void print_sizes(FILE *out, const struct comparison *comparison)
 				 label(comparison, mem_printf("%s_after", *kind)),
 				 sizes ? "" : " bytes");
 	}
-	if (sizes && *changed && strlen(changed) < WIDTH / 2)
-		mem_join(&sizes, ", ", "in %s", changed);
+	if (sizes && *changed && strlen(changed) < WIDTH / 2) {
+		mem_join(&sizes, ", ", "in %s", strsep(&changed, ","));
+		while (changed)
+			mem_join(&sizes, ", ", "%s", strsep(&changed, ","));
+	}
 	if (sizes)
 		paragraph(out, "%s.", sizes);
 }
@@ -419,7 +421,8 @@ static void print_patch(FILE *out, const struct comparison *comparison)
 		  fields_text(machine, "arch"), *base ? " on " : "", base, config,
 		  *config ? ", " : "",
 		  fields_text(&comparison->before.at->machine, "module_compiler"),
-		  fields_number(machine, "emulated") ? "emulated" : fields_text(machine, "cpu"));
+		  fields_number(machine, "emulated") ? "emulated" :
+						       text_cpu(fields_text(machine, "cpu")));
 	/* The command is not wrapped, so that it can be pasted. */
 	if (*label(comparison, "command"))
 		fprintf(out, "$ %s\n", label(comparison, "command"));
