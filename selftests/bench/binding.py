@@ -28,6 +28,7 @@ PATCHES: dict[str, tuple[Callable[[], str], str]] = {
         "access_creds": "paths -f access", "pipe_times": "pipes", "empty_path": "paths -f fstat",
         "skb_list": "skbuff", "zero_area": "bitmap_areas"}.items()},
 }
+MOST_RUNS = 3
 PROGRAMS = {
     "perf bench sched pipe": ("fs/pipe.c", "pipe_write",
                               "--rate '(\\d+) ops/sec' -- perf bench sched pipe -l 2000"),
@@ -43,16 +44,35 @@ def judge(patch: str, arguments: str) -> Json:
     return dict(json.loads(done.stdout)["comparison"])
 
 
+def met_other_work(result: Json) -> bool:
+    """One boot marks such a row as shared. Two kernels give it as their reason for doubt."""
+    return (bool(result.get("shared")) or
+            result.get("reason") in ("noisy", "too few quiet boots", "the gates disagree"))
+
+
 def describe(result: Json) -> str:
     return (f"{result['before']:.1f} -> {result['after']:.1f}, {result['change']:+.1f}% "
             f"({result['change_low']:+.1f} to {result['change_high']:+.1f}), {result['verdict']}"
-            f"{', on a shared core' if result.get('shared') else ''}")
+            f"{', on a shared core' if met_other_work(result) else ''}")
+
+
+def judge_on_a_free_core(patch: str, arguments: str) -> tuple[Json, int]:
+    """A change has another size on a shared core. Returns the first verdict that met none, or
+    else the one with the fewest such rows, and the number of runs. The figures play no part."""
+    def shared_rows(verdict: Json) -> int:
+        return sum(map(met_other_work, verdict["results"]))
+
+    verdicts = [judge(patch, arguments)]
+    while shared_rows(verdicts[-1]) and len(verdicts) < MOST_RUNS:
+        verdicts.append(judge(patch, arguments))
+    return min(verdicts, key=shared_rows), len(verdicts)
 
 
 def agreement() -> None:
     """They agree if their changes are within 2 points, or their differences within 1 ns."""
     for name, (patch, arguments) in PATCHES.items():
-        verdicts = [judge(patch(), f"{arguments} {how}") for how in ("", "--two-kernels")]
+        verdicts, runs = zip(*(judge_on_a_free_core(patch(), f"{arguments} {how}")
+                               for how in ("", "--two-kernels")))
         assert verdicts[0]["labels"]["method"] == "one boot", name
         one, two = ({key(each): each for each in verdict["results"] if "change" in each}
                     for verdict in verdicts)
@@ -62,6 +82,7 @@ def agreement() -> None:
                      for a, b in pairs)
         first, second = max(pairs, key=lambda pair: abs(float(pair[1]["change"])))
         row(f"{name}: rows that agree", f"{agreed} of {len(pairs)}")
+        row("  runs in one boot, and with two kernels", f"{runs[0]}, {runs[1]}")
         row(f"  {first['variant']}, which two kernels move most", describe(second))
         row("  the same in one boot", describe(first))
 
