@@ -11,7 +11,7 @@ from support import SELFTESTS, TOP, VM, boot, kernel, make, need, sh, vm
 
 
 class Test(Everywhere):
-    @pytest.fixture(scope="class", params=["uml-next", "x86-next", "x86-5.10"])
+    @pytest.fixture(scope="class", params=["x86-next", "x86-5.10"])
     def run(self, request):
         return boot_everywhere(request.param)
 
@@ -26,16 +26,17 @@ def ynl(words, request=None):
 
 @pytest.fixture(scope="module")
 def newest(tmp_path_factory):
+    """The newest kernel's tools, in a guest that is already built."""
     need("python3-yaml python3-jsonschema")
     bundle = tmp_path_factory.mktemp("kselftest") / "bundle"
     make(SELFTESTS, f"bundle {TOP}/build/selftests/abuse INSTALL_PATH={bundle} ARCH=um "
-                    f"KDIR={kernel('uml-next')} KSRC={kernel('source next')} "
-                    f"MODULE_BUILD={TOP}/build/uml-next")
+                    f"KDIR={kernel('uml')} KSRC={kernel('source next')} "
+                    f"MODULE_BUILD={TOP}/build/uml")
     cell = {"suite": "memset", "variant": "memset",
             "param": [{"name": "size", "value": 64}, {"name": "pages", "value": 0}]}
     runner = "bundle/run_kselftest.sh -t kbench:kbench.sh"
-    return boot(f"--guest uml-next --copy {bundle} --copy {TOP}/build/selftests/abuse", {
-        "cpus": "mkdir /host && mount -t hostfs -o ro none /host && nproc",
+    return boot(f"--copy {bundle} --copy {TOP}/build/selftests/abuse", {
+        "mount": "mkdir /host && mount -t hostfs -o ro none /host",
         "describe": ynl("--do describe"),
         "suites": ynl("--dump suite-get"),
         "run": ynl("--do run", {**cell, "samples": 3, "check": True}),
@@ -45,10 +46,6 @@ def newest(tmp_path_factory):
         "runner": f"KBENCH_ARGS='find_bit --bits 64 --gate off' {runner}",
         "no_baseline": f"KBENCH_BASELINE=/none {runner}",
     })
-
-
-def test_user_mode_linux_has_two_cpus(newest):
-    assert newest["cpus"].ok() == "2\n"
 
 
 def test_ynl_drives_every_command_from_the_spec_alone(newest):
@@ -82,8 +79,7 @@ def test_a_locked_down_kernel_says_how_to_sign():
     run["advice"].refused(4, "locked down", "sign-file", "mokutil")
 
 
-@pytest.mark.parametrize("guest", ["uml", "uml-next"])
-def test_a_kernel_that_hangs_with_interrupts_off_says_where(guest, tmp_path):
+def assert_a_hang_is_located(guest, tmp_path):
     (tmp_path / "spin").mkdir()
     (tmp_path / "spin/Kbuild").write_text("obj-m := spin.o\n")
     (tmp_path / "spin/spin.c").write_text("""
@@ -94,6 +90,10 @@ def test_a_kernel_that_hangs_with_interrupts_off_says_where(guest, tmp_path):
     """)
     done = vm(f"--guest {guest} --candidate spin --timeout 1", "insmod /spin.ko")
     assert done.status == 125 and "[spin]" in done.err
+
+
+def test_a_kernel_that_hangs_with_interrupts_off_says_where(tmp_path):
+    assert_a_hang_is_located("uml", tmp_path)
 
 
 def test_a_guest_that_does_not_exist():

@@ -6,16 +6,25 @@ import math
 import pytest
 
 from everywhere import Everywhere, answers_of, boot_everywhere
+from kernels.test_more_kernels import assert_a_hang_is_located
 from support import SAMPLE, boot, sh, vm
 
 FOREIGN = ["arm", "riscv64", "s390x"]
 
 
 class Test(Everywhere):
-    @pytest.fixture(scope="class", params=["x86-6.1", "x86-6.12", "arm64-next", "rt", "i386",
-                                           "debug", *FOREIGN])
+    @pytest.fixture(scope="class", params=["uml-next", "x86-6.1", "x86-6.12", "arm64-next", "rt",
+                                           "i386", "debug", *FOREIGN])
     def run(self, request):
         return boot_everywhere(request.param)
+
+
+def test_the_newest_user_mode_linux_has_two_cpus():
+    assert vm("--guest uml-next", "nproc").ok() == "2\n"
+
+
+def test_a_hang_on_one_of_two_cpus_is_located(tmp_path):
+    assert_a_hang_is_located("uml-next", tmp_path)
 
 
 @pytest.mark.parametrize("guest, twin", [("riscv64", "x86-6.12"), ("s390x", "x86-6.12"),
