@@ -282,6 +282,18 @@ def test_what_a_patch_edits(old, new, expected):
     assert (list(found.functions), *found[1:]) == expected
 
 
+@pytest.mark.parametrize("name, old, new, expected", [
+    ("lib/a.c", "int a; /* One. */", "int  a;\n", False),
+    ("lib/a.c", 'puts("a b");', 'puts("a  b");', True),
+    ("lib/Makefile", "# One.\nobj-y += a.o\n", "# Two.\nobj-y +=  a.o\n", False),
+    ("lib/Kconfig.debug", "# One.\n", "# Two.\n", False),
+    ("lib/raid6/int.uc", "#define NSIZE 8\n", "#define NSIZE 4\n", True),
+    ("rust/kernel/a.rs", "fn a() {}\n", "#[inline]\nfn a() {}\n", True),
+])
+def test_only_comments_and_white_space_are_no_edit(name, old, new, expected):
+    assert edits.has_code_edits(name, old.encode(), new.encode()) == expected
+
+
 HEADER = """struct s { int a; };
 static inline __attribute__((__unused__)) int inner(void) { return '}' + 1; }
 static inline int outer(void) { return inner(); }

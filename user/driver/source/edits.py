@@ -6,6 +6,9 @@ from typing import NamedTuple, Optional
 
 COMMENT_OR_LITERAL = re.compile(
     r"""/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", re.S)
+# What stands between white space. A string is never split, since its spaces are data.
+WORD = re.compile(r'''(?:"(?:[^"\\\n]|\\.)*"|\S)+''')
+KBUILD_FILE = re.compile(r"(^|/)(Makefile|Kbuild|Kconfig)[^/]*$")
 # In the kernel's style, a function's braces and no others stand in the first column.
 BODY = re.compile(r"(?ms)^\{.*?^\}")
 # A signature starts after the last blank line, directive, or line that ends in ; or }.
@@ -22,6 +25,16 @@ def without_comments(text: str, mark: str = "") -> str:
     """Replace comments by a space, but keep their newlines, each with the mark in front of it."""
     return COMMENT_OR_LITERAL.sub(lambda found: found[0] if found[0][0] != "/" else
                                   " " + f"{mark}\n" * found[0].count("\n"), text)
+
+
+def has_code_edits(name: str, before: Optional[bytes], after: Optional[bytes]) -> bool:
+    """Whether more than comments and white space differ. In a language unknown here, all counts."""
+    old, new = ((side or b"").decode("latin-1") for side in (before, after))
+    if name.endswith((".c", ".h", ".S")):
+        return WORD.findall(without_comments(old)) != WORD.findall(without_comments(new))
+    if KBUILD_FILE.search(name):
+        return re.sub(r"(?m)^#.*", "", old).split() != re.sub(r"(?m)^#.*", "", new).split()
+    return old != new
 
 
 def function_name(head: str) -> Optional[str]:

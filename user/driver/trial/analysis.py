@@ -11,7 +11,7 @@ from kbuild.recipes import Recipe, read_recipe
 from kbuild.version import Version, as_built
 from source.change import Change
 from source.declarations import Declarations
-from source.edits import without_comments
+from source.edits import has_code_edits
 from system import parallel, run, step, together
 from trial.difference import Difference
 
@@ -45,12 +45,7 @@ class Analysis:
         return not (PROSE.match(name) or BESIDE.match(name) or is_foreign)
 
     def has_code_edits(self, name: str) -> bool:
-        """Whether more than comments and white space differ."""
-        old, new = ((files[name] or b"").decode("latin-1")
-                    for files in (self.change.before, self.change.after))
-        if name.endswith((".c", ".h", ".S")):
-            return without_comments(old).split() != without_comments(new).split()
-        return re.sub(r"(?m)^#.*", "", old).split() != re.sub(r"(?m)^#.*", "", new).split()
+        return has_code_edits(name, self.change.before[name], self.change.after[name])
 
     @functools.cache
     def readers(self, name: str) -> list[Recipe]:
