@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bench import changes
 from bench.changes import edit, plant, spin
 from patched import body, judge, run
 from support import QUICK, SELFTESTS, kernel, sh, vm
@@ -55,6 +56,18 @@ def test_an_inline_function_of_a_private_header():
     verdict = judge(plant("mm/slab.h", "kmalloc_slab", spin(1000)),
                     body("copy", 'kfree(kstrdup("text", GFP_KERNEL));', "#include <linux/slab.h>"))
     assert verdict.is_slower().coverage == {"kmalloc_slab": "measured"}
+
+
+def test_a_header_passes_on_one_function_and_names_the_other():
+    name = "include/linux/bitops.h"
+    new = changes.text(name)
+    for function in ("fns", "get_bitmask_order"):
+        old = changes.definition(new, function)
+        new = new.replace(old, old.replace("\n{\n", f"\n{{\n\t{NOP}\n", 1))
+    verdict = judge(changes.diff(name, new),
+                    "bitops -f find_nth_bit --bits 256 --threshold 500")
+    assert (verdict.status, verdict.coverage) == (0, {name: "measured"})
+    assert verdict.comparison["caveats"]["headers"].endswith(": get_bitmask_order.")
 
 
 @pytest.mark.parametrize("seed", ["1", "2"])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from guest.boot import Report
 from request import Request
+from system import some
 from trial.analysis import Analysis
 from trial.coverage import MEASURED, NOT_BUILT, NOT_RUN, SAME_CODE, Edit
 
@@ -24,6 +25,10 @@ class Account:
 
     def cover(self, edits: list[Edit], entered: set[str]) -> None:
         self.states = {(edit.file, edit.function or ""): edit.state(entered) for edit in edits}
+        self.notes.pop("headers", None)
+        if missed := [str(part.function) for edit in edits if edit.state(entered) == MEASURED
+                      for part in edit.parts if part.state(entered) == NOT_RUN]:
+            self.notes["headers"] = f"Not run, in a header that was measured: {some(missed)}."
 
     def merge(self, other: "Account") -> None:
         for key, state in other.states.items():

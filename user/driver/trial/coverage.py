@@ -2,7 +2,7 @@
 """Account for everything that a patch edits: was it measured, not run, not built, or the same?"""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Optional
 
 from source.edits import find_edits
@@ -22,6 +22,8 @@ class Edit:
     hosts: set[str]
     # Its state if it has no host.
     otherwise: str = SAME_CODE
+    # A header is one edit, and these are its functions.
+    parts: list["Edit"] = field(default_factory=list)
 
     def state(self, entered: set[str]) -> str:
         return MEASURED if self.hosts & entered else NOT_RUN if self.hosts else self.otherwise
@@ -37,7 +39,8 @@ def hosts_in(unit: Difference, edited: str) -> set[str]:
     A function that only one side has is part of its callers, like any new branch of theirs.
     """
     found: set[str] = set()
-    # Each function on the way up, with the callers that reach the edit only by a real call.
+    # Walk from the edit up through its callers. Where both sides call a function by its symbol,
+    # the caller has not inlined it and so does not hold the edit: such callers are "outside".
     queue: list[tuple[str, frozenset[str]]] = [(edited, frozenset())]
     seen = set(queue)
     for name, outside in queue:
@@ -116,6 +119,7 @@ def list_edits(analysis: Analysis) -> list[Edit]:
         if PROSE.match(file) or not analysis.has_code_edits(file):
             edits.append(Edit(file, None, set()))
         elif file in analysis.build_files:
+            # It answers for the changed code that no edit of a function explains, or else for all.
             edits.append(Edit(file, None, everything - explained or everything,
                               SAME_CODE if analysis.has_two_kernels else NOT_RUN))
         elif not units[file] and not analysis.readers(file):
@@ -125,6 +129,7 @@ def list_edits(analysis: Analysis) -> list[Edit]:
         else:
             own = [Edit(file, name, hosts[file, name], state_without_hosts(analysis, file, name))
                    for name in found[file].functions]
+            # One entry stands for the edits outside functions: macros, types and data.
             rest = Edit(file, None, set())
             # Code that has changed is never the same code, even if no edit seems to be its cause.
             if found[file].macros or found[file].has_others or not any(each.hosts for each in own):
@@ -144,7 +149,8 @@ def merged(file: str, own: list[Edit], rest: Edit) -> list[Edit]:
     states = {each.otherwise for each in (*own, rest)}
     return [Edit(file, own[0].function if len(own) == 1 else None,
                  set().union(rest.hosts, *(each.hosts for each in own)),
-                 next(state for state in (NOT_RUN, NOT_BUILT, SAME_CODE) if state in states))]
+                 next(state for state in (NOT_RUN, NOT_BUILT, SAME_CODE) if state in states),
+                 own)]
 
 
 def is_narrowed(analysis: Analysis, file: str) -> bool:
@@ -154,6 +160,11 @@ def is_narrowed(analysis: Analysis, file: str) -> bool:
 
 
 def state_without_hosts(analysis: Analysis, file: str, name: str) -> str:
+    """For an edited function that changed none of the objects that were compiled.
+
+    If other objects read its file, it may have changed those, unless an #ifdef hides it. That is
+    known only if some object was preprocessed, and the function was not seen in it.
+    """
     is_seen = any(source_name(each) == name for declarations in analysis.compared.values()
                   for each in declarations.functions)
     is_replaced = any(name in unit.replaced for unit in analysis.differences.values())
