@@ -166,6 +166,19 @@ def test_what_a_patch_left_out_is_in_every_format(name, chosen, status):
     assert done.status == status and "left_out" in done.out
 
 
+def test_a_lab_gets_the_time_after_the_change():
+    def first_time(files):
+        return float(re.search(r"(\S+) ns", sh(f"kbench compare --format lava {files}").out)[1])
+
+    patch_file([2])
+    assert 200 < first_time("patch.json") < 260
+    for folder, factors in (("old", [1] * 5), ("new", [2, 1, 1, 1, 1])):
+        os.mkdir(folder)
+        for boot, factor in enumerate(factors):
+            save(f"{folder}/{boot}.json", slowed(factor * (1 + boot / 1000)))
+    assert 1 <= first_time("old new") / first_time("old/0.json old/0.json") < 1.2
+
+
 def test_a_named_benchmark_that_ran_nothing_of_the_patch_is_no_pass():
     report = patch_file([1])
     report["patch"] = {"coverage": [{"file": "lib/a.h", "function": None, "state": "not run"}]}

@@ -84,6 +84,11 @@ double result_throughput(const struct result *result)
 	return fmax(result->threads, 1) / result->ns * 1e9;
 }
 
+bool result_failed(const struct result *result)
+{
+	return result->omission == OMITTED_WRONG || result->omission == OMITTED_FAILED;
+}
+
 bool result_is_empty(const struct result *result)
 {
 	double least = result->ns;
@@ -254,7 +259,7 @@ bool report_has_side(const struct report *report, const char *side)
 bool report_has_failure(const struct report *report)
 {
 	for_each_omitted(result, report)
-		if (result->omission <= OMITTED_FAILED)
+		if (result_failed(result))
 			return true;
 	return false;
 }

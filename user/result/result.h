@@ -126,6 +126,8 @@ const struct counter *result_counter(const struct result *result, const char *na
 double result_rate(const struct result *result);
 /* Operations a second, of all threads together. */
 double result_throughput(const struct result *result);
+/* For an omitted result: whether it fails the run. */
+bool result_failed(const struct result *result);
 /* Whether it costs no more than its suite's empty loop. */
 bool result_is_empty(const struct result *result);
 void result_free_replicas(struct result *result);

@@ -59,8 +59,9 @@ static struct test_case omitted(const struct result *result, enum outcome outcom
 				   0 };
 }
 
-static struct test_case judged(const struct change *change, const char *metric)
+static struct test_case judged(const struct change *change, const struct comparison *comparison)
 {
+	const char *metric = comparison->metric;
 	struct test_case test = { .name = name_of(change->result) };
 	char *detail = mem_copy(verdict_name(change->verdict));
 
@@ -78,6 +79,10 @@ static struct test_case judged(const struct change *change, const char *metric)
 	if (change->shared)
 		mem_join(&detail, ", ", "on a shared core");
 	test.detail = detail;
+	/* Of several boots or arms, no one result is the time after the change. */
+	if ((comparison->paired || comparison->after.nr > 1) && change->measured &&
+	    !strcmp(metric, "ns") && change->result->quality != QUALITY_EMULATED)
+		test.ns = change->after;
 	return test;
 }
 
@@ -102,13 +107,12 @@ static int by_name(const void *a, const void *b)
 	return strcmp(((const struct test_case *)a)->name, ((const struct test_case *)b)->name);
 }
 
+/* For tdestroy(), which must not free the tests: they lie in the array. */
 static void keep(void *test)
 {
 }
 
-/*
- * Add @test unless its name is there. Verdicts are added first, and then get their result's time.
- */
+/* Add @test unless its name is there. A verdict without a time then gets its result's. */
 static void add(struct test_cases *tests, void **seen, struct test_case test)
 {
 	struct test_case *known;
@@ -139,7 +143,7 @@ static void add_verdicts(struct test_cases *tests, void **seen, const struct com
 		});
 	add_list(tests, seen, &comparison->lost, OUTCOME_UNCHECKED);
 	for_each_in(change, comparison->changes, comparison->nr)
-		add(tests, seen, judged(change, comparison->metric));
+		add(tests, seen, judged(change, comparison));
 	add_list(tests, seen, &comparison->only_before, OUTCOME_SKIP);
 	for_each_edit(edit, coverage)
 		add(tests, seen, covered(edit, coverage->chosen));
@@ -159,6 +163,7 @@ struct test_cases list_test_cases(const struct view *view)
 		       comparison->after.at->coverage.nr_edits;
 	for_each_in(report, view->reports.at, view->reports.nr)
 		most += report->nr_results + report->nr_omitted;
+	/* One more is for "run-whole". */
 	mem_new(tests.at, most + 1);
 
 	for_each_in(report, view->reports.at, view->reports.nr) {
@@ -167,14 +172,15 @@ struct test_cases list_test_cases(const struct view *view)
 				"run-whole", OUTCOME_UNCHECKED, "the run was interrupted", 0,
 			});
 		for_each_omitted(result, report)
-			if (result->omission <= OMITTED_FAILED)
+			if (result_failed(result))
 				add(&tests, &seen, omitted(result, OUTCOME_FAIL));
 	}
 	if (comparison)
 		add_verdicts(&tests, &seen, comparison);
 	for_each_in(report, view->reports.at, view->reports.nr) {
 		for_each_result(result, report)
-			add(&tests, &seen, measured(result));
+			if (!result->arm || !strcmp(result->arm, arm_names[ARM_AFTER]))
+				add(&tests, &seen, measured(result));
 		for_each_omitted(result, report)
 			add(&tests, &seen, omitted(result, OUTCOME_SKIP));
 	}
