@@ -54,7 +54,8 @@ read_arguments()
 	results=${keep:-$work/results}
 }
 
-has_objects()
+# Other placements of the code are made by linking the kernel again, from this archive.
+can_relink()
 {
 	[[ -e $1/vmlinux.a ]]
 }
