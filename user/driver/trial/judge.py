@@ -48,7 +48,7 @@ class Judge:
         kbench chose runs only if it enters the change.
         """
         trial, account = self.trial, self.account
-        # An attempt in one boot may have found an objection already.
+        # A verdict from User-Mode Linux may not hold for x86-64. This is asked only once a patch.
         if "x86" not in account.doubts:
             if objection := stand_in.objection(self.request, trial.analysis, trial.origin.settings):
                 account.doubts["x86"] = objection
@@ -63,7 +63,7 @@ class Judge:
     def wants_cold(self) -> bool:
         old, new = (int(self.account.labels[f"code_{side}"]) for side in SIDES)
         return (new >= max(COLD_FACTOR * old, old + COLD_BYTES) and not self.request.counts
-                and not self.trial.trees and "--cold" not in self.request.values("in-guest"))
+                and "--cold" not in self.request.values("in-guest"))
 
     def tidy(self, report: Report) -> Report:
         """Drop rows that were not chosen, since -f matches a name in every suite that has it.
@@ -92,6 +92,7 @@ class Judge:
         if is_real_machine and plan.entries and not tree.has("STACKTRACE"):
             raise Failure(SKIPPED, "redirecting a live kernel's functions takes CONFIG_STACKTRACE")
         if request.has("module"):
+            # The job ends here, with nothing run. The exception only carries the exit status.
             raise Failure(save_module(request, trial.kernel, module.build(trial.kernel, plan),
                                       boot.run_words(request, *self.names)))
         session = Session(trial.kernel, module.build(trial.kernel, plan))
@@ -159,6 +160,8 @@ class Judge:
         trial.analyse_two_kernels()
         if request.has("asm") or not self.is_worth_running():
             return
+        if self.wants_cold() and not trial.program:
+            self.account.notes["cold"] = "The code grows much, so check it with --cold too."
         self.sessions = two_kernels.make_sessions(trial)
         self.folders = two_kernels.boot_both(trial, self.sessions, self.measure_one_side)
         if request.counts:
@@ -197,14 +200,16 @@ class Judge:
     def explain(self, files: list[Path]) -> None:
         """For --why. Files are the operands that "kbench compare" takes."""
         request, trial = self.request, self.trial
-        options = [word for word in request.values("on-host") if word.startswith("--metric")]
+        # The profile is of a timer, so it can share out time or instructions, but no other event.
+        options = ["--metric=instructions"] * request.counts
         text = run([request.value("tool"), "compare", "--format=json", *options, *files]).stdout
         rows = [row for row in json.loads(text)["comparison"]["results"] if "change" in row
                 and row.get("reason") != "emulated"]
         if not rows:
             return
-        row = max(rows, key=lambda row: (row["verdict"] in ("slower", "faster"), max(
-            row["after"] / row["before"], row["before"] / row["after"])))
+        row = max(rows, key=lambda row: (
+            row["verdict"] in ("slower", "faster"),
+            abs(row["after"] - row["before"]) / (row["after"] + row["before"] or 1)))
         sessions = [each[0] for each in self.sessions] or [
             Session(trial.kernel, module.build(trial.kernel, self.plan(1)))]
         sides: list[Counter[str]] = []
