@@ -170,7 +170,7 @@ static void note_omissions(const struct report *report, bool skips_too)
 	struct string_set told = {};
 
 	for_each_omitted(result, report) {
-		bool failed = result->omission <= OMITTED_FAILED;
+		bool failed = result_failed(result);
 		bool late = result->omission == OMITTED_NO_TIME;
 		bool common = result->omission == OMITTED_FAILED || late;
 		const char *whose = common ? "" : result->variant;

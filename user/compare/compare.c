@@ -289,7 +289,7 @@ static void list_failures(const struct entries *entries, struct result_list *fai
 	const struct entry *last = NULL;
 
 	for_each_in(entry, entries->at, entries->nr) {
-		if (!entry->omitted || entry->result->omission > OMITTED_FAILED)
+		if (!entry->omitted || !result_failed(entry->result))
 			continue;
 		if (!last || strcmp(last->key, entry->key) ||
 		    last->result->omission != entry->result->omission)

@@ -13,7 +13,7 @@
  * A cache line has four 16-byte offsets, so a real effect of alignment shows at a quarter of the
  * placements or more. One that shows at only an eighth is an accident of their addresses.
  */
-#define FEW_PLACEMENTS	8
+#define ACCIDENT_ONE_IN	8
 /* A placement's level needs this many pairs, or a busy machine may well have slowed them all. */
 #define PAIRS_FOR_A_LEVEL	3
 
@@ -154,7 +154,7 @@ static double placement_effect(const struct arm_pairs *pairs, bool has_control)
 	if (!nr)
 		return 0;
 	stats_sort(levels, nr);
-	effect = expm1(levels[nr - 1 - nr / FEW_PLACEMENTS] - levels[0]);
+	effect = expm1(levels[nr - 1 - nr / ACCIDENT_ONE_IN] - levels[0]);
 	mem_free(levels);
 	return effect;
 }
@@ -183,8 +183,8 @@ static void measure(struct row *row, const struct arm_pairs *pairs, bool has_con
 		    double threshold)
 {
 	struct estimate shift = stats_strata(pairs->values[ARM_AFTER], pairs->nr), control;
-	struct estimate bulk = placement_mean(pairs, ARM_AFTER,
-					      pairs->nr_placements / FEW_PLACEMENTS);
+	struct estimate trimmed = placement_mean(pairs, ARM_AFTER,
+						 pairs->nr_placements / ACCIDENT_ONE_IN);
 
 	/* Two copies of one code differ by more than their samples do, and the control shows it. */
 	if (has_control) {
@@ -197,8 +197,10 @@ static void measure(struct row *row, const struct arm_pairs *pairs, bool has_con
 	/* Without every placement, or a control, the spread between placements counts as error. */
 	if (!has_all || !has_control)
 		shift = with_larger_error(shift, placement_mean(pairs, ARM_AFTER, 0));
-	if (fabs(bulk.centre) <= threshold &&
-	    differs((struct estimate){ shift.centre - bulk.centre, bulk.error, bulk.freedom }))
+	/* A change that vanishes once the extreme placements are trimmed comes from those alone. */
+	if (fabs(trimmed.centre) <= threshold &&
+	    differs((struct estimate){ shift.centre - trimmed.centre, trimmed.error,
+				       trimmed.freedom }))
 		row->objection = "only at a few placements";
 	row->difference.own = shift;
 	set_figures(&row->change, pairs, has_control);
@@ -207,7 +209,7 @@ static void measure(struct row *row, const struct arm_pairs *pairs, bool has_con
 void paired_run_measure(struct row *row, double threshold)
 {
 	bool has_control = row->groups[ARM_CONTROL].nr;
-	size_t nr_arms = has_control ? NR_ARMS : ARM_CONTROL;
+	size_t nr_arms = has_control ? NR_ARMS : NR_ARMS - 1;
 	struct arm_pairs kinds[2] = {}, *pairs;
 	size_t nr_placements = find_pairs(row, nr_arms, kinds);
 	enum arm arm;

@@ -5,6 +5,7 @@
 #include "compare/rows.h"
 #include "input/parse.h"
 
+/* Whether @report did not ask for the row. "asked_for_less" holds the options that narrowed it. */
 static bool left_out(const struct report *report, const struct entry *baseline)
 {
 	const char *suites = fields_text(&report->run, "suites");
@@ -13,8 +14,7 @@ static bool left_out(const struct report *report, const struct entry *baseline)
 	if (*suites && strcmp(suites, "all") && name_index(suites, baseline->result->suite) < 0)
 		return true;
 	/* A narrower request explains a missing row only if the baseline's request was another. */
-	return *less && strcmp(less, "false") &&
-	       strcmp(less, fields_text(&baseline->report->run, "asked_for_less"));
+	return *less && strcmp(less, fields_text(&baseline->report->run, "asked_for_less"));
 }
 
 bool was_asked_for(const struct entry *baseline, const struct reports *after)
@@ -41,7 +41,10 @@ static const char *main_reason(const struct comparison *comparison, const char *
 	return reason;
 }
 
-/* A module that failed to load must not pass on the user side's rows. */
+/*
+ * A side passes only if at least half of its rows were judged. Each side is taken alone, since a
+ * module that failed to load must not pass on the user side's rows.
+ */
 static void check_side(const char *side, struct comparison *comparison)
 {
 	size_t rows = 0, judged = 0;

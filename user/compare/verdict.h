@@ -16,7 +16,10 @@ struct difference {
 	struct estimate own;
 	/* What it has in common with other rows, which is often nothing. */
 	struct estimate common;
-	/* For "same", this must be within the threshold too. 0 stands for the 95% margin. */
+	/*
+	 * The uncertainty that "same" must keep within the threshold. With several boots it is one
+	 * standard error; with one, the margin before scatter is added. 0 means the 95% margin.
+	 */
 	double resolution;
 };
 

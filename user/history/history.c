@@ -185,7 +185,7 @@ int history_add(struct history *history, const struct report *report)
 	for_each_omitted(result, report) {
 		struct history_point *point;
 
-		if (result->omission > OMITTED_FAILED)
+		if (!result_failed(result))
 			continue;
 		point = add_point(machine, result);
 		point->state = POINT_FAILED;

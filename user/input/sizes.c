@@ -28,6 +28,7 @@ static void spread(const struct bucket *bucket, u64 nr, double scale, struct pai
 	}
 }
 
+/* A pair's a is a size, and its b a count. Add up the counts of equal sizes. */
 static int merge(struct pairs *pairs)
 {
 	size_t i, kept = 0;
@@ -43,6 +44,7 @@ static int merge(struct pairs *pairs)
 	pairs->nr = kept;
 	if (kept > KBENCH_MAX_PAIRS)
 		return fail(-EINVAL, "the limit is %d different sizes", KBENCH_MAX_PAIRS);
+	/* They are sorted already, but this gives their hash. */
 	pairs->label = mem_printf("mix-%08x", (u32)pairs_sort(pairs));
 	return 0;
 }
@@ -61,7 +63,7 @@ static int make_pairs(const struct mix *mix, struct pairs *pairs)
 		most = max_t(u32, most, bucket->high);
 		wide |= bucket->low < bucket->high;
 	}
-	/* Shares of a bucket's count must be whole numbers, and any sum of them must fit. */
+	/* Shares of a bucket's count must be whole, and must add up to a u32 when rounded up. */
 	if (wide)
 		scale = fmin(SIZES_A_BUCKET, U32_MAX / 2 / operations);
 	for_each_in(bucket, mix->at, mix->nr)

@@ -18,7 +18,7 @@ struct string_set notes_warnings(const struct report *report)
 		string_set_add(&warnings,
 			       "Partial run: it was interrupted, so results are missing.");
 	for_each_omitted(result, report)
-		if (result->omission <= OMITTED_FAILED)
+		if (result_failed(result))
 			string_set_printf(&warnings, "FAILED: %s on the %s side: %s",
 					  result->variant,
 					  result->side, text_sentence(result->reason));
@@ -143,7 +143,7 @@ static void add_skips(struct string_set *notes, const struct report *report)
 	size_t i;
 
 	for_each_omitted(result, report) {
-		if (result->omission <= OMITTED_FAILED)
+		if (result_failed(result))
 			continue;
 		i = string_set_add(&reasons, mem_printf("on the %s side: %s", result->side,
 							text_sentence(result->reason)));

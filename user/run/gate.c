@@ -92,7 +92,7 @@ static double find_least(const struct cost_histogram *histogram)
 
 	if (!first)
 		return 0;
-	/* That bin may be the foot of the mode, whose top is then just above it. */
+	/* That bin may be the foot of the mode, whose top is then within three bins, or 6%. */
 	for (bin = first + 1; bin <= first + 3 && bin < GATE_COST_BINS - 1; bin++)
 		if (height(histogram->bins, bin) > height(histogram->bins, best))
 			best = bin;
@@ -115,7 +115,8 @@ static double find_peak(const struct gate *gate)
 		return 0;
 	/*
 	 * With enough readings that bin is the peak's upper tail, so climb to its top. A bin more
-	 * than two away may belong to another mode, and must be far taller to count.
+	 * than two away may belong to another mode, and must be far taller to count. Never climb
+	 * across the floor, since a mode below it is a shared core.
 	 */
 	for (bin = best - 1; bin > 0 && bin >= best - reach; bin--)
 		if (height(bins, bin) > height(bins, best) &&
@@ -133,9 +134,10 @@ static double most_cost(const struct gate *gate, enum gate_cost cost)
 /* Whether the store-queue probe has two modes. If so, the lower is known to be an unshared core. */
 static bool saw_sibling_come_and_go(const struct gate *gate)
 {
-	const struct cost_histogram *window = &gate->costs[GATE_STORES];
+	const struct cost_histogram *stores = &gate->costs[GATE_STORES];
 
-	return window->least && find_mode(window, log(most_cost(gate, GATE_STORES)) / COST_BIN + 2);
+	/* Start two bins above the limit, where smoothing cannot reach the admitted readings. */
+	return stores->least && find_mode(stores, log(most_cost(gate, GATE_STORES)) / COST_BIN + 2);
 }
 
 static bool has_evidence(const struct gate *gate)
@@ -147,6 +149,7 @@ static bool has_evidence(const struct gate *gate)
 			return false;
 	if (!gate->peak || gate->peak < gate->floor || !gate->costs[GATE_CALL].least)
 		return false;
+	/* A steady rate alone may be that of a core whose sibling never rests. */
 	return gate->floor || !gate->has_sibling || saw_sibling_come_and_go(gate);
 }
 

@@ -12,7 +12,8 @@
 
 /*
  * Probes for a sibling that issues few instructions, and so hides from the throughput probe.
- * GATE_CALL times function calls. GATE_STORES times work that needs the whole store queue.
+ * GATE_CALL times function calls. GATE_STORES times work that needs the whole store queue, and is
+ * the window probe of struct kb_probe.
  */
 enum gate_cost { GATE_CALL, GATE_STORES, GATE_NR_COSTS };
 

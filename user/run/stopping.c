@@ -14,7 +14,7 @@
  * most, which then add a tenth to its risk, even by Bonferroni's bound.
  */
 #define STRICTNESS	250
-/* The size is settled once its 95% margin is within this share of itself, or of the threshold. */
+/* A change's size is settled once its 95% margin is at most either of these shares. */
 #define OF_THE_CHANGE	0.04
 #define OF_THRESHOLD	0.25
 
