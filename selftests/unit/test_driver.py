@@ -304,7 +304,7 @@ static inline int outer(void) { return inner(); }
     ("+ 1", "+ 2", "int f(void) { return 0; }", set()),
     ("+ 1", "+ 2", "int f(void) { return outer(); } int g(void) { return 0; }", {"f"}),
     ("+ 1", "+ 2", "int (*table[])(void) = { outer };", None),
-    ("struct s", "int unused(int);\nstruct t { int b; };\nstruct s", "int f(void) { }", set()),
+    ("struct s", "int unused(int);\nstruct t { int (*b)(void); };\nstruct s", "int f(void) { }", set()),
 ])
 def test_a_header_matters_to_those_that_use_what_changed(old, new, code, expected):
     found = declarations.Declarations(HEADER + code, HEADER.replace(old, new) + code)
@@ -326,6 +326,15 @@ def test_a_changed_type_or_signature_is_told():
     found = declarations.Declarations(code, code.replace("int a;", "long a;").replace(
         "f(int a)", "f(int b)").replace("g(int a)", "g(long a)"))
     assert (found.layout, found.signatures) == ("struct s", {"g"})
+
+
+@pytest.mark.parametrize("old, new, expected", [
+    ("int a; };", "int a; } __attribute__((aligned(64)));", "struct s"),
+    ("short place", "int place", "typedef short place"),
+])
+def test_a_layout_can_change_outside_the_braces(old, new, expected):
+    code = HEADER + "struct t { int b; } __attribute__((aligned(64)));\ntypedef short place;"
+    assert declarations.Declarations(code, code.replace(old, new)).layout == expected
 
 
 CODE = """void say(const char *); static int count; static const int table[] = { 1, 2, 3, 4 };

@@ -14,19 +14,26 @@ from source.edits import ATTRIBUTE, function_name
 PUNCTUATION = re.compile(r'"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)*\'|[{};]')
 INLINE = re.compile(r"\s*static\b[^{=]*\b(?:inline|__inline__)\b")
 TYPE = re.compile(r"\s*(?:typedef\s+)?(struct|union|enum)\s*(\w*)\s*$")
+TYPEDEF = re.compile(r"\s*(?:__extension__\s+)?typedef\b[^{]*$")
 
 
 def ends(text: str, start: int = 0) -> Iterator[int]:
-    """Where top-level declarations end. One that is not a function may be cut in two."""
-    depth = 0
+    """Where top-level declarations end. A variable with braces is cut before its semicolon.
+
+    A type is not, since attributes after its members can change its layout.
+    """
+    depth, is_type = 0, False
     for found in PUNCTUATION.finditer(text, start):
         mark = found[0]
         if mark == "{":
+            if not depth:
+                is_type = not text[start:found.start()].rstrip().endswith((")", "="))
             depth += 1
         elif mark == "}":
             depth -= 1
-        if not depth and mark in ";}":
-            yield found.end()
+        if not depth and (mark == ";" or mark == "}" and not is_type):
+            start = found.end()
+            yield start
 
 
 def split_both(before: str, after: str) -> tuple[list[str], list[str]]:
@@ -103,6 +110,8 @@ class Declarations:
                     not found[2] or any(head_of(other).split() == head_of(each).split()
                                         for other in self.added)):
                 return f"{found[1]} {found[2]}" if found[2] else f"an unnamed {found[1]}"
+            if TYPEDEF.match(each):
+                return " ".join(each.rstrip(";").split())
         return None
 
     @property
@@ -122,6 +131,16 @@ class Declarations:
         word = re.compile(rf"\b{re.escape(name)}\b")
         return [each for each in self.definitions if name in each and word.search(each)]
 
+    def takes_address_of(self, function: str) -> bool:
+        """Whether its name stands anywhere without being called, and not as a member's."""
+        pointer = re.compile(rf"(?<![\w.>]){re.escape(function)}\b(?!\s*\()")
+        return any(map(pointer.search, self.users(function)))
+
+    def is_structure(self, variable: str) -> bool:
+        """Whether it is defined as a structure, or as an array of them."""
+        head = re.compile(rf"\b(struct|union)\s[\w\s]*\b{re.escape(variable)}\b")
+        return any(map(head.search, self.users(variable)))
+
     def callers(self, name: str) -> set[str]:
         return {caller for each in self.users(name) if (caller := defined_by(each))} - {name}
 
@@ -134,7 +153,7 @@ class Declarations:
             name = defined_by(each)
             if name and not INLINE.match(each):
                 found.add(name)
-            elif not name and "(" in each and each.endswith(";") and "=" not in each:
+            elif not name and "(" in each and each.endswith(";") and not re.search("[={]", each):
                 # A prototype's attributes can change its callers.
                 name = function_name(head_of(each))
             elif not name and not (each in self.added and (

@@ -83,7 +83,10 @@ class Difference:
         if self.benchmark and not self.benchmark.homes:
             return None
         for name in sorted(self.declarations.signatures if self.declarations else ()):
-            if self.is_in_both(name) and all(name in code.elf.defined for code in self.sides):
+            assert self.declarations
+            # Other files, and pointers that the kernel holds, would still call it in the old way.
+            if self.is_in_both(name) and (all(name in code.elf.defined for code in self.sides)
+                                          or self.declarations.takes_address_of(name)):
                 return f"it changes how {name} is called"
         for key, (old, new) in self.data.items() if not self.benchmark else ():
             if new and not self.is_private_table(new, is_new=not old):
