@@ -8,7 +8,7 @@ them alone. Every other function, and every variable, is the kernel's own.
 import re
 from typing import Iterable, NamedTuple, Optional, Union
 
-from bind.elf import SHN_ABS, STB_LOCAL, STB_WEAK, Relocation, Symbol
+from bind.elf import SHN_ABS, STB_LOCAL, STB_WEAK, STT_OBJECT, Relocation, Symbol
 from bind.objects import IGNORED, Object, Piece, Reference, stable
 from bind.suites import Benchmark
 from kbuild.kernel import Kernel
@@ -232,6 +232,14 @@ class Arm:
                    and (piece, target.piece) not in self.interior and target.piece is not piece
                    and relocation.kind not in piece.owner.machine.branches
                    for piece, targets in self.pieces.items() for relocation, target in targets)
+
+    def constants(self, code: Object) -> set[str]:
+        """The source's names for those of an object's constants that only this module has."""
+        copied = {piece.index for piece in self.pieces if piece.owner is code}
+        # clang puts a function's name in front of its static variables'.
+        return {stable(symbol.name).rpartition(".")[2] for symbol in code.elf.symbols
+                if symbol.kind == STT_OBJECT and symbol.section in copied
+                and not code.elf.sections[symbol.section].is_writable}
 
 
 def is_local(code: Object, name: str) -> bool:

@@ -17,6 +17,7 @@ from kbuild.version import CompileError
 from system import FAILED, SKIPPED, Failure, run, say, some
 from try_command import save_module
 from trial import one_boot, stand_in, two_kernels, why
+from trial.coverage import NOT_BUILT, NOT_RUN
 from trial.trial import SIDES, Trial
 
 # Code that grows by this factor, and by this many bytes, may win only while it is in the cache.
@@ -33,6 +34,8 @@ class Judge:
         self.report: Optional[Report] = None
         self.folders: list[Path] = []
         self.sessions: list[list[Session]] = []
+        # Whether the module is for a kernel of the user's, and not for a guest.
+        self.will_unload = self.request.has("here") or self.request.has("module")
 
     @property
     def names(self) -> tuple[list[str], list[str]]:
@@ -86,12 +89,11 @@ class Judge:
         nr_placements = (trial.program.nr_placements() if trial.program else
                          1 if request.counts else one_boot.NR_PLACEMENTS)
         plan, tree = self.plan(nr_placements), trial.kernel.tree
-        # The module looks at each task's stack to know when it can be unloaded. A guest is
-        # thrown away instead.
-        is_real_machine = (request.has("here") or request.has("module")) and not tree.has("UML")
-        if is_real_machine and plan.entries and not tree.has("STACKTRACE"):
+        # The module looks at each task's stack to know when it can be unloaded.
+        if self.will_unload and plan.entries and not (tree.has("STACKTRACE") or tree.has("UML")):
             raise Failure(SKIPPED, "redirecting a live kernel's functions takes CONFIG_STACKTRACE")
         if request.has("module"):
+            self.check_module()
             # The job ends here, with nothing run. The exception only carries the exit status.
             raise Failure(save_module(request, trial.kernel, module.build(trial.kernel, plan),
                                       boot.run_words(request, *self.names)))
@@ -118,7 +120,16 @@ class Judge:
     def plan(self, nr_placements: int) -> module.Plan:
         trial = self.trial
         return one_boot.make_plan(trial.analysis, trial.base, list(dict.fromkeys(
-            each.benchmark for each in trial.chosen)), nr_placements)
+            each.benchmark for each in trial.chosen)), nr_placements, self.will_unload)
+
+    def check_module(self) -> None:
+        """A module that is run by hand knows nothing of coverage, so that is settled now."""
+        account = self.account
+        if not account.has_measured and not self.trial.chooser.tracer.obstacle:
+            raise Failure(SKIPPED, f"no measured code changes ({account.summary()})")
+        if {NOT_RUN, NOT_BUILT} & {*account.states.values()} or account.doubts:
+            say("; ".join([f"the module's verdict will not say this: {account.summary()}",
+                           *account.doubts.values()]))
 
     def run_program(self, session: Session, nr_placements: int) -> Report:
         runner = self.trial.program
@@ -148,7 +159,7 @@ class Judge:
 
     def with_two_kernels(self, reason: str) -> None:
         request, trial = self.request, self.trial
-        if request.has("here") or request.has("module"):
+        if self.will_unload:
             raise Failure(SKIPPED, f"this patch takes two kernels and so a guest, as {reason}")
         if os.path.lexists(request.option("output")) and not request.counts:
             raise Failure(SKIPPED, f"this patch takes two kernels, as {reason}; "

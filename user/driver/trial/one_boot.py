@@ -51,8 +51,21 @@ def check(analysis: Analysis) -> None:
         raise CannotBind(f"it changes over {MOST_FUNCTIONS} functions")
 
 
+def check_pointers(arm: Arm, objects: list[tuple[Difference, Object]]) -> None:
+    """Refuse an arm that could leave the kernel a pointer into the module, which will be gone."""
+    # In User-Mode Linux every call takes its callee's address, so pointers cannot be told apart.
+    if arm.leaks_code and not arm.originals.kernel.tree.has("UML"):
+        raise CannotBind("the kernel could keep a pointer to a function that only a copy has")
+    # A table of numbers is only read. A structure is often stored, as file_operations are.
+    for unit, code in objects:
+        for name in sorted(arm.constants(code)):
+            if unit.declarations and unit.declarations.is_structure(name):
+                raise CannotBind(f"the kernel could keep a pointer to a copy of {name}")
+
+
 def make_plan(analysis: Analysis, base: Version, benchmarks: list[Benchmark],
-              nr_placements: int) -> module.Plan:
+              nr_placements: int, will_unload: bool) -> module.Plan:
+    """A guest is thrown away with the module in it, but a user's own kernel outlives the module."""
     kernel, side, units = base.kernel, analysis.versions.index(base), analysis.of_kernel
     assert kernel.vmlinux
     sides = [[version.object(unit.recipe) for unit in units] for version in analysis.versions]
@@ -82,8 +95,8 @@ def make_plan(analysis: Analysis, base: Version, benchmarks: list[Benchmark],
         arms.append(Arm(originals, objects, roots[-1],
                         [(code, name) for unit, code in zip(units, codes) for name in unit.functions
                          if name in code.functions], redirected))
-    if kernel.is_here and not kernel.tree.has("UML") and any(arm.leaks_code for arm in arms):
-        raise CannotBind("the kernel could keep a pointer to a function that only a copy has")
+        if will_unload:
+            check_pointers(arms[-1], list(zip(units, codes)))
     # The control is the code from before, again.
     order = (0, 1, 0)
     return module.Plan([arms[arm] for arm in order], nr_placements, [roots[arm] for arm in order],

@@ -182,6 +182,17 @@ static bool is_in_a_copy(struct task_struct *task)
 	return false;
 }
 
+/* Idle tasks are on no list, and one sleeps for as long as its CPU is busy. */
+static bool is_any_in_a_copy(void)
+{
+	int cpu;
+
+	for_each_online_cpu(cpu)
+		if (is_in_a_copy(idle_task(cpu)))
+			return true;
+	return is_any_task(is_in_a_copy);
+}
+
 /* The module's code must outlive every call that went into it. */
 void kb_redirect_exit(void)
 {
@@ -194,9 +205,9 @@ void kb_redirect_exit(void)
 		 * wakes during the first scan may sleep again in a copy, hence the second.
 		 */
 		synchronize_rcu_tasks();
-		sleeps = is_any_task(is_in_a_copy);
+		sleeps = is_any_in_a_copy();
 		synchronize_rcu_tasks();
-		if (!sleeps && !is_any_task(is_in_a_copy))
+		if (!sleeps && !is_any_in_a_copy())
 			break;
 		schedule_timeout_idle(HZ / 10);
 	}
