@@ -118,6 +118,15 @@ def test_user_mode_linux_does_not_speak_for_other_code_on_x86_64(old, new, words
     assert done.status == 4 and words in said and "--guest x86 --metric instructions" in said
 
 
+def test_a_macro_that_only_x86_64_builds_beside_a_function_that_both_do():
+    name = "mm/slub.c"
+    old = changes.definition(changes.text(name), "kfree")
+    new = changes.text(name).replace(old, old.replace("\n{\n", f"\n{{\n\t{NOP}\n", 1)).replace(
+        "#define TID_STEP  roundup_pow_of_two(", "#define TID_STEP  2 * roundup_pow_of_two(")
+    done = run(changes.diff(name, new), "-f kmalloc --bytes 64 --batch 1 --threshold 500")
+    assert done.status == 4 and "more code in mm/slub.c only on x86-64" in " ".join(done.out.split())
+
+
 def test_a_file_of_the_tools_is_not_the_kernels():
     verdict = judge(plant("tools/lib/find_bit.c", "_find_next_bit", spin(1000)).replace(
         " a/", " ").replace(" b/", " "))
@@ -136,6 +145,22 @@ def test_why_names_a_function_three_calls_deep():
     text = run(plant("lib/vsprintf.c", "number", spin(1000)), "--why " + body(
         "print", 'kfree(kasprintf(GFP_KERNEL, "%d", 42));', "#include <linux/slab.h>")).out
     assert text.partition("Why,")[2].splitlines()[2].split()[0] == "number", text
+
+
+@pytest.mark.parametrize("name, old, new, words", [
+    ("fs/open.c", "\tpath_get(&f->f_path);\n", f"\tpath_get(&f->f_path); {NOP}\n",
+     "a pointer to a copy of empty_fops"),
+    ("mm/shmem.c", "unsigned len, unsigned copied,\n\t\t\tstruct folio *folio, void *fsdata)\n{",
+     f"u32 len, u32 copied,\n\t\t\tstruct folio *folio, void *fsdata)\n{{ {NOP}",
+     "it changes how shmem_write_end is called"),
+    ("include/linux/pipe_fs_i.h", "private;\n};", "private;\n} __aligned(64);",
+     "it changes struct pipe_buffer"),
+    ("kernel/reboot.c", "\tkernel_restart_prepare(cmd);\n", "", "kernel_restart in kernel/reboot.c"),
+])
+def test_what_is_unsafe_or_idle_gets_no_module(name, old, new, words):
+    benchmark = DESCRIPTOR if "reboot" in name else ""
+    done = run(edit(name, old, new), f"{benchmark} --module out.ko")
+    assert done.status == 4 and words in done.err and not Path("out.ko").exists()
 
 
 def test_a_module_refuses_another_kernel():
@@ -178,7 +203,8 @@ def test_a_program_is_judged_by_its_own_figure():
     sh("gcc -O2 dups.c -o dups").ok()
     verdict = judge(plant("fs/file.c", "find_next_fd", spin(3000000)),
                     "--max-time 1 --rate 'rate: (.*)' -- ./dups").is_slower()
-    assert verdict.rows == {"dups": "slower"} and "uml" in verdict.comparison["caveats"]
+    assert verdict.rows == {"dups": "slower"}
+    assert {"uml", "start_up"} <= verdict.comparison["caveats"].keys()
 
 
 @pytest.mark.parametrize("function, arguments, words", [
@@ -186,6 +212,7 @@ def test_a_program_is_judged_by_its_own_figure():
     ("fs/file.c find_next_fd", "--timeout 1 -- sleep 100", "still running after 1 s"),
     ("fs/file.c find_next_fd", "--rate 'n=(.*)' -- echo none", "printed no figure"),
     ("kernel/reboot.c kernel_restart", "-- true", "true never enters the changed code"),
+    ("fs/seq_file.c seq_printf", "-- true", "true never enters the changed code"),
 ])
 def test_a_program_that_tells_nothing_is_no_pass(function, arguments, words):
     run(plant(*function.split(), NOP), f" {arguments}").refused(4, words)

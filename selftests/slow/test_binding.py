@@ -72,6 +72,22 @@ def test_every_architecture_in_one_table():
         assert f"{arch}: the answers hold" in text and re.search(f"arch={arch} .* faster", text)
 
 
+def test_an_architecture_that_does_not_run_the_edit_is_no_pass():
+    source = body("root", "kb_keep(IS_ENABLED(CONFIG_X86) ? int_sqrt(kb_any()) : 0);")
+    verdict = judge(plant("lib/math/int_sqrt.c", "int_sqrt", spin(1), "next"),
+                    f"{source} --guest uml-next --arch x86_64,arm64 --threshold 500")
+    assert verdict.status == 4 and "int_sqrt did not run on arm64" in str(verdict.comparison)
+
+
+def test_probes_see_only_what_the_users_parameters_run():
+    tree = kernel("like uml-next arm64")
+    patch = plant("mm/slub.c", "allocate_slab", spin(1), "next")
+    small, large = (judge(patch, f"-f kmalloc --bytes 4K --batch {batch} --kdir {tree} {COUNT}")
+                    for batch in (1, 256))
+    assert (small.status, *small.coverage.values(), *large.coverage.values()) == (
+        4, "not run", "measured")
+
+
 @pytest.mark.parametrize("arch", ["arm", "riscv", "s390", "i386"])
 def test_a_jump_on_the_other_architectures(arch):
     judge(plant("fs/file.c", "alloc_fd", spin(1000), "next"),

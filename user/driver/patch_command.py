@@ -16,9 +16,10 @@ from kbuild.tree import enclosing_source
 from request import Request
 from source import patches
 from source.change import Change, apply
-from system import FAILED, SKIPPED, USAGE, Failure, run, say, status_of
+from system import FAILED, SKIPPED, USAGE, Failure, run, say, some, status_of
 from trial import one_boot
 from trial.account import Account
+from trial.coverage import NOT_RUN
 from trial.judge import Judge
 from trial.trial import SIDES, Trial
 
@@ -71,10 +72,10 @@ def judge(request: Request, origin: Origin, change: Change, program: Optional[Pr
 def nothing_measured(request: Request, account: Account) -> int:
     """A person gets one line. A program gets the coverage in its own format too."""
     what = (f"{Path(request.values('program')[0]).name} never enters the changed code"
-            if request.has("program") and "not run" in account.states.values() else
+            if request.has("program") and NOT_RUN in account.states.values() else
             "no measured code changes")
     cure = "; a FILE.c or a program can run it" if (
-        account.is_chosen and "not run" in account.states.values()) else ""
+        account.is_chosen and NOT_RUN in account.states.values()) else ""
     say("; ".join([f"{what} ({account.summary()}){cure}", *account.doubts.values()]))
     if request.option("format") not in ("", "table", "perf"):
         empty = {"format": "kbench", "version": 1, "machine": {}, "run": {}, "results": []}
@@ -131,6 +132,13 @@ def on_each_architecture(request: Request, architectures: list[str], change: Cha
         account.merge(found.account)
         account.doubts.update(found.account.doubts)
         account.notes[f"arch_{arch}"] = sentence_for(arch, found)
+        # That an edit was measured on one architecture says nothing of another.
+        if missed := [function or file for (file, function), state in found.account.states.items()
+                      if state == NOT_RUN]:
+            if account.is_chosen or not found.account.has_measured:
+                account.doubts[f"not_run_{arch}"] = f"{some(missed)} did not run on {arch}"
+            else:
+                account.notes[f"not_run_{arch}"] = f"Not run on {arch}: {some(missed)}."
         if not found.report:
             continue
         # The other architectures run the same rows, and need not trace every benchmark.

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Any program as the benchmark: run it in the guest under each arm in turn."""
 
+import filecmp
 import json
 import random
 import re
@@ -22,11 +23,18 @@ CONTROL = f"/proc/{module.NAME}"
 BUDGET_SECONDS, RUN_SECONDS = 30, 60
 # Two rounds at each of four placements are the fewest that show both noise and placement.
 FEWEST_ROUNDS, MOST_ROUNDS = 8, 96
-# A shell in the guest runs the program between two readings of the module's clock.
-TIMED_RUN = """timed() {{
-    read -r _ start <{control}
-    timeout -s KILL {seconds} {command} </dev/null >output 2>&1 3>&-
+# A shell in the guest runs the program between two readings of the module's clock. If $watch is
+# set, the tracer or the profiler watches the program, and as little of the shell as can be.
+TIMED_RUN = """watch=
+launch() {{
+    [ -z "$watch" ] || echo begin >&3
+    timeout -s KILL {seconds} "$@" </dev/null >output 2>&1 3>&-
     status=$?
+    [ -z "$watch" ] || echo end >&3
+}}
+timed() {{
+    read -r _ start <{control}
+    launch {command}
     read -r _ end <{control}
     echo "@kbench $1 $status $((end - start))"
     tail -c 65536 output
@@ -34,6 +42,8 @@ TIMED_RUN = """timed() {{
     [ $status = 0 ]
 }}
 """
+# Gives the tracer's record of a program that does nothing, under the name "empty".
+TRACE_EMPTY = f"launch true; sed -n 's/^entered program run/entered program empty/p' {CONTROL}"
 FIGURE = re.compile(r"(?i)\s*(\d[\d,]*\.?\d*(e[-+]?\d+)?)\s*")
 
 
@@ -80,7 +90,10 @@ class Program:
 
     def take(self, path: Path) -> str:
         """A file that the command names goes into the guest with it."""
-        shutil.copy(path, self.folder / path.name)
+        copy = self.folder / path.name
+        if copy.exists() and not filecmp.cmp(path, copy, shallow=False):
+            raise Failure(USAGE, f"the command names two files called {path.name}: rename one")
+        shutil.copy(path, copy)
         return f"{self.folder.name}/{path.name}"
 
     def figure(self, output: str) -> float:
@@ -116,11 +129,12 @@ class Program:
                             int(elapsed)))
         raise Failure(SKIPPED, f"{self.name} could not be run", done.stderr)
 
-    def observe(self, session: Session, copies: list[int], title: str) -> tuple[list[Run], str]:
-        """One run under each copy, for the tracer or the profiler."""
+    def observe(self, session: Session, copies: list[int], title: str,
+                first: str = "") -> tuple[list[Run], str]:
+        """One run under each copy, for the tracer or the profiler. First is a line of shell."""
         with step(title):
-            runs, seen = self.run(session, "".join(
-                f"echo {copy} >&3; echo begin >&3; timed before || exit; echo end >&3\n"
+            runs, seen = self.run(session, f"watch=1\n{first}\n" + "".join(
+                f"echo {copy} >&3; timed before || exit\n"
                 for copy in copies) + f"echo @kbench end; cat {CONTROL}", len(copies))
         self.took_ns = self.took_ns or runs[0].elapsed_ns
         return runs, seen

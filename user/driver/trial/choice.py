@@ -65,6 +65,8 @@ class Chooser:
         self.named = named
         self.is_automatic = not named and not request.variants
         self.tracer = Tracer(request, base)
+        # The functions to look out for, if the tracer cannot see them all.
+        self.watched: Optional[Sites] = None
 
     def usable(self, operand: str) -> Optional[Benchmark]:
         """A benchmark of the library may not suit this version or configuration of the kernel."""
@@ -206,6 +208,7 @@ class Chooser:
             called = set().union(*(each.calls for each in self.candidates))
             called_first = sorted(sites.items(), key=lambda site: called.isdisjoint(site[1]))
             sites = dict(called_first[:MOST_FUNCTIONS])
+        self.watched = sites
         # Such a kernel is mostly emulated, where tracing everything takes minutes.
         changed = {name for names in sites.values() for name in names}
         callers = {each.benchmark for each in self.candidates if each.calls & changed}

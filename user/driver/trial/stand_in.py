@@ -11,7 +11,7 @@ from kbuild.tree import Tree, version_of
 from kbuild.version import CompileError, Version
 from request import Request
 from source.declarations import Declarations
-from source.edits import find_edits
+from source.edits import Edits, find_edits
 from system import cache_folder, digest, output, parallel, script, some, step
 from trial.analysis import Analysis
 from trial.coverage import source_name
@@ -57,11 +57,14 @@ def recipes_for(analysis: Analysis, name: str, generic: Recipe, x86: Tree) -> di
                              if is_in_x86(analysis.name_of(each))][:NR_USERS]}
 
 
-def changed(declarations: list[Declarations], edited: set[str]) -> set[str]:
-    """Of the functions that were edited; or if only macros were, whether any changes."""
+def changed(declarations: list[Declarations], edits: Edits) -> set[str]:
+    """The edited functions that change. Of a macro or a type, only whether any code does."""
+    edited = set(edits.functions)
+    if not edited:
+        return {"its code"} if any(each.added or each.removed for each in declarations) else set()
     found = {source_name(name) for each in declarations for name in each.functions}
-    return found & edited if edited else {"its code"} if any(
-        each.added or each.removed for each in declarations) else set()
+    has_more = edits.macros and found - edited or any(each.layout for each in declarations)
+    return found & edited | ({"more code"} if has_more else set())
 
 
 def objection(request: Request, analysis: Analysis, settings: Settings) -> Optional[str]:
@@ -86,18 +89,18 @@ def objection(request: Request, analysis: Analysis, settings: Settings) -> Optio
     for name in names:
         assert generic
         recipes = recipes_for(analysis, name, generic, x86)
-        edited = set(find_edits(change.before[name], change.after[name]).functions)
+        edits = find_edits(change.before[name], change.after[name])
         try:
             with step("compiling the patch for x86-64"):
                 texts = [parallel(lambda each: each.preprocess(recipe), versions)
                          for recipe in recipes.values()]
-                there = changed([Declarations(*pair) for pair in texts], edited)
+                there = changed([Declarations(*pair) for pair in texts], edits)
         except CompileError as error:
             failures.append(f"{name} cannot be preprocessed for x86-64 ({error})")
             continue
         here = changed([analysis.declarations(file, analysis.recipes(recipe))
                         for recipe in analysis.readers(name)
-                        if (file := analysis.name_of(recipe)) in recipes], edited)
+                        if (file := analysis.name_of(recipe)) in recipes], edits)
         only_there |= {f"{each} in {name}" for each in there - here}
         only_here |= {f"{each} in {name}" for each in here - there}
     if not only_there and not only_here and not failures:

@@ -5,7 +5,7 @@ from typing import Optional
 
 from bind import suites
 from bind.arm import CannotBind
-from guest.program import Program
+from guest.program import TRACE_EMPTY, Program
 from kbuild import options, workspace
 from kbuild.kernel import Kernel
 from kbuild.options import Settings
@@ -45,6 +45,8 @@ class Trial:
         self.runs: set[str] = set()
         # The kernel's functions that the program enters.
         self.entered: Optional[set[str]] = None
+        # Those that starting and ending any program enters.
+        self.entered_by_any: set[str] = set()
 
     def base_tree(self) -> Tree:
         origin = self.origin
@@ -110,8 +112,11 @@ class Trial:
             self.entered = set()
             if sites:
                 _, seen = self.program.observe(tracer.session([], sites), [0],
-                                               f"tracing what {self.program.name} runs")
-                self.entered = tracer.read(seen, sites)["program", "run"]
+                                               f"tracing what {self.program.name} runs",
+                                               TRACE_EMPTY)
+                records = tracer.read(seen, sites)
+                self.entered = records["program", "run"]
+                self.entered_by_any = records["program", "empty"]
         elif tracer.sees_all:
             chooser.trace(chooser.candidates, with_parameters=bool(self.named))
         else:
@@ -187,12 +192,17 @@ class Trial:
             self.edits.append(coverage.Edit(".config", None, coverage.changed_in(
                 list(self.analysis.differences.values()))))
         self.chosen, others = ([], []) if self.program else chooser.choose(self.edits)
-        if not self.named and self.request.has("parameter") and chooser.tracer.sees_all:
-            chooser.trace(self.chosen, with_parameters=True)
+        # The user's parameters suit only some benchmarks, so the first trace was without them.
+        if not self.named and self.request.has("parameter"):
+            chooser.trace(self.chosen, chooser.watched, with_parameters=True)
         self.runs = set().union(self.entered or (), *(each.runs for each in self.chosen))
         account.cover(self.edits, self.runs)
         account.count_sizes(self.analysis, self.runs)
         account.notes.pop("others", None)
+        account.notes.pop("start_up", None)
+        if self.program and account.has_measured and self.hosts & self.runs <= self.entered_by_any:
+            account.notes["start_up"] = ("Any program enters this change as it starts or ends, so "
+                                         f"the work of {self.program.name} itself may not.")
         if others:
             account.notes["others"] = ("Other benchmarks run it too: "
                                        f"{some((each.title for each in others), 2)}.")
