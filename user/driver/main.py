@@ -36,9 +36,10 @@ def main(words: list[str]) -> int:
     from system import SKIPPED, Failure, say, stop_children
 
     system.shows_times = "in-guest=--profile" in words
-    # A calling make's flags are not meant for kbuild.
+    # A calling make's flags are not meant for kbuild, and with KCONFIG_CONFIG it would write over
+    # the user's own configuration.
     os.environ["KBENCH_OUTPUT"] = os.environ.get("KBUILD_OUTPUT", "")
-    for variable in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "KBUILD_OUTPUT"):
+    for variable in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "KBUILD_OUTPUT", "KCONFIG_CONFIG"):
         os.environ.pop(variable, None)
     for number in ENDING_SIGNALS:
         signal.signal(number, interrupt)

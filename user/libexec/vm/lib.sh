@@ -47,8 +47,9 @@ else
 	[[ $called_dir != */selftests/vm ]] || export KBENCH_INSTALL=${KBENCH_INSTALL-1}
 fi
 
-# A calling make's flags are meant for kbench, not for guests.
-unset MAKEFLAGS MAKELEVEL MFLAGS KDIR
+# A calling make's flags are meant for kbench, not for guests. With KCONFIG_CONFIG, kbuild would
+# write over the user's own configuration.
+unset MAKEFLAGS MAKELEVEL MFLAGS KDIR KCONFIG_CONFIG
 
 # Run a command, and show its output only if it fails.
 quietly()
