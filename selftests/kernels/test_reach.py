@@ -124,7 +124,8 @@ def test_a_macro_that_only_x86_64_builds_beside_a_function_that_both_do():
     new = changes.text(name).replace(old, old.replace("\n{\n", f"\n{{\n\t{NOP}\n", 1)).replace(
         "#define TID_STEP  roundup_pow_of_two(", "#define TID_STEP  2 * roundup_pow_of_two(")
     done = run(changes.diff(name, new), "-f kmalloc --bytes 64 --batch 1 --threshold 500")
-    assert done.status == 4 and "more code in mm/slub.c only on x86-64" in " ".join(done.out.split())
+    assert done.status == 4
+    assert "more code in mm/slub.c only on x86-64" in " ".join(done.out.split())
 
 
 def test_a_file_of_the_tools_is_not_the_kernels():
@@ -155,7 +156,7 @@ def test_why_names_a_function_three_calls_deep():
      "it changes how shmem_write_end is called"),
     ("include/linux/pipe_fs_i.h", "private;\n};", "private;\n} __aligned(64);",
      "it changes struct pipe_buffer"),
-    ("kernel/reboot.c", "\tkernel_restart_prepare(cmd);\n", "", "kernel_restart in kernel/reboot.c"),
+    ("kernel/reboot.c", "\tkernel_restart_prepare(cmd);\n", "", "no measured code changes"),
 ])
 def test_what_is_unsafe_or_idle_gets_no_module(name, old, new, words):
     benchmark = DESCRIPTOR if "reboot" in name else ""

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """kbench patch on real architectures and compilers, and with kernels that it builds itself."""
 
+import json
 import re
 from pathlib import Path
 
@@ -120,8 +121,22 @@ def test_two_kernels_on_request_from_a_git_tree_past_a_tag(tmp_path):
         $git tag -a v6.12 -m Tag && $git commit -q --allow-empty -m Two""").ok()
     sh(f"{VM}/kernel from linux built", None).ok()
     assert "+" in Path("built/include/config/kernel.release").read_text()
-    judge(plant("lib/math/gcd.c", "gcd", spin(9000)),
-          "-f gcd --width 32 --kdir built --two-kernels").is_slower("two kernels")
+    patch, words = plant("lib/math/gcd.c", "gcd", spin(9000)), "-f gcd --width 32 --kdir built"
+    judge(patch, f"{words} --two-kernels").is_slower("two kernels")
+    Path("linux/lib/sort.c").touch()
+    assert "lib/sort.c" in judge(patch, words).is_slower().comparison["caveats"]["old_build"]
+
+
+def test_a_patch_of_a_series_runs_on_top_of_the_earlier_ones():
+    Path("series").mkdir()
+    Path("series/1.diff").write_text(plant("lib/math/gcd.c", "gcd", spin(100000)))
+    Path("series/2.diff").write_text(plant("lib/math/lcm.c", "lcm", spin(1)))
+    source = body("multiple", "kb_keep(lcm(12, 18));", "#include <linux/lcm.h>")
+    text = sh(f"kbench patch series {source} --each {QUICK} --format json", None).out
+    first, end = json.JSONDecoder().raw_decode(text)
+    alone, on_top = (each["comparison"]["results"][0]["before"]
+                     for each in (first, json.loads(text[end:])))
+    assert on_top > 100 * alone
 
 
 def test_a_routine_in_a_new_file_that_takes_anothers_place():

@@ -230,6 +230,23 @@ def test_a_copy_of_a_build_names_only_its_own_folders(linux, tmp_path):
     assert str(linux) not in (copy / "Makefile").read_text()
 
 
+def test_a_copy_of_a_build_never_writes_to_a_linked_config(linux, tmp_path):
+    changes.write({"mine.config": b"CONFIG_A=y\n", "build/Makefile": b""}, tmp_path)
+    (tmp_path / "build/.config").symlink_to("../mine.config")
+    workspace.copy_build(workspace.Tree(tmp_path / "build"), linux, tmp_path / "copy")
+    assert (tmp_path / "copy/.config").read_text() == "CONFIG_A=y\n"
+    assert not (tmp_path / "copy/.config").is_symlink()
+
+
+def test_the_edits_that_a_build_lacks(linux):
+    built = linux / "build"
+    changes.write({".config": b"", "vmlinux.a": b"", "vmlinux": b"", "lib/table.h": b""}, built)
+    (built / "source").symlink_to(linux)
+    changes.write({"lib/b.h": b"", "lib/Makefile": b"", "lib/b.mod.c": b"", "README": b""}, linux)
+    sh(f"touch -d 2001-01-01 linux/{NAME} && touch -d 2002-01-01 {built}/vmlinux").ok()
+    assert workspace.Tree(built).edited_since_build == ["lib/Makefile", "lib/b.h"]
+
+
 def test_unchanged_lines_keep_their_numbers():
     """The compiler itself is the reference."""
     chance = random.Random(1)
@@ -304,7 +321,7 @@ static inline int outer(void) { return inner(); }
     ("+ 1", "+ 2", "int f(void) { return 0; }", set()),
     ("+ 1", "+ 2", "int f(void) { return outer(); } int g(void) { return 0; }", {"f"}),
     ("+ 1", "+ 2", "int (*table[])(void) = { outer };", None),
-    ("struct s", "int unused(int);\nstruct t { int (*b)(void); };\nstruct s", "int f(void) { }", set()),
+    ("struct s", "int unused(int);\nstruct t { int (*b)(); };\nstruct s", "int f(void) { }", set()),
 ])
 def test_a_header_matters_to_those_that_use_what_changed(old, new, code, expected):
     found = declarations.Declarations(HEADER + code, HEADER.replace(old, new) + code)

@@ -60,6 +60,8 @@ def main(request: Request) -> int:
     origin = Origin(request, needs_objects=bool(suites.needs_of(operand)))
     tree = origin.turn_on(origin.tree(origin.settings, [{}]), {operand: suites.needs_of(operand)},
                           [{}])
+    if warning := origin.warning_for(tree):
+        say(warning)
     kernel = origin.kernel(tree)
     version = Version(kernel, "base")
     benchmark = suites.find(kernel, operand, request.value("reserved"))

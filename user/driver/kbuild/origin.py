@@ -3,7 +3,7 @@
 
 import os
 from pathlib import Path
-from typing import Optional
+from typing import Iterable, Optional
 
 from bind import suites
 from kbuild import options, workspace
@@ -12,7 +12,7 @@ from kbuild.options import Dropped, Settings
 from kbuild.tree import ARCHITECTURES, Tree, enclosing_source
 from request import Request
 from source.change import Files
-from system import SKIPPED, USAGE, VM, Failure, cache, run, say, script, step
+from system import SKIPPED, USAGE, VM, Failure, cache, run, say, script, some, step
 
 # The guest whose source is built when the user has none.
 GUESTS = {"um": "uml", "x86_64": "x86"}
@@ -125,6 +125,12 @@ class Origin:
             self.need_objects(base)
             return workspace.derive(base, "other", {}, settings)
         return base
+
+    @staticmethod
+    def warning_for(tree: Tree, known: Iterable[str] = ()) -> str:
+        """A build of the user's is booted as it was last made. Known has the files of a patch."""
+        names = set(filter(tree.may_be_made_from, tree.edited_since_build)) - set(known)
+        return f"The kernel was built before {some(names, 2)} last changed." if names else ""
 
     def need_objects(self, tree: Tree) -> None:
         if not tree.has_objects:

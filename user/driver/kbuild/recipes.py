@@ -5,9 +5,12 @@ import functools
 import os
 import re
 import shlex
+import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Optional
+
+from system import stamp
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,12 @@ class Recipe:
     def inputs(self) -> list[Path]:
         return [self.source, *(self.cwd / word
                                for word in re.findall(r"(?m)^  ([^\s$]+) \\$", self.record))]
+
+
+@functools.cache
+def program_stamp(name: str) -> int:
+    """It changes when a compiler is upgraded or rebuilt, though its name does not."""
+    return stamp(shutil.which(name) or name)
 
 
 def absolute(cwd: Path, name: str) -> Path:

@@ -8,8 +8,8 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from kbuild.recipes import Recipe, absolute, read_recipe
-from system import USAGE, VM, Failure, cause, output, run, script
+from kbuild.recipes import Recipe, absolute, program_stamp, read_recipe, read_record
+from system import USAGE, VM, Failure, cache, cause, output, run, script
 
 
 class Architecture(NamedTuple):
@@ -20,6 +20,7 @@ class Architecture(NamedTuple):
 
 ARCHITECTURES = [Architecture(*line.split()[:3])
                  for line in (VM / "architectures").read_text().splitlines() if line[0] != "#"]
+SOURCE_FILE = re.compile(r"(?<!\.mod)\.[chS]$|(^|/)(Makefile|Kbuild|Kconfig)[^/]*$")
 
 
 def is_source(folder: Path) -> bool:
@@ -86,6 +87,32 @@ class Tree:
     @property
     def release(self) -> str:
         return (self.path / "include/config/kernel.release").read_text().strip()
+
+    @property
+    def compiler_stamp(self) -> int:
+        """Of the compiler that last built it, as that program is now."""
+        return program_stamp(read_record(self.path / "kernel/bounds.s")[1].partition(" ")[0])
+
+    @functools.cached_property
+    def edited_since_build(self) -> list[str]:
+        """The source files that are newer than the kernel. Nobody edits those in the cache."""
+        if self.source.is_relative_to(cache()) or not self.has_objects:
+            return []
+        listing = run(["find", ".", "(", "-name", ".*?", "-o", "-name", "generated", "-o", "-path",
+                       "./include/config", ")", "-prune", "-o", "-newer", self.path / "vmlinux",
+                       "-type", "f", "-printf", r"%P\0"], self.source).stdout
+        # The build and the cache may lie inside the source.
+        others = {self.path, cache()} - {self.source, *self.source.parents}
+        return sorted(name for name in listing.split("\0") if SOURCE_FILE.search(name)
+                      and others.isdisjoint((self.source / name).parents))
+
+    def may_be_made_from(self, name: str) -> bool:
+        """A quick guess, by the objects that are linked into the kernel."""
+        built = self.path / name
+        if name.endswith((".c", ".S")):
+            return built.with_suffix(".o") in self.members
+        return bool(re.match(r"(arch/\w+/)?include/", name)) or built.parent in {
+            each.parent for each in self.members}
 
     def make(self, what: str, *words: str) -> None:
         """For short jobs. A kernel is built by vm/kernel, which shows how far it is."""

@@ -12,7 +12,7 @@ from typing import NamedTuple, Optional
 from bind.elf import SHF_STRINGS, Elf
 from bind.objects import Object
 from kbuild.kernel import Kernel
-from kbuild.recipes import Recipe, absolute
+from kbuild.recipes import Recipe, absolute, program_stamp
 from source.change import Files, contents
 from source.overlay import Overlay
 from system import USAGE, Failure, cause, digest, replace, run, stamp
@@ -110,8 +110,8 @@ class Version:
                 *(["-mno-relax"] if self.tree.has("RISCV") else [])]
 
     def state_of(self, recipe: Recipe, inputs: list[str]) -> str:
-        return digest(recipe, [self.files[path] if path in self.files else stamp(path)
-                               for path in inputs])
+        return digest(recipe, program_stamp(recipe.compiler[0]), [
+            self.files[path] if path in self.files else stamp(path) for path in inputs])
 
     def compile(self, recipe: Recipe, target: Path) -> dict[str, object]:
         _, warnings = self.call(recipe, [

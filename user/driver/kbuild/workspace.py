@@ -45,11 +45,19 @@ def link_source(source: Path, copy: Path) -> None:
              "-delete"])
 
 
+def replace_link(path: Path, original: Path) -> None:
+    """If it is a link, make it a file of its own, with the original's contents and time."""
+    if path.is_symlink():
+        path.unlink()
+        shutil.copy2(original, path)
+
+
 def copy_build(base: Tree, source: Path, tree: Path) -> None:
     """Times are kept, so that kbuild finds the copy as up to date as the original."""
     tree.mkdir(parents=True)
     output(["cp", "-a", "--reflink=auto", "-t", tree, *children(base.path, tree)],
            f"cannot copy {base.path}")
+    replace_link(tree / ".config", base.path / ".config")
     if source == tree:
         return
     # With the old folders in its records, kbuild would take every command for a new one. The
@@ -124,15 +132,15 @@ class Workspace:
         options.check_kept(Tree(self.tree), settings)
 
     def build(self, title: str, settings: Settings, state: str, *words: str) -> Tree:
-        """Bring it up to date, unless it was last built in this state."""
-        if self.state.get("built") != state:
+        """Bring it up to date, unless it was last built in this state and by this compiler."""
+        if self.state.get("built") != digest(state, Tree(self.tree).compiler_stamp):
             self.remember(built="")
             with step("configuring the kernel"):
                 if self.state.get("configured") != self.kconfig_state(settings):
                     self.configure(settings, *words)
                     self.remember(configured=self.kconfig_state(settings))
             self.kbuild(title, *words, Path(Tree(self.tree).arch.image).name, "modules")
-            self.remember(built=state)
+            self.remember(built=digest(state, Tree(self.tree).compiler_stamp))
         return Tree(self.tree)
 
     def kconfig_state(self, settings: Settings) -> str:
@@ -143,6 +151,9 @@ class Workspace:
         kconfig = {name: data for name, data in files.items()
                    if "Kconfig" in name and contents(self.source / name) != data}
         write(files, self.source)
+        # Through a link, the user's next edit of it would not be seen as a change.
+        for path in (self.source / name for name in files if "Kconfig" in name):
+            replace_link(path, path.resolve())
         first = self.folder / "first.config"
         if not first.exists() and (self.tree / ".config").exists():
             shutil.copy(self.tree / ".config", first)
@@ -159,7 +170,9 @@ def derive(base: Tree, role: str, files: Files, settings: Settings = Settings())
         space.clear()
         space.start_from(base)
         space.remember(origin=origin)
-    files = options.selecting(base.source, settings, files)
+    # Both sides of a patch must get the user's other edits, and get them again when they change.
+    files = {**{name: contents(base.source / name) for name in base.edited_since_build},
+             **options.selecting(base.source, settings, files)}
     earlier = {name: contents(base.source / name) for name in space.state.get("files", [])}
     space.remember(files=sorted({*earlier, *files}))
     space.put({**earlier, **files})
@@ -207,7 +220,7 @@ def take_over(copy: Path, files: dict[str, Optional[Path]]) -> None:
 def nearest_guest(source: Path, arch: str) -> Optional[Tree]:
     """The guest that is built from the same version of Linux, if there is one."""
     built = [path.parent for path in cache().glob(f"linux-{version_of(source)}-{arch}-*/.recipe")
-             if path.parent.name.count("-") == 3]
+             if path.parent.name.count("-") == 3 and (path.parent / "tree/source").exists()]
     return Tree(max(built, key=stamp) / "tree") if built else None
 
 
@@ -218,13 +231,16 @@ def from_source(source: Path, arch: str, settings: Settings, sides: list[Files])
     the kernel again. While nothing else differs from a guest's source, that guest will do.
     """
     space = Workspace(f"source-{arch}-{digest(source, settings)[:8]}")
-    if "listing" not in space.state or not Path(space.state["guest"], ".config").exists() and (
-            space.state["guest"]):
+    if "listing" not in space.state or space.state["guest"] and not Path(
+            space.state["guest"], "source").exists():
         space.clear()
         seed = nearest_guest(source, arch)
         space.remember(guest=str(seed.path) if seed else "",
                        listing=dict.fromkeys(list_files(seed.source), "") if seed else {})
     guest = Tree(Path(space.state["guest"])) if space.state["guest"] else None
+    if guest:
+        # The copy's files are links into the guest's source, which must not be pruned meanwhile.
+        cache_folder(guest.path.parent.name, ".recipe")
     copy = guest.source if guest and not space.state.get("is_started") else space.source
     held = next((side for side in sides if all(contents(copy / name) == data
                                                for name, data in side.items())), None)

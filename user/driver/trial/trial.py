@@ -86,6 +86,10 @@ class Trial:
         stale = [unit.name for unit in self.analysis.of_kernel if not unit.is_coarse
                  and (recipe := self.kernel.tree.recipe(unit.name))
                  and not self.base.is_built(recipe)]
+        # A patch of a series is judged on top of those before it, whatever files they edit.
+        stale += [name for name, data in self.change.before.items()
+                  if name not in self.change.edited and self.analysis.is_kernel_source(name)
+                  and contents(self.kernel.tree.source / name) != data]
         if not stale or self.kernel.tree.path.parent.name.startswith("derived-base"):
             return False
         if self.request.has("here") or self.request.has("module"):
@@ -200,6 +204,9 @@ class Trial:
         account.count_sizes(self.analysis, self.runs)
         account.notes.pop("others", None)
         account.notes.pop("start_up", None)
+        account.notes.pop("old_build", None)
+        if warning := self.origin.warning_for(self.base.tree, self.change.before):
+            account.notes["old_build"] = warning
         if self.program and account.has_measured and self.hosts & self.runs <= self.entered_by_any:
             account.notes["start_up"] = ("Any program enters this change as it starts or ends, so "
                                          f"the work of {self.program.name} itself may not.")
