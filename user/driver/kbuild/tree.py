@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Optional
 
 from kbuild.recipes import Recipe, absolute, program_stamp, read_recipe, read_record
+from source.edits import KBUILD_FILE
 from system import USAGE, VM, Failure, cache, cause, output, run, script
 
 
@@ -20,7 +21,7 @@ class Architecture(NamedTuple):
 
 ARCHITECTURES = [Architecture(*line.split()[:3])
                  for line in (VM / "architectures").read_text().splitlines() if line[0] != "#"]
-SOURCE_FILE = re.compile(r"(?<!\.mod)\.[chS]$|(^|/)(Makefile|Kbuild|Kconfig)[^/]*$")
+SOURCE_FILE = re.compile(rf"(?<!\.mod)\.[chS]$|{KBUILD_FILE.pattern}")
 
 
 def is_source(folder: Path) -> bool:
@@ -111,8 +112,12 @@ class Tree:
         built = self.path / name
         if name.endswith((".c", ".S")):
             return built.with_suffix(".o") in self.members
-        return bool(re.match(r"(arch/\w+/)?include/", name)) or built.parent in {
-            each.parent for each in self.members}
+        return bool(re.match(r"(arch/\w+/)?include/", name)) or built.parent in self.folders
+
+    @functools.cached_property
+    def folders(self) -> set[Path]:
+        """Those that hold the kernel's objects."""
+        return {each.parent for each in self.members}
 
     def make(self, what: str, *words: str) -> None:
         """For short jobs. A kernel is built by vm/kernel, which shows how far it is."""

@@ -51,7 +51,7 @@ class Judge:
         kbench chose runs only if it enters the change.
         """
         trial, account = self.trial, self.account
-        # A verdict from User-Mode Linux may not hold for x86-64. This is asked only once a patch.
+        # A verdict from User-Mode Linux may not hold for x86-64. One boot may have found that.
         if "x86" not in account.doubts:
             if objection := stand_in.objection(self.request, trial.analysis, trial.origin.settings):
                 account.doubts["x86"] = objection
