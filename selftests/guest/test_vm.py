@@ -189,6 +189,16 @@ def test_a_broken_machine_is_status_4(tmp_path):
     assert done.status == 4 and "cannot download" in done.err.splitlines()[-1]
 
 
+@pytest.mark.parametrize("words", ["find_bit --guest uml", "try pipes",
+                                   f"patch {TOP}/docs/examples/skip.diff"])
+def test_a_broken_machine_reaches_the_formats_and_the_saved_file(words):
+    Path("saved.json").write_text("an older pass")
+    done = sh(f"KBENCH_CACHE=/dev/null/cache kbench {words} --format ktap -o saved.json")
+    assert done.status == 4 and done.out.startswith("KTAP") and "KBENCH_CACHE" in done.out
+    saved = Path("saved.json").read_text()
+    assert json.loads(saved)["results"] == [] and "KBENCH_CACHE" in saved
+
+
 @pytest.mark.parametrize("words, suites, sides", [
     (f"find_bit --bits 64 --guest uml {QUICK}", {"find_bit"}, {"kernel", "user"}),
     (f"run math --guest=uml -f default {QUICK}", {"math"}, {"kernel"}),

@@ -329,3 +329,16 @@ def test_one_run_a_side_does_not_fail_on_what_a_slow_boot_could_explain():
     assert "+50.0%" in done.out
     text = sh(f"kbench compare slow.json {SAMPLE}").ok()
     assert text.startswith("Inconclusive") and "-33.3%" in text and "save three" in text
+
+
+@pytest.mark.parametrize("change, cause", [
+    ({"variant": "other"}, "have no kernel result in common"),
+    ({"side": "user", "variant": "other"}, "lacks the baseline's kernel side")])
+def test_runs_without_a_common_row_say_so(change, cause):
+    report = sample()
+    report["results"] = [next(each for each in report["results"] if each["side"] == "kernel")]
+    save("old.json", report)
+    report["results"][0].update(change)
+    save("new.json", report)
+    found = comparison("old.json new.json")
+    assert found["status"] == 4 and cause in found["unjudged"]["kernel"]

@@ -256,8 +256,8 @@ int output_finish(struct output *output, struct report *report)
 	judge(output, &view);
 	view.only_comparison = output->comparison.paired;
 
-	/* Save first, since a closed pipe may end the printing. A skipped run replaces no file. */
-	if (output->path && (report->nr_results || report_has_failure(report)))
+	/* Save first, since a closed pipe may end the printing. */
+	if (output->path)
 		saved = write_out(output, report);
 	if (!report->nr_results && format->needs_results)
 		return status;

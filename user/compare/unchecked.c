@@ -48,7 +48,7 @@ static const char *main_reason(const struct comparison *comparison, const char *
 static void check_side(const char *side, struct comparison *comparison)
 {
 	size_t rows = 0, judged = 0;
-	bool expected = false;
+	bool expected = false, has_run = false;
 
 	for_each_in(result, comparison->only_before.at, comparison->only_before.nr)
 		expected |= !strcmp((*result)->side, side);
@@ -61,9 +61,15 @@ static void check_side(const char *side, struct comparison *comparison)
 	/* A side whose results all failed did run, and they are listed. */
 	for_each_in(result, comparison->failed.at, comparison->failed.nr)
 		expected &= !!strcmp((*result)->side, side);
-	if (expected && !rows)
+	for_each_in(result, comparison->only_after.at, comparison->only_after.nr)
+		has_run |= !strcmp((*result)->side, side);
+	if (expected && !rows && has_run)
 		fields_add_text(&comparison->unjudged, side,
-				mem_printf("the %s side of the baseline is missing", side));
+				mem_printf("the run and the baseline have no %s result in common",
+					   side));
+	else if (expected && !rows)
+		fields_add_text(&comparison->unjudged, side,
+				mem_printf("the run lacks the baseline's %s side", side));
 	else if (2 * judged < rows)
 		fields_add_text(&comparison->unjudged, side,
 				mem_printf("%zu of %zu %s results are inconclusive (%s)",

@@ -29,6 +29,8 @@ ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 COMMANDS = {"try": "benchmark", "guest": "benchmark", "patch": "patch", "asm": "user_asm",
             "list": "listing", "cache": "cache_entries", "vm/run": "vm_run",
             "vm/kernel": "vm_kernel", "vm/compare": "vm_compare", "vm/bisect": "vm_bisect"}
+# The tool waits for an outcome of these, even if they cannot be carried out.
+WITH_OUTCOME = ("try", "guest", "patch")
 # These must work where there is no cache, and must not make one.
 WITHOUT_CACHE = ("list", "cache")
 # A calling make's flags are not meant for kbuild, and with KCONFIG_CONFIG it would write over the
@@ -58,6 +60,23 @@ def keep_bytecode() -> None:
         sys.dont_write_bytecode, sys.pycache_prefix = False, str(folder)
 
 
+def run_command(request: Request) -> int:
+    try:
+        return int(importlib.import_module(f"commands.{COMMANDS[request.command]}").main(request))
+    except Failure as error:
+        failure = error
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        failure = Failure(SKIPPED, f"{error.filename or 'the driver'}: {error.strerror}")
+    except Exception:
+        failure = Failure(SKIPPED, "that is a bug in kbench, and nothing was judged",
+                          traceback.format_exc())
+    if request.command not in WITH_OUTCOME:
+        raise failure
+    return int(importlib.import_module("stages.verdict").deliver_failure(request, failure))
+
+
 def carry_out(name: str, words: list[str], work: Path) -> int:
     request = Request.read(words, work) if name == "driver" else Request(
         work, f"vm/{name}", typed=tuple(words))
@@ -68,9 +87,9 @@ def carry_out(name: str, words: list[str], work: Path) -> int:
     if request.command not in WITHOUT_CACHE:
         keep_bytecode()
     try:
-        status = importlib.import_module(f"commands.{COMMANDS[request.command]}").main(request)
+        status = run_command(request)
         sys.stdout.flush()
-        return int(status)
+        return status
     finally:
         stop_children()
 
@@ -91,10 +110,7 @@ def main(name: str, words: list[str]) -> int:
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)
     except OSError as error:
-        say(f"{error.filename or 'the driver'}: {error.strerror}")
-    except Exception:
-        traceback.print_exc()
-        say("that is a bug in kbench, and nothing was judged")
+        say(f"no folder to work in, or no room for output: {error.strerror}")
     return BISECT_SKIP if name == "bisect" else status
 
 

@@ -187,7 +187,11 @@ def on_one_architecture(request: Request, origin: Origin, change: Change,
         return hand_over_module(request, outcome)
     status, path = deliver(request, outcome.choice.account, outcome.results)
     if request.why and outcome.sessions and not outcome.results.details:
-        show_why(request, outcome, path)
+        try:
+            show_why(request, outcome, path)
+        except Failure as failure:
+            # The verdict is out already, and must not be replaced.
+            say(f"--why gave no profile: {failure}")
     return status
 
 
@@ -219,18 +223,12 @@ def on_each_architecture(request: Request, change: Change) -> int:
 
 
 def judge(request: Request, origin: Origin, change: Change, programs: list[Program]) -> int:
-    """A machine that cannot go on is an outcome too, which must reach every format and -o."""
     try:
         if request.arch:
             return on_each_architecture(request, change)
         return on_one_architecture(request, origin, change, programs)
     except Failure as failure:
-        is_only_read = request.wants_text and not request.output
-        if failure.status != SKIPPED or is_only_read or request.asm or request.module:
-            raise
-        account = Account(labels={"patch": change.title},
-                          doubts={"stopped": str(failure) or "the tool in the guest gave up"})
-        return deliver(request, account, Results(details=failure.details))[0]
+        return verdict.deliver_failure(request, failure, change.title)
 
 
 def judge_each(request: Request, origin: Origin, series: list[Change],
@@ -238,11 +236,7 @@ def judge_each(request: Request, origin: Origin, series: list[Change],
     out, statuses = sys.stdout if request.wants_text else sys.stderr, []
     for number, change in enumerate(series, 1):
         print(f"[{number}/{len(series)}] {change.title}\n", file=out, flush=True)
-        try:
-            statuses.append(judge(request.within(str(number)), origin, change, programs))
-        except Failure as failure:
-            failure.show()
-            statuses.append(failure.status)
+        statuses.append(judge(request.within(str(number)), origin, change, programs))
         print(file=out)
     for number, (change, status) in enumerate(zip(series, statuses), 1):
         print(f"{number:3}  {ENDINGS[status]:15}  {change.title}"[:72], file=out)

@@ -46,8 +46,8 @@ def empty_report() -> Report:
             "omitted": []}
 
 
-def failed(suite: str, failure: Failure) -> Results:
-    row = {"suite": suite, "side": "kernel", "variant": "all", "params": {}, "status": "failed",
+def failed(suite: str, failure: Failure, status: str = "failed") -> Results:
+    row = {"suite": suite, "side": "kernel", "variant": "all", "params": {}, "status": status,
            "reason": str(failure)}
     return Results({**empty_report(), "omitted": [row]}, details=failure.details)
 

@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 from typing import Callable
 
+from analysis.account import Account
 from measure.session import Report, save
 from request import Request
-from stages.run import Results, empty_report
-from system import say
+from stages.run import Results, empty_report, failed
+from system import SKIPPED, Failure, say
 
 
 def write(request: Request, results: Results, complete: Callable[[Report], Report]) -> Path:
@@ -41,3 +42,18 @@ def deliver(request: Request, path: Path, details: str = "") -> int:
     sys.stderr.flush()
     os.write(request.socket, bytes(path))
     return os.read(request.socket, 1)[0]
+
+
+def deliver_failure(request: Request, failure: Failure, title: str = "not read") -> int:
+    """A machine that cannot go on is an outcome too, which must reach every format and -o."""
+    is_only_read = request.wants_text and not request.output
+    if failure.status != SKIPPED or is_only_read or request.asm or request.module:
+        failure.show()
+        return failure.status
+    failure = Failure(SKIPPED, str(failure) or "the tool in the guest gave up", failure.details)
+    if request.command == "patch":
+        account = Account(labels={"patch": title}, doubts={"stopped": str(failure)})
+        path = write(request, Results(), lambda report: account.add_to(report, request))
+    else:
+        path = write(request, failed(request.operands[0], failure, "skipped"), dict)
+    return deliver(request, path, failure.details)
