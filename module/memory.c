@@ -5,7 +5,10 @@
 #include <linux/vmalloc.h>
 #include "module.h"
 
-/* kvmalloc() would change the backing with the size, at a point of its choosing. */
+/*
+ * kvmalloc() would change the backing with the size, at a point of its choosing. Only in User-Mode
+ * Linux is all memory the host's small pages, and there vmalloc() costs a system call for each.
+ */
 #define MAX_SLAB_BYTES	SZ_16K
 #define GFP_SLAB	(GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
 #define GFP_BUFFER	(GFP_KERNEL | __GFP_NOWARN | KB_VMALLOC_MAYFAIL)
@@ -65,6 +68,8 @@ void *kb_side_alloc(size_t bytes, enum kb_backing backing, int *err)
 		memory = kzalloc(bytes, GFP_SLAB);
 	else if (!kb_memory_available(bytes))
 		memory = NULL;
+	else if (backing == KB_HEAP && IS_ENABLED(CONFIG_UML))
+		memory = kvzalloc(bytes, GFP_BUFFER);
 	else if (backing == KB_HUGE_PAGES)
 		memory = alloc_huge(bytes, &why);
 	else

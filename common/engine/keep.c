@@ -2,10 +2,16 @@
 /* The inputs that a session keeps from one request to the next. */
 #include "internal.h"
 
+/* Each arm and placement has its own copy of a suite, under the same name. */
+static bool serves(const struct kb_suite *maker, const struct kb_suite *suite)
+{
+	return maker == suite || (maker && suite->plain_input && !strcmp(maker->name, suite->name));
+}
+
 static bool holds(const struct kb_input *in, const struct kb_suite *suite,
 		  const struct kb_cell *cell, const struct kb_order *order)
 {
-	return in->suite == suite && in->seed == order->seed && in->corner == order->corner &&
+	return serves(in->suite, suite) && in->seed == order->seed && in->corner == order->corner &&
 	       (in->replica == order->replica || in->reusable) &&
 	       in->cell.nr_pairs == cell->nr_pairs &&
 	       !memcmp(in->cell.param, cell->param, sizeof(cell->param)) &&
@@ -97,6 +103,8 @@ int kb_session_prepare(struct kb_session *session, const struct kb_suite *suite,
 	session->arm = suite->arm;
 	if (!holds(&session->in, suite, cell, order))
 		err = replace(session, suite, *cell, order);
+	if (!err)
+		session->in.suite = suite;
 	if (!err && session->variant != variant)
 		err = kb_refuse_by_estimate(session, variant, order);
 	if (err || (session->ready && (!variant->setup || session->prepared == variant)))

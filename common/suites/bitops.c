@@ -239,6 +239,7 @@ const struct kb_suite kb_suite_bitops = {
 	.resolve = kb_bitmap_resolve,
 	.shrink = kb_bitmap_shrink,
 	.setup = kb_bitmap_setup,
+	.plain_input = true,
 	.check = check,
 	.corners = KB_BITMAP_CORNERS,
 	.unit = "bit",

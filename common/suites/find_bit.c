@@ -354,6 +354,7 @@ const struct kb_suite kb_suite_find_bit = {
 	.resolve = kb_bitmap_resolve,
 	.shrink = kb_bitmap_shrink,
 	.setup = setup,
+	.plain_input = true,
 	.check = check,
 	.corners = KB_BITMAP_CORNERS,
 	.costs = "bits=2048 set=32 pattern=random -f=for_each_set_bit,word_walk",

@@ -284,6 +284,8 @@ struct kb_arm {
  * @caveat: optional; a sentence that a reader of its times should know
  * @arm: set only by the module that "kbench patch" builds
  * @has_state: as in a variant, for all of them
+ * @plain_input: the input is only data, which no routine of the kernel has built and which points
+ *	to nothing of the suite's. The arms of a patch then share one.
  */
 struct kb_suite {
 	const char *name;
@@ -309,6 +311,7 @@ struct kb_suite {
 	const char *caveat;
 	const struct kb_arm *arm;
 	bool has_state;
+	bool plain_input;
 };
 
 /**

@@ -13,7 +13,7 @@ MODULES = ("virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virti
 # give its guest a wrong size for XSAVE.
 FLAGS = ("-cpu max,l3-cache=off,xsave=off -device virtio-9p-pci,fsdev=host,mount_tag=host "
          "-fsdev local,id=host,path=/,security_model=none,readonly=on,multidevs=remap")
-INSIDE = f"chroot /.. env PATH=/usr/bin HOME={os.environ['HOME']}"
+INSIDE = f"chroot /.. /usr/bin/env PATH=/usr/bin HOME={os.environ['HOME']}"
 
 
 @pytest.fixture(scope="module")

@@ -284,4 +284,27 @@ TEST(a_reusable_input_waits_for_its_next_replica)
 	EXPECT_EQ(3 + 1, nr_setups);
 }
 
+static int request_two_copies(void)
+{
+	struct kb_suite first = suite, second = suite;
+	struct kb_cell cell = { .param = { 64 } };
+	int err = kb_engine_run(&session, &first, &copy, &cell, &order, &reply) ?:
+		  kb_engine_run(&session, &second, &copy, &cell, &order, &reply);
+
+	/* Its arm is the one that is put in force. */
+	if (session.in.suite != &second)
+		err = -EINVAL;
+	kb_session_drop(&session);
+	return err;
+}
+
+TEST(copies_of_a_suite_share_only_a_plain_input)
+{
+	EXPECT_EQ(0, request_two_copies());
+	EXPECT_EQ(2, nr_setups);
+	suite.plain_input = true;
+	EXPECT_EQ(0, request_two_copies());
+	EXPECT_EQ(2 + 1, nr_setups);
+}
+
 TEST_HARNESS_MAIN

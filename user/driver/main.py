@@ -6,6 +6,7 @@ that of one of the scripts in libexec/vm.
 """
 
 import contextlib
+import gc
 import importlib
 import os
 import signal
@@ -38,6 +39,8 @@ WITHOUT_CACHE = ("list", "cache")
 NOT_FOR_KBUILD = ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "KDIR", "KBUILD_OUTPUT", "KCONFIG_CONFIG")
 # git bisect takes any other status as a verdict on the commit.
 BISECT_SKIP = 125
+# A kernel's symbols are very many objects, and nearly all live until the end.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class Interrupted(BaseException):
@@ -98,6 +101,7 @@ def main(name: str, words: list[str]) -> int:
     """Whatever goes wrong, the status is never 1, which says that the code is slower or wrong."""
     for number in ENDING_SIGNALS:
         signal.signal(number, interrupt)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     status = SKIPPED
     try:
         with tempfile.TemporaryDirectory(prefix="kbench-") as work:

@@ -135,7 +135,9 @@ def parallel(function: Callable[[Item], Result], items: Iterable[Item],
         return list(pool.map(function, items))
     except BaseException:
         pool.shutdown(wait=False, cancel_futures=True)
-        stop_children()
+        # A task may catch the failure of its own parts, and the other tasks then go on.
+        if threading.current_thread() is threading.main_thread():
+            stop_children()
         raise
     finally:
         pool.shutdown()

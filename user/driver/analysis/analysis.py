@@ -120,7 +120,8 @@ class Analysis:
             return
         with step(f"compiling {len(jobs)} files" if len(jobs) != 1 else f"compiling {min(jobs)}"):
             together(*tasks, *(functools.partial(self.declarations, name, recipes)
-                               for name, (recipes, _) in jobs.items() if not name.endswith(".S")))
+                               for name, (recipes, _) in jobs.items() if not name.endswith(".S")),
+                     lambda: self.before.kernel.vmlinux)
         for name, (recipes, benchmark) in jobs.items():
             recipe = next(filter(None, recipes))
             old, new = (version.object(each) if each else None

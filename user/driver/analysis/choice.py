@@ -89,7 +89,11 @@ class Chooser:
         """A benchmark of the library may not suit this version or configuration of the kernel."""
         benchmark = suites.find(self.base.kernel, operand, self.request.reserved)
         try:
-            arm_alone(self.base, [benchmark])
+            # Binding all of the library would be a fifth of a short verdict.
+            proof = self.base.kernel.cache / f"binds-{self.tracer.state_of(benchmark)}"
+            if not proof.exists():
+                arm_alone(self.base, [benchmark])
+                proof.touch()
         except Failure as failure:
             if operand not in self.named:
                 return None

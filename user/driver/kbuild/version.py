@@ -35,6 +35,8 @@ class Compiled(NamedTuple):
     frames: dict[str, int]
     # The files that the compiler read, by their paths in the tree.
     inputs: list[str]
+    # A digest of those files and of the command.
+    state: str
 
 
 class Version:
@@ -149,7 +151,8 @@ class Version:
             facts = self.compile(recipe, target)
             replace(kept, json.dumps(facts).encode() + b"\n" + target.read_bytes())
         self.compiled[recipe] = Compiled(Object(Elf(target), self.tree.name_of(recipe)),
-                                         facts["warnings"], facts["frames"], facts["inputs"])
+                                         facts["warnings"], facts["frames"], facts["inputs"],
+                                         facts["state"])
         return self.compiled[recipe]
 
     def object(self, recipe: Recipe) -> Object:
@@ -165,7 +168,7 @@ class Version:
                    for path in inputs):
             return True
         # The files have been edited since, so only the compiler can tell.
-        proof = self.kernel.cache / f"proof-{digest(made, self.state_of(recipe, inputs))}"
+        proof = self.kernel.cache / f"proof-{digest(made, self.get(recipe).state)}"
         if not proof.exists():
             target = self.folder / f"{proof.name}.o"
             self.call(recipe, [*self.words(recipe), "-g0", "-c", "-o", str(target)])

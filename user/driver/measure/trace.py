@@ -99,6 +99,10 @@ class Tracer:
                     found.setdefault(site, (site, file, []))[2].append(identity(file, symbol))
         return sorted(found.values())
 
+    def state_of(self, benchmark: Benchmark) -> str:
+        """It changes with the kernel, and with all that the benchmark is compiled from."""
+        return digest(self.state, self.version.get(benchmark.recipe).state)
+
     def files_of(self, entered: set[str]) -> set[str]:
         return {file for _, file, names in self.index if not entered.isdisjoint(names)}
 
@@ -128,8 +132,7 @@ class Tracer:
         for each in benchmarks:
             code = self.version.object(each.recipe)
             name = suites.read(self.kernel, code).name
-            state = digest(self.state, self.version.state_of(each.recipe, self.version.get(
-                each.recipe).inputs), request.parameters, request.kept and request.work)
+            state = digest(self.state_of(each), request.parameters, request.kept and request.work)
             kept = self.kernel.cache / f"trace-{name}-{digest(each.recipe, with_parameters)}.json"
             known = json.loads(contents(kept) or "{}")
             if known.get("state") == state:

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """From the changed code to the benchmarks that run it, and an account of what they leave out."""
 
+import contextlib
 from dataclasses import dataclass, field
+from typing import Optional
 
 from analysis import coverage, layouts, stand_in, workload_choice
 from analysis.account import Account
@@ -17,7 +19,7 @@ from measure.session import Crashed
 from request import Request
 from stages.changes import SIDES, Changes
 from stages.kernel import warning_for
-from system import NR_CPUS, some
+from system import NR_CPUS, parallel, some
 from vm.machine import is_emulated
 
 # Code that grows by this factor, and by this many bytes, may win only while it is in the cache.
@@ -153,6 +155,18 @@ def add_remarks(request: Request, found: Changes, choice: Choice, others: list[C
         account.notes["one_cpu"] = "This ran on one CPU, so contention is not in it."
 
 
+def object_while_marking(request: Request, found: Changes,
+                         marks: Marks) -> Optional[stand_in.Objection]:
+    """Both wait for a compiler. If the marks fail, they do so again where they are needed."""
+    def mark() -> None:
+        with contextlib.suppress(CannotBind, CompileError):
+            marks.compile([])
+
+    settings = found.built.origin.settings
+    tasks = (lambda: stand_in.objection(request, found.analysis, settings), mark)
+    return parallel(lambda task: task(), tasks)[0]
+
+
 def choose(request: Request, found: Changes) -> Choice:
     """If nothing is chosen, nothing is worth running."""
     analysis, marks = found.analysis, Marks(request, found.analysis, found.base)
@@ -162,8 +176,7 @@ def choose(request: Request, found: Changes) -> Choice:
     if request.after_config or request.after_cc:
         edits.append(Edit(".config", None, [Need(0, frozenset(analysis.changed))]
                           * bool(analysis.changed)))
-    objection = None if request.asm else stand_in.objection(request, analysis,
-                                                            found.built.origin.settings)
+    objection = None if request.asm else object_while_marking(request, found, marks)
     if objection:
         account.doubts["x86"] = objection.reason
     # A time for code that x86-64 does not run must not fail a patch.
