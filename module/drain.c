@@ -7,19 +7,28 @@
 #include <linux/rcupdate.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/stat.h>
+#include <linux/workqueue.h>
 #include "module.h"
 
-/* A turn of the loop in which nothing else runs is far shorter. */
+/* A turn in which nothing else runs is far shorter than this and so many readings of the clock. */
 #define GAP_NS		2000
+#define GAP_READINGS	8
 /* A CPU that is shared with a busy task never falls quiet. */
 #define MOST_NS		100000000
 
-static bool has_passed;
+static bool has_passed, had_callbacks;
 
-static void pass(struct rcu_head *marker)
+/* If no CPU has a callback, the barrier neither sleeps nor starts a grace period. */
+static void await_callbacks(struct work_struct *work)
 {
+	unsigned long sleeps = kb_side_sleeps();
+
+	rcu_barrier();
+	had_callbacks = kb_side_sleeps() != sleeps;
 	WRITE_ONCE(has_passed, true);
 }
+
+static DECLARE_WORK(barrier_work, await_callbacks);
 
 /* The return to user space would do this, but the kernel does not export its routine. */
 static void run_task_work(void)
@@ -71,9 +80,23 @@ static bool is_all_done(void)
 	return !is_busy;
 }
 
+/* In User-Mode Linux the clock alone takes a system call, so an idle turn can be long. */
+static long long find_gap(void)
+{
+	long long quickest = MOST_NS, turn;
+	int i;
+
+	for (i = 0; i < GAP_READINGS; i++) {
+		turn = -kb_guest_ns();
+		turn += kb_guest_ns();
+		quickest = min(quickest, turn);
+	}
+	return GAP_NS + GAP_READINGS * max(quickest, 0LL);
+}
+
 static u64 yield_until_done(u64 deadline)
 {
-	long long sum = 0, turn;
+	long long gap = find_gap(), sum = 0, turn;
 	unsigned long switches;
 
 	do {
@@ -82,7 +105,7 @@ static u64 yield_until_done(u64 deadline)
 		yield();
 		turn += kb_guest_ns();
 		/* Stolen time is taken off in a later turn than that which it lengthened. */
-		if (abs(turn) > GAP_NS || kb_side_switches() != switches)
+		if (abs(turn) > gap || kb_side_switches() != switches)
 			sum += turn;
 	} while (!is_all_done() && kb_side_ns() < deadline);
 	return max(sum, 0LL);
@@ -90,19 +113,18 @@ static u64 yield_until_done(u64 deadline)
 
 int kb_drain(u64 *ns)
 {
-	u64 deadline = kb_side_ns() + MOST_NS, start = kb_guest_ns();
-	static struct rcu_head marker;
+	u64 deadline = kb_side_ns() + MOST_NS, start = kb_guest_ns(), callbacks_ns;
 
 	run_task_work();
 	*ns = max_t(long long, kb_guest_ns() - start, 0);
 	/* Work items go first, since they may queue callbacks. */
 	has_passed = true;
 	*ns += yield_until_done(deadline);
-	/* A CPU runs its callbacks in order, so this one is the last. */
 	has_passed = false;
-	kb_call_rcu_hurry(&marker, pass);
-	*ns += yield_until_done(deadline);
-	if (!READ_ONCE(has_passed))
-		rcu_barrier();
+	schedule_work_on(raw_smp_processor_id(), &barrier_work);
+	callbacks_ns = yield_until_done(deadline);
+	flush_work(&barrier_work);
+	if (had_callbacks)
+		*ns += callbacks_ns;
 	return kb_side_ns() < deadline ? 0 : -ETIMEDOUT;
 }

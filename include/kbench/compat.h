@@ -30,13 +30,6 @@
 #define task_is_running(task)	(READ_ONCE((task)->state) == TASK_RUNNING)
 #endif
 
-/* From 6.2 a plain callback may be left waiting for seconds, to save power. */
-#if KB_SINCE(6, 2)
-#define kb_call_rcu_hurry	call_rcu_hurry
-#else
-#define kb_call_rcu_hurry	call_rcu
-#endif
-
 /* What find_next_bit() calls. On m68k it is all inline. */
 #if defined(CONFIG_ARM) && defined(__ARMEB__)
 #define KB_FIND_NEXT_BIT	_find_next_bit_be

@@ -97,6 +97,13 @@ def test_work_that_is_left_to_an_rcu_callback_is_counted():
     assert "hands on" in verdict.comparison["caveats"]["handed_on"]
 
 
+def test_a_new_softirq_is_no_pass_where_it_cannot_be_counted():
+    patch = plant("fs/file.c", "alloc_fd", "void raise_softirq(unsigned int nr); raise_softirq(6);")
+    verdict = judge(patch, "descriptors -f dup_close --held 8 --cold --threshold 1000")
+    assert verdict.status == 4
+    assert "could not be counted" in verdict.comparison["unjudged"]["handed_on"]
+
+
 def test_a_mended_answer_passes():
     """The guest's kernel has the right answer, so this patch is taken to be in it already."""
     old = changes.definition(changes.text("lib/math/gcd.c"), "gcd")

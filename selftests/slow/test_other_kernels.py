@@ -2,6 +2,7 @@
 """The main job on the guests that are slow to build or to boot."""
 
 import math
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,18 @@ class Test(Everywhere):
 
 def test_the_newest_user_mode_linux_has_two_cpus():
     assert vm("--guest uml-next", "nproc").ok() == "2\n"
+
+
+def test_with_tree_rcu_only_what_hands_work_on_is_charged_for_a_grace_period():
+    Path("frees.c").write_text("""#include <kbench/bench.h>
+#include <linux/slab.h>
+static void end(struct rcu_head *head) { kfree(head); }
+KBENCH(now) { struct rcu_head *it = kmalloc(32, GFP_KERNEL); kb_keep(it); kfree(it); }
+KBENCH(later) { struct rcu_head *it = kmalloc(32, GFP_KERNEL); if (it) call_rcu(it, end); }
+""")
+    results = sh("kbench try frees.c --guest uml-next --gate off --format json").results()
+    assert {each["variant"]: "handed_on" in each.get("caveats", {}) for each in results} == {
+        "now": False, "later": True}
 
 
 def test_a_hang_on_one_of_two_cpus_is_located(tmp_path):

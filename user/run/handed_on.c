@@ -9,8 +9,15 @@
 #include "result/stats.h"
 #include "run/handed_on.h"
 
-/* A grace period costs a CPU some tens of microseconds, which must be lost in a drained sample. */
+/*
+ * The ticks and task switches of a grace period are charged too. They are lost in a drained sample
+ * if that is as long as the wait, within these limits.
+ */
 #define DRAINED_NS	2e6
+#define MOST_DRAINED_NS	30e6
+#define MOST_TRIALS	4
+/* Beside those of its samples, a request has a first drain and one after its warm-up. */
+#define OTHER_DRAINS	2
 /* The first trial is short, since what a call hands on may cost a thousand times the call. */
 #define FIRST_NS	100e3
 /* Work that adds less than this share is left out, as with bursts. */
@@ -19,6 +26,8 @@
 struct trial {
 	u32 ops;
 	double ns, handed_ns;
+	/* How long a sample should be, by this trial's waits. */
+	double wanted_ns;
 	int err;
 };
 
@@ -28,7 +37,9 @@ static struct trial try_drained(struct side *side, struct job *job, struct kb_or
 {
 	struct trial trial = { .ns = INFINITY, .handed_ns = INFINITY };
 	struct workload workload = job_workload(job);
+	u64 start_ns = side->now_ns();
 	struct kb_reply reply;
+	double whole_ns;
 
 	order.sample_ops = clamp_t(double, ops, 1, U32_MAX);
 	trial.err = side->run(side, &workload, &order, &reply);
@@ -40,6 +51,21 @@ static struct trial try_drained(struct side *side, struct job *job, struct kb_or
 		trial.handed_ns = fmin(trial.handed_ns,
 				       sample->handed_ticks * 1e6 / reply.clock.khz);
 	}
+	whole_ns = side->now_ns() - start_ns - reply.setup_ticks * 1e6 / reply.clock.khz;
+	trial.wanted_ns = clamp_t(double, whole_ns / (reply.nr_samples + OTHER_DRAINS) - trial.ns,
+				  DRAINED_NS, MOST_DRAINED_NS);
+	return trial;
+}
+
+/* A short trial may be mostly the drain's own cost, so one step is not always enough. */
+static struct trial lengthen(struct side *side, struct job *job, struct kb_order order,
+			     struct trial trial)
+{
+	int nr = 1;
+
+	do {
+		trial = try_drained(side, job, order, trial.ops * trial.wanted_ns / trial.ns);
+	} while (!trial.err && 2 * trial.ns < trial.wanted_ns && ++nr < MOST_TRIALS);
 	return trial;
 }
 
@@ -66,7 +92,7 @@ static int try_job(struct side *side, const struct policy *policy, struct job *j
 
 		order.copy = arm * job->samples.nr_placements;
 		few = try_drained(side, job, order, FIRST_NS / first_call_ns(job, arm));
-		many = few.err ? few : try_drained(side, job, order, few.ops * DRAINED_NS / few.ns);
+		many = few.err ? few : lengthen(side, job, order, few);
 		if (many.err)
 			return many.err;
 		if (many.ops > 2 * few.ops)

@@ -29,6 +29,8 @@ FREE_ON_ONE_CPU = r"_*(raw_|bit_)?(spin|read|write)_(un|try|seq|sequn)?lock\w*|s
 IN_SOFTWARE = r"_*(this|raw)_cpu_\w+|(raw_)?local_(irq|lock|unlock)\w*"
 SHARED = re.compile(r"\w*(lock|atomic|refcount|cmpxchg|xchg|kref|percpu_counter|mutex|rwsem|"
                     r"smp_|test_and_|cacheline|WRITE_ONCE)\w*|(down|up)_(read|write)\w*")
+DEFERS = re.compile(r"call_s?rcu\w*|kv?free_rcu\w*|(queue|schedule|mod)_\w*work\w*|task_work_add|"
+                    r"irq_work_queue\w*|tasklet_\w*schedule|_*raise_softirq\w*")
 
 
 class Objection(NamedTuple):
@@ -52,6 +54,10 @@ def changed_words(analysis: Analysis) -> set[str]:
 def touches_shared_data(analysis: Analysis) -> bool:
     return any(SHARED.fullmatch(word.replace("block", "").replace("clock", ""))
                for word in changed_words(analysis))
+
+
+def changes_deferral(analysis: Analysis) -> bool:
+    return any(map(DEFERS.fullmatch, changed_words(analysis)))
 
 
 def x86_headers(source: Tree, settings: Settings) -> Tree:

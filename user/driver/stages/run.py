@@ -69,6 +69,11 @@ def benchmarks(request: Request, found: Changes, choice: Choice, session: Sessio
     chosen = {(each.suite, each.variant.name): each for each in choice.chosen}
     for key in ("results", "omitted"):
         report[key] = [row for row in report[key] if (row["suite"], row["variant"]) in chosen]
+    undrained = [row["variant"] for row in report["results"]
+                 if "other_contexts" in row.get("caveats", {})]
+    if undrained and stand_in.changes_deferral(found.analysis):
+        choice.account.doubts["handed_on"] = ("the patch changes what is handed on, as to RCU, and "
+                                              f"that could not be counted in {some(undrained, 2)}")
     for (suite, variant), each in chosen.items() if session.kernel.tree.has("UML") else ():
         facts = report.get("suites", {}).get(suite, {}).get("variants", {}).get(variant, {})
         files = found.chooser.tracer.files_of(each.entered)
