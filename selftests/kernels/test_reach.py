@@ -28,6 +28,16 @@ def test_a_static_function_that_was_inlined_shares_the_kernels_state():
     assert verdict.labels["changed"] == "alloc_fd"
 
 
+def test_a_new_variable_exists_once_for_all_placements():
+    """The kernel never reads preset_lpj after it has booted."""
+    patch = plant("lib/math/int_sqrt.c", "int_sqrt", (
+        "static int nr_calls; extern unsigned long preset_lpj; WRITE_ONCE(nr_calls, nr_calls + 1); "
+        "preset_lpj = preset_lpj ?: (long)&nr_calls; BUG_ON(preset_lpj != (long)&nr_calls); "
+        + spin(1000)))
+    assert judge(patch, "--width 32").is_slower().labels["data_after"] != "0"
+    run(patch, "--module out.ko").refused(4, "nr_calls")
+
+
 def test_each_edit_gets_its_own_benchmark():
     patch = plant("lib/xarray.c", "xa_load", spin(1000)) + plant("lib/math/gcd.c", "gcd", NOP)
     verdict = judge(patch, "--entries 16 --width 32").is_slower()

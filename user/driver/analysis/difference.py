@@ -96,6 +96,8 @@ class Difference:
                                           or self.declarations.takes_address_of(name)):
                 return f"it changes how {name} is called"
         for key, (old, new) in self.data.items() if not self.benchmark else ():
+            if new and not old and new.is_plain_variable:
+                continue
             if new and not self.is_private_table(new, is_new=not old):
                 what = key if not key.startswith((".", "__")) else f"{key} of {self.name}"
                 return f"it changes the initial value of {what}" if old else f"it adds {what}"

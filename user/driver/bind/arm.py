@@ -91,6 +91,15 @@ class Originals:
             return None
         return self.section(code, twin.symbols)
 
+    def may_add(self, piece: Piece) -> bool:
+        """Whether the module may hold a variable that the kernel's own version lacks."""
+        if not piece.is_plain_variable or (
+                piece.owner.keys[piece] in self.objects[piece.owner.name].data):
+            return False
+        if self.outlives_copies:
+            raise CannotBind(f"the kernel could keep a pointer to {piece.symbols[0].name}")
+        return True
+
     def string(self, piece: Piece, at: int) -> Optional[int]:
         """Likewise for the string at an offset. The kernel may keep it after the module is gone."""
         assert self.kernel.vmlinux
@@ -231,7 +240,7 @@ class Arm:
                                             symbol.value)
         else:
             address = self.originals.data(piece) if piece.symbols else None
-            if address is None and piece.is_state:
+            if address is None and piece.is_state and not self.originals.may_add(piece):
                 raise CannotBind(f"vmlinux does not tell where {piece.section.name} of "
                                  f"{piece.owner.name} is")
         return copied if address is None else Bound("", address + symbol.value)
@@ -252,6 +261,10 @@ class Arm:
         original = self.originals.function(code.name, function.name)
         return original.value - function.value if original else None
 
+    def is_new_variable(self, piece: Piece) -> bool:
+        """All placements must share it, as they do the kernel's own."""
+        return piece.is_state and piece.owner not in self.benchmarks
+
     @property
     def has_state(self) -> bool:
         """Whether the kernel's copied code uses any of the kernel's variables."""
@@ -259,13 +272,14 @@ class Arm:
         assert vmlinux
         for piece, targets in self.pieces.items():
             for reference, (relocation, target) in zip(piece.references, targets):
-                if isinstance(target, Copied) or piece.is_entry:
+                if piece.is_entry or isinstance(target, Copied) and (
+                        not self.is_new_variable(target.piece)):
                     continue
                 if reference.target and reference.target.is_state:
                     return True
-                found = vmlinux.find(target.name)
+                found = isinstance(target, Bound) and vmlinux.find(target.name)
                 if (found and found.is_defined and piece.owner not in self.benchmarks
-                        and "stack_chk" not in target.name
+                        and "stack_chk" not in found.name
                         and vmlinux.is_variable(found)):
                     return True
         return False

@@ -94,6 +94,7 @@ class Module(Writer):
         self.fixed = [(each, len(each.relocations)) for each in self.outputs]
         self.text = self.section(".text.copies", SHF_ALLOC | SHF_EXECINSTR)
         self.constants: list[Word] = []
+        self.new_variables: dict[Piece, Symbol] = {}
         for namespace in sorted({kernel.exports[name][1] for name in imports} - {""}):
             self.append(self.by_name[".modinfo"], f"import_ns={namespace}\0".encode(), 1)
 
@@ -171,8 +172,13 @@ class Module(Writer):
             if found := PATCHED_CONSTANTS.fullmatch(piece.section.name):
                 self.add_constant(arm, piece, starts, found[2], 1 if found[1] == "shift" else 8)
                 continue
+            if piece in self.new_variables:
+                starts[piece] = self.new_variables[piece]
+                continue
             section, start = self.add_piece(piece, least.get(piece, 0))
             starts[piece] = Symbol("", section.index, start, 0, STB_LOCAL, STT_NOTYPE)
+            if arm.is_new_variable(piece):
+                self.new_variables[piece] = starts[piece]
 
         for piece, here in starts.items():
             relocations, shift = self.outputs[here.section].relocations, here.value - piece.start

@@ -74,6 +74,17 @@ class Piece:
                 and not REPORT_FLAGS.match(section.name))
 
     @property
+    def is_plain_variable(self) -> bool:
+        """It holds no pointer at first, and no table knows of it, as one does of a static key."""
+        owner = self.owner
+        return (self.is_state and len(self.symbols) == 1 and not self.references
+                and self.section.name.startswith((".bss.", ".data."))
+                and self.section.name.endswith(f".{self.symbols[0].name}")
+                and all(user.section.is_code for user, _ in owner.referrers[self.index])
+                and not any(each.target is self for entry in owner.entries_of("__jump_table")
+                            for each in entry.references))
+
+    @property
     def symbols(self) -> list[Symbol]:
         """The functions or variables in it. A piece that has none belongs to its users."""
         return self.owner.named.get(self.index, [])
