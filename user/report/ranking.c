@@ -55,17 +55,6 @@ struct ranking ranking_in(const struct suite_results *results, const struct cell
 	return ranking;
 }
 
-struct ranking ranking_between(const struct cell *cell, const struct result *a,
-			       const struct result *b)
-{
-	struct ranking ranking = { .cell = cell };
-
-	enter(&ranking, a);
-	enter(&ranking, b);
-	ranking.winner = beats(ranking.best, ranking.next) ? ranking.best : NULL;
-	return ranking;
-}
-
 double ranking_margin(const struct ranking *ranking)
 {
 	return verdict_ratio(ranking->best, ranking->next);

@@ -19,9 +19,6 @@ struct ranking {
 /* @cell may be NULL. */
 struct ranking ranking_in(const struct suite_results *results, const struct cell *cell,
 			  const char *task, const char *side);
-/* Rank these two alone. */
-struct ranking ranking_between(const struct cell *cell, const struct result *a,
-			       const struct result *b);
 /* How many times longer the second takes than the fastest. */
 double ranking_margin(const struct ranking *ranking);
 /* What a map of winners shows if there is none. */
