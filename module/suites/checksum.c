@@ -329,6 +329,9 @@ static int run_once(struct kb_input *in, const struct kb_variant *variant, struc
 	size_t spare = routine == CSUM || routine == SIPHASH ? KB_ZEROPAD_BYTES : 0;
 	const u8 *moved;
 
+	/* If unaligned loads are quick, RISC-V's do_csum() reads a word from any address. */
+	if (routine == CSUM && IS_ENABLED(CONFIG_RISCV))
+		spare = sizeof(long);
 	if (!fence)
 		return kb_spans_try(in, variant, span);
 	return kb_spans_try_fenced(fence, span, span->length + spare,

@@ -17,11 +17,12 @@ LOOK_UP = ('struct path path; if (kern_path("/root", 0, &path)) kb_fail(-EBADMSG
            "else path_put(&path);", "#include <linux/namei.h>")
 
 
-def test_a_changed_initial_value_takes_two_kernels():
+def test_a_variable_that_starts_with_a_pointer_takes_two_kernels():
     patch = edit("lib/math/int_sqrt.c", "unsigned long int_sqrt(unsigned long x)\n{\n",
-                 "int turns = 1000;\nunsigned long int_sqrt(unsigned long x)\n{\n"
-                 '\tfor (int i = 0; i < turns; i++) asm volatile("" : "+r" (i));\n')
-    assert "turns" in judge(patch, "-f int_sqrt --width 32").is_slower("two kernels").labels["why"]
+                 "int some = 1000, *turns = &some;\nunsigned long int_sqrt(unsigned long x)\n{\n"
+                 '\tfor (int i = 0; i < *turns; i++) asm volatile("" : "+r" (i));\n')
+    verdict = judge(patch, "-f int_sqrt --width 32").is_slower("two kernels")
+    assert verdict.labels["why"] in ("it adds turns", "it adds some")
 
 
 def test_two_kernels_on_request_from_a_git_tree_past_a_tag(tmp_path):
