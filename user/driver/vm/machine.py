@@ -153,6 +153,10 @@ def start_qemu(arch: str, image: Path, machine: Machine, nr_cpus: int) -> Start:
         # clock. If it then meets stop_machine(), Linux 7.3 waits for ever, with interrupts off,
         # for a time-out that only an interrupt can bring nearer.
         options = "tsc=nowatchdog"
+    if machine.shares_files and qemu == X86:
+        # An emulated debug kernel on a busy host runs out of time in ACPI's routing of PCI
+        # interrupts, and its first read of a file then never ends.
+        options += " pci=noacpi"
     if machine.shares_files:
         flags += ["-fsdev", "local,id=host,path=/,security_model=none,readonly=on,multidevs=remap",
                   "-device", f"virtio-9p-{'pci' if arch == 'x86_64' else 'device'},fsdev=host,"
