@@ -6,6 +6,8 @@ import pytest
 from debug.test_debug import NO_LEAKS
 from operations import FILES, RUN, assert_all_ran, run_all, with_module
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.parametrize("guest", ["uml-next", "x86", "debug"])
 def test_every_operation_runs_and_passes_its_check(guest, tmp_path):

@@ -12,6 +12,7 @@ from bench.changes import edit, plant, spin
 from patched import body, judge, run
 from support import QUICK, SELFTESTS, built_kernel, kernel, need, sh, vm
 
+pytestmark = pytest.mark.long
 DESCRIPTOR = SELFTESTS / "contract/descriptor.c"
 COUNT = "--metric instructions"
 LOOK_UP = ('struct path path; if (kern_path("/root", 0, &path)) kb_fail(-EBADMSG, "no /root"); '

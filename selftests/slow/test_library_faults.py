@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The allocations of each variant of the library fail in turn, on the debug kernel."""
 
+import pytest
+
 from debug.test_debug import ALLOW_FAULTS, survive
 from support import KERNEL_SUITES, SELFTESTS, TOP, make
+
+pytestmark = pytest.mark.long
 
 
 def test_allocations_fail_in_turn():

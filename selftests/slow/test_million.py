@@ -3,8 +3,11 @@
 
 import os
 
+import pytest
+
 from support import SELFTESTS, TOP, make, vm
 
+pytestmark = pytest.mark.long
 REQUESTS = int(os.environ.get("KBENCH_ABUSE", 1000000))
 OPTIONS = f"--guest uml-kasan --candidate {SELFTESTS}/candidates"
 

@@ -10,7 +10,7 @@ from everywhere import Everywhere, answers_of, boot_everywhere
 from kernels.test_more_kernels import assert_a_hang_is_located
 from support import SAMPLE, boot, driver, sh, vm
 
-FOREIGN = ["arm", "riscv64", "s390x"]
+FOREIGN = [pytest.param(name, marks=pytest.mark.long) for name in ("arm", "riscv64", "s390x")]
 
 
 class Test(Everywhere):
@@ -40,6 +40,7 @@ def test_a_hang_on_one_of_two_cpus_is_located(tmp_path):
     assert_a_hang_is_located("uml-next", tmp_path)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("guest, twin", [("riscv64", "x86-6.12"), ("s390x", "x86-6.12"),
                                          ("arm", "i386")])
 def test_checksums_equal_those_of_x86_with_the_same_word(guest, twin):

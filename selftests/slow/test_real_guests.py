@@ -11,6 +11,7 @@ from bench.changes import edit, plant, spin
 from patched import body, judge, run
 from support import KBENCH, SELFTESTS, built_kernel, driver, kernel, need, sh, vm
 
+pytestmark = pytest.mark.long
 DESCRIPTOR = SELFTESTS / "contract/descriptor.c"
 COUNT = "--metric instructions"
 SELECT = "(echo 16 >/proc/kbench_copies) 2>/dev/null && echo selected || echo refused"

@@ -8,6 +8,7 @@ import pytest
 
 from support import QUICK, SELFTESTS, TOP, boot, kernel, make, need, sh
 
+pytestmark = pytest.mark.long
 AUTHOR = "GIT_AUTHOR_NAME='A Tester' GIT_AUTHOR_EMAIL=tester@kbench.invalid"
 
 

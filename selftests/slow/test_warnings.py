@@ -5,6 +5,8 @@ import pytest
 
 from support import SELFTESTS, driver, kernel, need, warnings_in
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.parametrize("guest", ["uml", "uml-next", "uml-kasan", "x86-5.10", "x86-6.1", "rt",
                                    "debug", "i386", "arm64", "arm64-next", "arm", "riscv64",
