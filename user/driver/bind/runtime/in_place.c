@@ -160,10 +160,10 @@ static __always_inline void *leave(void)
 /* Older assemblers do not know this instruction. */
 #define ENDBR64		".byte 0xf3, 0x0f, 0x1e, 0xfa; "
 /* This takes -mgeneral-regs-only, which bind/module.py gives. */
-#define __keeps_registers	__attribute__((no_caller_saved_registers)) __used __visible
+#define __keeps_registers	__attribute__((no_caller_saved_registers))
 
-void kb_enter(void);
-void kb_leave(void);
+__keeps_registers void kb_enter(void);
+__keeps_registers void kb_leave(void);
 
 ROUTINE(kb_timed_nothing, ENDBR64 "call kb_enter; ud2");
 ROUTINE(kb_returned, ENDBR64 "call kb_leave; ud2");
@@ -171,7 +171,7 @@ STACK_FRAME_NON_STANDARD(kb_timed_nothing);
 STACK_FRAME_NON_STANDARD(kb_returned);
 
 /* A function's first instruction calls this, so its own return address tells which that is. */
-__keeps_registers __around_calls void kb_enter(void)
+__used __visible __keeps_registers __around_calls void kb_enter(void)
 {
 	void **returns = (void **)__builtin_frame_address(0) + 1;
 	unsigned int function = 0;
@@ -182,7 +182,7 @@ __keeps_registers __around_calls void kb_enter(void)
 	WRITE_ONCE(returns[0], enter(function, &returns[1]));
 }
 
-__keeps_registers __around_calls void kb_leave(void)
+__used __visible __keeps_registers __around_calls void kb_leave(void)
 {
 	WRITE_ONCE(*((void **)__builtin_frame_address(0) + 1), leave());
 }
