@@ -136,6 +136,14 @@ TEST(a_row_whose_control_differs_is_not_judged)
 	EXPECT_EQ(EXIT_SKIPPED, comparison_status(&comparison));
 }
 
+TEST(a_change_far_beyond_the_controls_is_judged_with_that_as_its_error)
+{
+	struct comparison comparison = judge(MEASURE(.quiet = 3, .control = 1.05), 0.02);
+
+	EXPECT_EQ(VERDICT_SLOWER, comparison.changes[0].verdict);
+	EXPECT_LT(comparison.changes[0].low, 3 / 1.05);
+}
+
 TEST(a_gain_in_samples_that_leave_bursts_out_is_not_judged)
 {
 	struct report *report = MEASURE(.quiet = 0.5);

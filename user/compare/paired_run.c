@@ -14,6 +14,8 @@
  * placements or more. One that shows at only an eighth is an accident of their addresses.
  */
 #define ACCIDENT_ONE_IN	8
+/* A control that differs explains no change that is this many times as large. */
+#define BEYOND_CONTROL	10
 /* A placement's level needs this many pairs, or a busy machine may well have slowed them all. */
 #define PAIRS_FOR_A_LEVEL	3
 
@@ -191,8 +193,12 @@ static void measure(struct row *row, const struct arm_pairs *pairs, bool has_con
 		control = with_larger_error(stats_strata(pairs->values[ARM_CONTROL], pairs->nr),
 					    placement_mean(pairs, ARM_CONTROL, 0));
 		shift = with_larger_error(shift, control);
-		if (fabs(control.centre) > threshold && differs(control))
-			row->change.reason = "the control differs";
+		if (fabs(control.centre) > threshold && differs(control)) {
+			if (fabs(shift.centre) < BEYOND_CONTROL * fabs(control.centre))
+				row->change.reason = "the control differs";
+			else
+				shift.error = fmax(shift.error, fabs(control.centre));
+		}
 	}
 	/* Without every placement, or a control, the spread between placements counts as error. */
 	if (!has_all || !has_control)
