@@ -142,9 +142,10 @@ def derive(base: Tree, role: str, files: Files, settings: Settings = Settings())
     earlier = {name: contents(base.source / name) for name in space.state.get("files", [])}
     space.remember(files=sorted({*earlier, *files}))
     space.put({**earlier, **files})
+    side = f" {role} the patch" if role in ("before", "after") else ""
     # Without .git the copy would get another release, and refuse the modules of the original.
-    return space.build(f"building the kernel{'' if role == 'other' else f' {role} the patch'}",
-                       settings, digest(sorted(files.items())), f"KERNELRELEASE={base.release}")
+    return space.build(f"building the kernel{side}", settings, digest(sorted(files.items())),
+                       f"KERNELRELEASE={base.release}")
 
 
 def list_files(source: Path) -> dict[str, str]:
