@@ -3,6 +3,7 @@
 
 import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -80,6 +81,20 @@ def test_a_small_delay_is_read_through_sleeps_and_the_hosts_stalls(seed):
                     stall=lambda arm, bucket: chance.random() < 0.1)
     assert change_in(timed) == pytest.approx(5, abs=2) and not timed.sleeps_more
     assert timed.mean(in_place.BEFORE) == pytest.approx(410, rel=0.03)
+
+
+@pytest.mark.parametrize("is_chosen, max_time, seconds", [
+    (False, 0, 8), (False, 1, 2), (False, 300, 100), (True, 0, 6), (True, 300, 50),
+])
+def test_more_time_buys_more_calls_in_place(is_chosen, max_time, seconds, monkeypatch):
+    monkeypatch.setattr(in_place, "obstacle", lambda *_: "")
+    both = [program.Program(name, [name], Path(), took_ns=10**8) for name in ("a", "b")]
+    choice = SimpleNamespace(account=SimpleNamespace(is_chosen=is_chosen), programs=both)
+    copies = SimpleNamespace(plan=SimpleNamespace(nr_placements=16, entries=[]),
+                             session=SimpleNamespace(kernel=None))
+    schedule = driver("stages.programs").schedule_for(request.Request(Path(), max_time=max_time),
+                                                      choice, copies, both[0])
+    assert schedule.mixed_seconds == seconds
 
 
 def test_calls_that_sleep_more_or_are_rarely_long_are_the_patchs_own():

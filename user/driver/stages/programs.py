@@ -18,8 +18,8 @@ from request import Request
 from stages.choice import Choice
 from stages.module import Copies
 
-# Timing in place gets a third of the budget, within these bounds.
-LEAST_MIXED_SECONDS, MOST_MIXED_SECONDS = 2, 8
+# Timing in place gets a third of --max-time, since its error falls with the number of calls.
+LEAST_MIXED_SECONDS, USUAL_MIXED_SECONDS = 2, 8
 # Where kbench chose the workloads: for whole runs of the first, and for timing all in place.
 WORKLOAD_SECONDS, SHARED_MIXED_SECONDS = 6, 12
 # A function whose lines a program was not chosen for gets a row only at so many calls a second.
@@ -34,7 +34,7 @@ def report_of(measured: Measured, rows: list[Row]) -> Report:
 
 def schedule_for(request: Request, choice: Choice, copies: Copies, program: Program) -> Schedule:
     account, budget = choice.account, request.max_time or BUDGET_SECONDS
-    mixed = min(max(round(budget / 3), LEAST_MIXED_SECONDS), MOST_MIXED_SECONDS)
+    mixed = max(round(budget / 3), LEAST_MIXED_SECONDS) if request.max_time else USUAL_MIXED_SECONDS
     schedule = Schedule(max(budget - mixed, 1), mixed, nr_placements=copies.plan.nr_placements)
     if reason := in_place.obstacle(copies.session.kernel, len(copies.plan.entries)):
         account.notes["in_place"] = f"No function was timed in place, as {reason}."
@@ -44,8 +44,9 @@ def schedule_for(request: Request, choice: Choice, copies: Copies, program: Prog
     least_seconds = (program.took_ns or math.inf) / 1e9 * FEWEST_ROUNDS * len(ARMS)
     if account.is_chosen:
         has_own_row = program is choice.programs[0] and least_seconds <= 2 * WORKLOAD_SECONDS
+        share = max(mixed, SHARED_MIXED_SECONDS) // len(choice.programs)
         return replace(schedule, whole_seconds=WORKLOAD_SECONDS * has_own_row,
-                       mixed_seconds=min(mixed, SHARED_MIXED_SECONDS // len(choice.programs)))
+                       mixed_seconds=min(mixed, share))
     if least_seconds <= max(budget, BUDGET_SECONDS):
         return schedule
     account.notes["long"] = (f"{program.name} takes too long to be run {FEWEST_ROUNDS} times under "
