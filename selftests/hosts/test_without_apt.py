@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The guest "host", from a kernel package that is unpacked into a folder, with apt hidden."""
 
+import json
 import os
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import pytest
 
 from support import KBENCH, QUICK, TOP, kernel, path_without, sh
 
-CELL = f"memset -s 64 -f memset {QUICK} --format json"
+CELL = f"memset -s 64 -f memset {QUICK}"
+AS_JSON = f"{CELL} --format json"
 
 
 @pytest.fixture
@@ -24,7 +26,7 @@ def machine():
 
 def test_make_run_boots_the_machines_own_kernel(machine):
     settings, release = machine
-    report = sh(f"{settings} make -s -C {TOP} run ARGS='{CELL}'").report()
+    report = sh(f"{settings} make -s -C {TOP} run ARGS='{AS_JSON}'").report()
     assert report["machine"]["kernel"] == release
     assert {each["side"] for each in report["results"]} == {"kernel", "user"}
 
@@ -34,6 +36,9 @@ def test_missing_headers_are_named_in_the_words_of_each_installer(machine):
     os.unlink(f"root/lib/modules/{release}/build")
     sh(f"{settings} {KBENCH} {CELL} --guest host").refused(
         4, f"linux-headers-{release}", f"dnf install kernel-devel-{release}", "pacman -S", "KSRC")
+    done = sh(f"{settings} {KBENCH} {AS_JSON} --guest host")
+    row, = json.loads(done.out)["omitted"]
+    assert (done.status, row["status"]) == (4, "skipped") and "pacman -S" in row["reason"]
 
 
 def test_an_image_that_only_root_can_read_gets_the_command_that_copies_it(machine):
@@ -48,5 +53,5 @@ def test_an_image_that_only_root_can_read_gets_the_command_that_copies_it(machin
 def test_make_run_takes_a_source_tree(machine):
     """The source is that of a guest, so there is nothing left to build."""
     kernel("uml")
-    report = sh(f"{machine[0]} make -s -C {TOP} run KSRC={kernel('source')} ARGS='{CELL}'").report()
-    assert report["machine"]["kernel"].startswith("6.12")
+    done = sh(f"{machine[0]} make -s -C {TOP} run KSRC={kernel('source')} ARGS='{AS_JSON}'")
+    assert done.report()["machine"]["kernel"].startswith("6.12")
