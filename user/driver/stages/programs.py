@@ -18,7 +18,7 @@ from request import Request
 from stages.choice import Choice
 from stages.module import Copies
 
-# Timing in place gets a third of --max-time, since its error falls with the number of calls.
+# Timing in place gets a third of --max-time, since a function that is seldom called needs longer.
 LEAST_MIXED_SECONDS, USUAL_MIXED_SECONDS = 2, 8
 # Where kbench chose the workloads: for whole runs of the first, and for timing all in place.
 WORKLOAD_SECONDS, SHARED_MIXED_SECONDS = 6, 12
