@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What workloads reach, and how well a function is timed in place."""
 
+import difflib
 import functools
+import itertools
 import json
 import re
 import tempfile
@@ -103,18 +105,35 @@ def step_ns() -> float:
     return float(json.loads(report)["results"][0]["ns"] / 500)
 
 
+def lengthening(file: str, function: str, argument: str, lengths: list[int]) -> list[str]:
+    """A series whose first patch adds the fences, and whose others make the chain longer."""
+    texts = [changes.text(file)]
+    old = changes.definition(texts[0], function)
+    for nr in itertools.accumulate([0, *lengths]):
+        new = old.replace("\n{\n", f"\n{{\n\t{chain(argument, nr)}\n", 1)
+        texts.append(texts[0].replace(old, new))
+    return ["".join(difflib.unified_diff(before.splitlines(True), after.splitlines(True),
+                                         f"a/{file}", f"b/{file}"))
+            for before, after in zip(texts, texts[1:])]
+
+
 def delays() -> None:
-    """What the fences cost alone is measured too, and taken off."""
+    """Both sides of each verdict have the fences, so that only the chain differs."""
     step = step_ns()
+    lengths = [round(ns / step) for ns in (5, 20, 100)]
     for file, function, argument, workload in HOT:
-        added = {}
-        for nr in (round(ns / step) for ns in (0, 5, 20, 100)):
-            timed, = rows_in_place(judge(plant(file, function, chain(argument, nr)),
-                                         f"{workload} --guest uml --max-time 12"))
-            added[nr] = timed["after"] - timed["before"]
-        fences = added.pop(0)
-        row(f"{function}, {timed['before']:.0f} ns, under {workload}",
-            ", ".join(f"{nr * step:.1f} as {ns - fences:.1f}" for nr, ns in added.items()))
+        with tempfile.TemporaryDirectory() as work:
+            for number, patch in enumerate(lengthening(file, function, argument, lengths), 1):
+                Path(work, f"{number:04}.patch").write_text(patch)
+            done = shell(f"{KBENCH} patch {work} {workload} --each --guest uml --format json",
+                         check=False)
+        verdicts = re.split(r'(?m)^(?=\{"format")', done.stdout)[2:]
+        assert len(verdicts) == len(lengths), done.stderr
+        for nr, verdict in zip(lengths, verdicts):
+            timed, = rows_in_place(json.loads(verdict)["comparison"])
+            margin = timed["before"] * (timed["change_high"] - timed["change_low"]) / 200
+            row(f"{function}, {timed['before']:.0f} ns, under {workload}",
+                f"{nr * step:.1f} as {timed['after'] - timed['before']:.1f} +/- {margin:.1f}")
 
 
 def same_code() -> None:
