@@ -307,6 +307,38 @@ def test_a_lone_inconclusive_row_is_not_called_no_change():
     assert text.startswith("Inconclusive.") and "-3.1%" in text and "To settle it" in text
 
 
+def in_place_file(factors, rows):
+    """Each row is a suite, a variant and its parameters."""
+    report = patch_file(factors)
+    for index, result in enumerate(report["results"]):
+        suite, variant, params = rows[index // 3]
+        result.update(suite=suite, variant=variant, params=params)
+    save("patch.json", report)
+    return report
+
+
+def test_a_dearer_function_passes_only_where_its_own_program_is_faster():
+    rows = [("program", "one", {}), ("in_place", "write", {"workload": "one"}),
+            ("in_place", "write", {"workload": "two"})]
+    in_place_file([0.5, 2], rows)
+    assert "write is dearer, but one is faster" in sh("kbench compare patch.json").ok()
+    in_place_file([0.5, 2, 2], rows)
+    assert sh("kbench compare patch.json").status == 1
+
+
+def test_an_inconclusive_function_is_named_once_for_each_workload():
+    report = in_place_file([1, 1], [("in_place", "write", {"workload": name})
+                                    for name in ("one", "two")])
+    for control in report["results"][2::3]:
+        control["samples"] = [[1.5 * ns] for ns, in control["samples"]]
+    save("patch.json", report)
+    verdict = comparison("patch.json")
+    assert verdict["status"] == 4
+    for name in ("one", "two"):
+        assert sum(f"write is inconclusive under {name}" in reason
+                   for reason in verdict["unjudged"].values()) == 1
+
+
 def test_rows_of_several_suites_take_a_line_each():
     report = patch_file([0.5] * 28)
     for index, result in enumerate(report["results"]):

@@ -20,10 +20,8 @@ double in_place_threshold(const struct change *change, const struct comparison *
 	       fmax(comparison->threshold, RESOLUTION_NS / change->before) : comparison->threshold;
 }
 
-static bool has_faster_program(const struct change *function, const struct comparison *comparison)
+static bool is_faster(const char *workload, const struct comparison *comparison)
 {
-	const char *workload = fields_text(&function->result->params, "workload");
-
 	for_each_in(change, comparison->changes, comparison->nr)
 		if (is_of_suite(change, "program") && !strcmp(change->result->variant, workload))
 			return change->verdict == VERDICT_FASTER;
@@ -34,19 +32,23 @@ void in_place_check(struct comparison *comparison)
 {
 	for_each_in(change, comparison->changes, comparison->nr) {
 		const char *name = change->result->variant;
+		const char *workload = fields_text(&change->result->params, "workload");
+		const char *key;
 
 		if (!is_of_suite(change, "in_place"))
 			continue;
-		if (has_faster_program(change, comparison)) {
+		/* A function has a row for each workload that calls it. */
+		key = mem_printf("%s_under_%s", name, workload);
+		if (is_faster(workload, comparison)) {
 			change->outweighed = change->verdict == VERDICT_SLOWER;
 			if (change->outweighed)
-				fields_add_text(&comparison->caveats, name, mem_printf(
-					"%s is dearer, but its program is faster.", name));
+				fields_add_text(&comparison->caveats, key, mem_printf(
+					"%s is dearer, but %s is faster.", name, workload));
 		} else if (change->reason && !change->harmless) {
 			/* The program's own figure is too blunt to stand in for this row. */
-			fields_add_text(&comparison->unjudged, name,
-					mem_printf("%s is inconclusive (%s)", name,
-						   change->reason));
+			fields_add_text(&comparison->unjudged, key,
+					mem_printf("%s is inconclusive under %s (%s)", name,
+						   workload, change->reason));
 		}
 	}
 }
