@@ -22,12 +22,16 @@ def text(name: str, version: str = "") -> str:
     return (source(version) / name).read_text()
 
 
+def between(name: str, old: str, new: str) -> str:
+    assert old != new
+    return "".join(difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"a/{name}",
+                                        f"b/{name}"))
+
+
 def diff(name: str, new: str, backwards: bool = False, version: str = "") -> str:
     """From the uml guest's file to a new text, or the other way."""
-    sides = [text(name, version).splitlines(True), new.splitlines(True)]
-    assert sides[0] != sides[1]
-    old, now = sides[::-1] if backwards else sides
-    return "".join(difflib.unified_diff(old, now, f"a/{name}", f"b/{name}"))
+    old = text(name, version)
+    return between(name, new, old) if backwards else between(name, old, new)
 
 
 def definition(code: str, function: str) -> str:
@@ -44,10 +48,14 @@ def new_file(name: str, contents: str) -> str:
     return "".join(difflib.unified_diff([], contents.splitlines(True), "/dev/null", f"b/{name}"))
 
 
+def planted(code: str, function: str, statement: str) -> str:
+    old = definition(code, function)
+    return code.replace(old, old.replace("\n{\n", f"\n{{\n\t{statement}\n", 1), 1)
+
+
 def plant(name: str, function: str, statement: str, version: str = "") -> str:
     """A patch that makes a function start with this statement."""
-    old = definition(text(name, version), function)
-    return edit(name, old, old.replace("\n{\n", f"\n{{\n\t{statement}\n", 1), version)
+    return diff(name, planted(text(name, version), function, statement), version=version)
 
 
 def spin(nr: int) -> str:

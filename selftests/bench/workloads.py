@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What workloads reach, and how well a function is timed in place."""
 
-import difflib
 import functools
 import itertools
 import json
@@ -107,14 +106,10 @@ def step_ns() -> float:
 
 def lengthening(file: str, function: str, argument: str, lengths: list[int]) -> list[str]:
     """A series whose first patch adds the fences, and whose others make the chain longer."""
-    texts = [changes.text(file)]
-    old = changes.definition(texts[0], function)
-    for nr in itertools.accumulate([0, *lengths]):
-        new = old.replace("\n{\n", f"\n{{\n\t{chain(argument, nr)}\n", 1)
-        texts.append(texts[0].replace(old, new))
-    return ["".join(difflib.unified_diff(before.splitlines(True), after.splitlines(True),
-                                         f"a/{file}", f"b/{file}"))
-            for before, after in zip(texts, texts[1:])]
+    code = changes.text(file)
+    texts = [changes.planted(code, function, chain(argument, nr))
+             for nr in itertools.accumulate([0, *lengths])]
+    return [changes.between(file, old, new) for old, new in zip([code, *texts], texts)]
 
 
 def delays() -> None:
