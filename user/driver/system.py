@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Callable, Iterable, Iterator, Mapping, Optional, Sequence, TypeVar, Union
 
@@ -145,6 +145,19 @@ def parallel(function: Callable[[Item], Result], items: Iterable[Item],
 
 def together(*tasks: Callable[[], object]) -> None:
     parallel(lambda task: task(), tasks)
+
+
+@contextlib.contextmanager
+def beside(task: Callable[[], Result]) -> Iterator["Future[Result]"]:
+    """Run a task while the block does. The block ends with it, and raises what it raised."""
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(task)
+        try:
+            yield future
+        except BaseException:
+            stop_children()
+            raise
+        future.result()
 
 
 def some(names: Iterable[str], most: int = 4) -> str:

@@ -8,6 +8,7 @@ from typing import Iterable, Optional
 from elf.reader import STB_WEAK
 from bind.suites import Benchmark
 from kbuild.recipes import Recipe, read_recipe
+from kbuild.tree import Tree
 from kbuild.version import Version, as_built
 from source.change import Change
 from source.declarations import Declarations
@@ -28,6 +29,16 @@ SOURCE_FOLDERS = {"um": ("um", "x86"), "x86_64": ("x86",), "i386": ("x86",)}
 
 def changed_in(units: Iterable[Difference]) -> set[str]:
     return {unit.identity(name) for unit in units for name in unit.functions}
+
+
+@functools.cache
+def readers_in(tree: Tree, name: str) -> list[Recipe]:
+    """grep rules most objects out far sooner than reading their records would."""
+    objects = {str(path.with_name(f".{path.name}.cmd")): path for path in tree.members}
+    listing = run(["xargs", "-0", "grep", "-lsF", "--", name.rpartition("/")[2]],
+                  stdin="\0".join(objects)).stdout
+    recipes = [read_recipe(objects[record], tree.path) for record in sorted(listing.splitlines())]
+    return [recipe for recipe in recipes if recipe and recipe.reads(tree.source / name)]
 
 
 class Analysis:
@@ -51,19 +62,12 @@ class Analysis:
     def has_code_edits(self, name: str) -> bool:
         return has_code_edits(name, self.change.before[name], self.change.after[name])
 
-    @functools.cache
     def readers(self, name: str) -> list[Recipe]:
         """The kernel's objects that are made from a file, or that include it."""
         found: dict[str, Recipe] = {}
-        for tree in dict.fromkeys(version.tree for version in self.versions):
-            records = [str(path.with_name(f".{path.name}.cmd")) for path in tree.members]
-            listing = run(["xargs", "-0", "grep", "-lsF", "--", name.rpartition("/")[2]],
-                          stdin="\0".join(records)).stdout if self.is_kernel_source(name) else ""
-            for record in sorted(listing.splitlines()):
-                folder, _, file = record.rpartition("/")
-                recipe = read_recipe(tree.path / folder / file[1:-len(".cmd")], tree.path)
-                if recipe and recipe.reads(tree.source / name):
-                    found.setdefault(tree.name_of(recipe), recipe)
+        for version in self.versions if self.is_kernel_source(name) else ():
+            for recipe in readers_in(version.tree, name):
+                found.setdefault(version.tree.name_of(recipe), recipe)
         return list(found.values())
 
     @functools.cached_property
@@ -132,10 +136,11 @@ class Analysis:
     def add(self, recipes: list[Recipe]) -> None:
         self.compile({self.name_of(recipe): (self.recipes(recipe), None) for recipe in recipes})
 
-    def add_edited(self) -> None:
-        """The objects of the patch's own files."""
-        self.add([recipe for name in self.change.edited if self.has_code_edits(name)
-                  and len(self.readers(name)) <= FEW_READERS for recipe in self.readers(name)])
+    @property
+    def edited_recipes(self) -> list[Recipe]:
+        """Of the objects of the patch's own files."""
+        return [recipe for name in self.change.edited if self.has_code_edits(name)
+                and len(self.readers(name)) <= FEW_READERS for recipe in self.readers(name)]
 
     def add_built(self, files: Optional[set[str]]) -> None:
         """With two kernels: all other objects that differ, or those of them in these files."""

@@ -114,14 +114,20 @@ class Marks:
         others.sort(key=lambda unit: -len(owners.findall(contents(unit.recipe.source) or b"")))
         return [*(unit for unit in units if not unit.is_coarse), *others[:MOST_READERS]]
 
-    def prepare(self, side: int) -> Analysis:
-        real, change = self.analysis, self.analysis.change
-        base = real.versions[side] if real.has_two_kernels else self.base
-        sides = (change.before, change.after)
+    def base_of(self, side: int) -> Version:
+        """The version of the kernel in which this side's marks run."""
+        return self.analysis.versions[side] if self.analysis.has_two_kernels else self.base
+
+    def version(self, side: int) -> Version:
+        sides = (self.analysis.change.before, self.analysis.change.after)
+        files = numbered(sides[side], sides[self.analysis.versions.index(self.base)],
+                         self.files(side))
         # A counter may stand in front of a declaration, which older kernels warn of.
-        version = Version(base.kernel, f"marked{side}", numbered(
-            sides[side], sides[real.versions.index(self.base)], self.files(side)), ("-w",))
-        marked = Analysis(change, base, version)
+        return Version(self.base_of(side).kernel, f"marked{side}", files, ("-w",))
+
+    def prepare(self, side: int) -> Analysis:
+        real, base = self.analysis, self.base_of(side)
+        marked = Analysis(real.change, base, self.version(side))
         marked.compile({unit.name: ([recipe, recipe], None) for unit in self.units(side)
                         if (recipe := base.tree.recipe(unit.name))}, real.compared)
         return marked

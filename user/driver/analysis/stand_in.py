@@ -109,7 +109,7 @@ def objection(request: Request, analysis: Analysis, settings: Settings) -> Optio
     change, base = analysis.change, analysis.before
     names = [name for name in change.edited if analysis.is_kernel_source(name)
              and analysis.has_code_edits(name)]
-    if not base.tree.has("UML") or not names:
+    if not base.tree.has("UML") or not names or request.asm:
         return None
     only_here = {name for name in names if name.startswith(UML_FILES)}
     only_there = {name for name in names

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """From a patch and a kernel to the changed code, and to what was seen to run near it."""
 
+import contextlib
 from dataclasses import dataclass, replace
 
-from analysis import one_boot, workload_choice
+from analysis import coverage, one_boot, workload_choice
 from analysis.analysis import Analysis
 from analysis.choice import Chooser
+from analysis.marks import Marks
 from bind.arm import CannotBind
 from kbuild import options, workspace
 from kbuild.kernel import Kernel
@@ -15,9 +17,10 @@ from kbuild.version import CompileError, Version
 from measure.program import Program
 from request import Request
 from source.change import Change
+from source.edits import find_edits
 from source.overlay import numbered
 from stages.kernel import Built, before_the_patch
-from system import SKIPPED, USAGE, Failure, contents, say, some
+from system import SKIPPED, USAGE, Failure, beside, contents, say, some
 
 SIDES = ("before", "after")
 
@@ -55,6 +58,28 @@ def after_settings(request: Request, built: Built) -> Settings:
     return options.read_settings(request.after_config, request.after_cc, built.origin.settings)
 
 
+def mark_ahead(request: Request, analysis: Analysis, base: Version) -> None:
+    """Compile the marked copy into the cache, from which the next stage takes it.
+
+    The marks of edits within functions follow from the source alone. Others need the objects.
+    """
+    change = analysis.change
+    if analysis.has_two_kernels or request.asm or request.two_kernels:
+        return
+    for name in change.edited:
+        edits = name.endswith(".c") and find_edits(change.before[name], change.after[name])
+        if not edits or edits.macros or edits.has_others:
+            return
+    marks = Marks(request, Analysis(change, *analysis.versions), base)
+    coverage.list_edits(marks, is_chosen=False)
+    # If it fails, it does so again where it is needed.
+    with contextlib.suppress(CompileError):
+        for side in marks.sides:
+            version = marks.version(side)
+            for recipe in marks.analysis.edited_recipes:
+                version.get(recipe)
+
+
 def compare_edited(request: Request, built: Built, other: Kernel, change: Change,
                    named: list[str], programs: list[Program]) -> Changes:
     """Other is the kernel for the side that the built one is not."""
@@ -63,7 +88,9 @@ def compare_edited(request: Request, built: Built, other: Kernel, change: Change
                 Version(other, "other", numbered(files, sides[built.side]))
                 for side, files in enumerate(sides)]
     analysis = Analysis(change, *versions)
-    analysis.add_edited()
+    recipes = analysis.edited_recipes
+    with beside(lambda: mark_ahead(request, analysis, versions[built.side])):
+        analysis.add(recipes)
     chooser = Chooser(request, analysis, versions[built.side], named)
     return Changes(built, analysis, chooser, programs)
 

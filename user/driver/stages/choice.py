@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """From the changed code to the benchmarks that run it, and an account of what they leave out."""
 
-import contextlib
 from dataclasses import dataclass, field
-from typing import Optional
 
 from analysis import coverage, layouts, stand_in, workload_choice
 from analysis.account import Account
@@ -19,7 +17,7 @@ from measure.session import Crashed
 from request import Request
 from stages.changes import SIDES, Changes
 from stages.kernel import warning_for
-from system import NR_CPUS, parallel, some
+from system import NR_CPUS, beside, some
 from vm.machine import is_emulated
 
 # Code that grows by this factor, and by this many bytes, may win only while it is in the cache.
@@ -155,18 +153,6 @@ def add_remarks(request: Request, found: Changes, choice: Choice, others: list[C
         account.notes["one_cpu"] = "This ran on one CPU, so contention is not in it."
 
 
-def object_while_marking(request: Request, found: Changes,
-                         marks: Marks) -> Optional[stand_in.Objection]:
-    """Both wait for a compiler. If the marks fail, they do so again where they are needed."""
-    def mark() -> None:
-        with contextlib.suppress(CannotBind, CompileError):
-            marks.compile([])
-
-    settings = found.built.origin.settings
-    tasks = (lambda: stand_in.objection(request, found.analysis, settings), mark)
-    return parallel(lambda task: task(), tasks)[0]
-
-
 def choose(request: Request, found: Changes) -> Choice:
     """If nothing is chosen, nothing is worth running."""
     analysis, marks = found.analysis, Marks(request, found.analysis, found.base)
@@ -176,15 +162,16 @@ def choose(request: Request, found: Changes) -> Choice:
     if request.after_config or request.after_cc:
         edits.append(Edit(".config", None, [Need(0, frozenset(analysis.changed))]
                           * bool(analysis.changed)))
-    objection = None if request.asm else object_while_marking(request, found, marks)
-    if objection:
+    is_idle = not analysis.changed and not any(unit.data for unit in analysis.of_kernel)
+    settings = found.built.origin.settings
+    # The guest that shows which lines run is not timed, so a compiler may work beside it.
+    with beside(lambda: stand_in.objection(request, analysis, settings)) as objecting:
+        reaching = [] if is_idle else select(request, found, choice, edits)
+    if objection := objecting.result():
         account.doubts["x86"] = objection.reason
     # A time for code that x86-64 does not run must not fail a patch.
-    is_idle = objection and objection.is_only_here or not (analysis.changed or any(
-        unit.data for unit in analysis.of_kernel))
-    reaching = [] if is_idle else select(request, found, choice, edits)
-    if is_idle:
-        choice.programs = []
+    if is_idle or objection and objection.is_only_here:
+        choice.chosen, choice.programs, reaching = [], [], []
         marks.compile([])
     account.entries = {(edit.file, edit.function or ""): edit.entry(choice.runs, marks)
                        for edit in edits}
