@@ -78,6 +78,10 @@ def empty(folder: Path) -> None:
         shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
 
 
+def is_filled(name: str) -> bool:
+    return (root() / name / RECIPE).exists()
+
+
 def filled(name: str, recipe: str, fill: Callable[[Path], None]) -> Path:
     """An entry that is filled the first time and whenever its recipe changes, and then shared."""
     folder = root() / name

@@ -14,12 +14,14 @@ from kbuild.options import Settings
 from kbuild.products import Unbootable
 from kbuild.tree import HOST, Tree, is_source
 from request import Request
-from system import USAGE, Failure, say, together
+from system import USAGE, Failure, beside, say
 from vm import machine
 from vm.boot import Job, boot, check_bootable
 from vm.machine import Machine
 
 GUEST_FAILED = 125
+# What "make run" does by default. Its table is only read, so it need not be of the whole kernel.
+FIRST_COMMAND = "kbench find_bit"
 
 
 def existing(name: str) -> Path:
@@ -89,9 +91,10 @@ def tree_for(given: argparse.Namespace, how: Machine) -> Tree:
     # One call of apt is far quicker than several.
     needs.need(*needs.TOOL, *(needs.KERNEL if guest.is_built else needs.MODULE), "busybox",
                *machine.needs_for(guest.arch or HOST.name))
+    is_first = guest.name == "uml" and given.command == FIRST_COMMAND and not given.candidate
     # A download leaves the CPUs free to build the tool.
-    together(lambda: guests.tree_of(guest), lambda: products.tool(HOST))
-    return guests.tree_of(guest)
+    with beside(lambda: products.tool(HOST)):
+        return guests.tree_of(guest, may_be_partial=is_first)
 
 
 def run(given: argparse.Namespace) -> int:

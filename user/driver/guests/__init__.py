@@ -7,10 +7,16 @@ from typing import NamedTuple
 import cache
 import debian
 from guests import installed, stock
-from kbuild import make
+from kbuild import make, workspace
 from kbuild.tree import HOST, Tree, version_of
 from system import DRIVER, SKIPPED, USAGE, Failure, rows_of, say
 from vm.host import has_kvm
+
+# A first table needs neither sockets nor overlays, so kbuild is told to skip their folders. Their
+# options stay on, so that every other object is the whole kernel's and is not compiled again.
+# The calls into those folders, which nothing then makes, are left unresolved.
+PARTIAL = ("CONFIG_INET=", "CONFIG_UNIX=", "CONFIG_OVERLAY_FS=",
+           "--eval=LINK-y := -Wl,--unresolved-symbols=ignore-all")
 
 
 class Guest(NamedTuple):
@@ -48,24 +54,36 @@ def default() -> Guest:
     return GUESTS[names.get(timed_arch(), "host") if debian.is_available() else "host"]
 
 
-def built(version: str, plan: make.Plan) -> Tree:
-    """A kernel from one of Debian's sources."""
+def built(version: str, plan: make.Plan, may_be_partial: bool = False) -> Tree:
+    """A kernel from one of Debian's sources. The whole one starts from a partial one, if any."""
+    source = stock.source(version)
+    whole = plan.name(version_of(source))
+    partial = f"{whole}-partial"
+    name = partial if may_be_partial and not cache.is_filled(whole) else whole
+
+    def start_in(tree: Path) -> Tree:
+        if not cache.is_filled(partial):
+            return make.configure(source, tree, plan)
+        start = Tree(cache.root() / partial / "tree")
+        cache.hold(start.path)
+        workspace.copy_build(start, start.source, tree)
+        return Tree(tree)
+
     def build(folder: Path) -> None:
         say(f"building a kernel in {folder}; this takes minutes, once")
         try:
-            make.kernel(make.configure(source, folder / "tree", plan), "building the kernel")
+            make.kernel(start_in(folder / "tree"), "building the kernel",
+                        *(PARTIAL if name == partial else ()))
         except make.BuildError as error:
             raise Failure(SKIPPED, f"{error}: this machine's compiler may not suit Linux "
                           f"{version_of(source)}", error.details) from None
 
-    source = stock.source(version)
-    name = plan.name(version_of(source))
     return Tree(cache.filled(name, name, build) / "tree")
 
 
-def tree_of(guest: Guest) -> Tree:
+def tree_of(guest: Guest, may_be_partial: bool = False) -> Tree:
     if not guest.source:
         return installed.running_kernel()
     if guest.release:
         return stock.kernel(guest.name, guest.release, guest.arch, guest.variety)
-    return built(guest.source, make.Plan(guest.arch, fragment=guest.variety))
+    return built(guest.source, make.Plan(guest.arch, fragment=guest.variety), may_be_partial)

@@ -186,9 +186,9 @@ def take_over(copy: Path, files: dict[str, Optional[Path]]) -> None:
 
 def nearest_guest(source: Path, arch: str) -> Optional[Tree]:
     """The guest that is built from the same version of Linux, if there is one."""
-    folder = cache.root() / make.Plan(arch).name(version_of(source))
-    is_whole = (folder / cache.RECIPE).exists() and (folder / "tree/source").exists()
-    return Tree(folder / "tree") if is_whole else None
+    name = make.Plan(arch).name(version_of(source))
+    tree = cache.root() / name / "tree"
+    return Tree(tree) if cache.is_filled(name) and (tree / "source").exists() else None
 
 
 def from_source(source: Path, arch: str, settings: Settings, sides: list[Files]) -> Tree:
