@@ -465,7 +465,6 @@ TEST(a_lead_is_counted_placement_by_placement)
 	}
 	wins = verdict_by_placement(a, b);
 	EXPECT_TRUE(wins.placements == 4 && wins.won == 3);
-	EXPECT_TRUE(fabs(wins.least - 120.0 / 130) < 1e-9 && fabs(wins.most - 1.2) < 1e-9);
 }
 
 TEST(huge_pages_on_in_one_run_are_pointed_out)

@@ -156,22 +156,17 @@ static size_t by_placement(const struct result *result, struct stratified **medi
 
 struct placement_wins verdict_by_placement(const struct result *a, const struct result *b)
 {
-	struct placement_wins wins = { .least = INFINITY };
+	struct placement_wins wins = {};
 	struct stratified *x, *y;
 	size_t nr_x = by_placement(a, &x), nr_y = by_placement(b, &y), i = 0;
 
 	for_each_in(place, y, nr_y) {
-		double ratio;
-
 		while (i < nr_x && x[i].stratum < place->stratum)
 			i++;
 		if (i == nr_x || x[i].stratum != place->stratum)
 			continue;
-		ratio = exp(place->value - x[i].value) * clock_ratio(a, b);
 		wins.placements++;
-		wins.won += ratio > 1;
-		wins.least = fmin(wins.least, ratio);
-		wins.most = fmax(wins.most, ratio);
+		wins.won += exp(place->value - x[i].value) * clock_ratio(a, b) > 1;
 	}
 	mem_free(x);
 	mem_free(y);

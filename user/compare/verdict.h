@@ -53,8 +53,6 @@ enum verdict verdict_of(const struct difference *difference, double threshold,
 struct placement_wins {
 	/* How many placements both were timed at, if several, and in how many A was faster. */
 	size_t placements, won;
-	/* The least and the greatest of B over A among them. */
-	double least, most;
 };
 
 /* How many times longer @b takes than @a, at equal clock rate. */

@@ -2,7 +2,6 @@
 /* A comparison on the page: the verdict, then a named line for each row, on one scale. */
 #include <math.h>
 #include <stdlib.h>
-#include "base/message.h"
 #include "report/formats.h"
 #include "report/html/page.h"
 #include "report/html/svg.h"
@@ -10,7 +9,6 @@
 
 /* Rows beyond this many are folded away. */
 #define MOST_SHOWN	15
-#define MOST_NAMED	3
 
 /* What went wrong comes first, and within a verdict the largest change. */
 static int by_weight(const void *a, const void *b)
@@ -106,67 +104,17 @@ static void put_changes(FILE *out, const struct comparison *comparison)
 		fputs("</details>\n", out);
 }
 
-static void put_results(FILE *out, const char *heading, const struct result_list *list)
-{
-	for_each_in(result, list->at, min_t(size_t, list->nr, MOST_NAMED))
-		html_text(out, "li", "%s: %s%s%s", heading, result_title(*result),
-			  (*result)->reason ? ": " : "", (*result)->reason ?: "");
-	if (list->nr > MOST_NAMED)
-		html_text(out, "li", "%s: %zu more", heading, list->nr - MOST_NAMED);
-}
-
-static void put_sentences(FILE *out, const char *heading, const struct fields *sentences)
-{
-	for_each_field(field, sentences)
-		html_text(out, "li", "%s%s", heading, field->text);
-}
-
-static void put_verdict(FILE *out, const struct comparison *comparison)
-{
-	const size_t *nr = comparison->verdicts;
-	int status = comparison_status(comparison);
-
-	html_text(out, status ? "h3 class=\"slower\"" : "h3 class=\"faster\"",
-		  "%s: %zu slower, %zu faster, %zu same, %zu inconclusive",
-		  status ? "Not a pass" : "A pass", nr[VERDICT_SLOWER], nr[VERDICT_FASTER],
-		  nr[VERDICT_SAME], nr[VERDICT_INCONCLUSIVE]);
-	fputs("<ul>\n", out);
-	put_results(out, "FAILED", &comparison->failed);
-	put_sentences(out, "Not a pass: ", &comparison->unjudged);
-	put_results(out, "Lost", &comparison->lost);
-	if (comparison->mean && (!comparison->after.at->coverage.nr_edits ||
-				 comparison_is_of_one_task(comparison)))
-		html_text(out, "li", "The geometric mean is %s.", text_change(comparison->mean));
-	html_text(out, "li", "The threshold is %g%%, in %s.", 100 * comparison->threshold,
-		  comparison->metric);
-	put_sentences(out, "", &comparison->caveats);
-	put_sentences(out, "Also differs: ", &comparison->differences);
-	put_results(out, "Only before", &comparison->only_before);
-	put_results(out, "Only after", &comparison->only_after);
-	fputs("</ul>\n", out);
-}
-
-static void put_as_text(FILE *out, const struct comparison *comparison)
-{
-	char *text;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
-
-	if (!stream)
-		die(EXIT_SKIPPED, "out of memory");
-	print_comparison(stream, comparison, false);
-	fclose(stream);
-	fputs("<details><summary>As text, for a commit message</summary>\n", out);
-	html_text(out, "pre", "%s", text);
-	fputs("</details>\n", out);
-	free(text);
-}
-
 void html_comparison(FILE *out, const struct comparison *comparison)
 {
+	struct html_capture text;
+
 	html_text(out, "h2", "Before against after");
-	put_verdict(out, comparison);
+	if (comparison_status(comparison))
+		html_text(out, "h3 class=\"slower\"", "Not a pass");
+	else
+		html_text(out, "h3 class=\"faster\"", "A pass");
+	print_comparison(html_capture_begin(&text), comparison, false);
+	html_capture_end(&text, out);
 	if (comparison->nr)
 		put_changes(out, comparison);
-	put_as_text(out, comparison);
 }

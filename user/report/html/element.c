@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include "base/message.h"
+#include "input/parse.h"
 #include "report/html/page.h"
 #include "report/html/svg.h"
 
@@ -50,6 +51,21 @@ void html_text(FILE *out, const char *tag, const char *format, ...)
 	va_end(args);
 	fprintf(out, "<%s>%s</%.*s>\n", tag, svg_escape(text), (int)strcspn(tag, " "), tag);
 	free(text);
+}
+
+FILE *html_capture_begin(struct html_capture *capture)
+{
+	capture->stream = open_memstream(&capture->text, &capture->length);
+	if (!capture->stream)
+		die(EXIT_SKIPPED, "out of memory");
+	return capture->stream;
+}
+
+void html_capture_end(struct html_capture *capture, FILE *out)
+{
+	fclose(capture->stream);
+	html_text(out, "pre class=\"answer\"", "%s", trim(capture->text));
+	free(capture->text);
 }
 
 void html_begin(FILE *out, const char *title)

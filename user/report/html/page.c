@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The page of a report: findings, then charts, then every row with its samples. */
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include "base/message.h"
-#include "input/parse.h"
 #include "report/answer.h"
 #include "report/formats.h"
 #include "report/html/page.h"
@@ -119,18 +116,13 @@ static void put_facts(FILE *out, const struct fields *facts)
 
 static void put_answer(const struct page *page, const struct suite_results *results)
 {
-	char *text = NULL;
-	size_t length;
-	FILE *out = open_memstream(&text, &length);
+	struct html_capture text;
+	FILE *out = html_capture_begin(&text);
 
-	if (!out)
-		die(EXIT_SKIPPED, "out of memory");
 	answer_print(out, results, &page->report->machine, "", true);
 	fputc('\n', out);
 	ratios_print(out, results);
-	fclose(out);
-	html_text(page->out, "pre class=\"answer\"", "%s", trim(text));
-	free(text);
+	html_capture_end(&text, page->out);
 }
 
 static void put_findings(const struct page *page, const struct suite_list *suites)

@@ -15,6 +15,13 @@ struct page {
 	size_t index;
 };
 
+/* Text that is printed as for a terminal, on its way to the page. */
+struct html_capture {
+	FILE *stream;
+	char *text;
+	size_t length;
+};
+
 /* history.c */
 void print_history_html(FILE *out, const struct history *history);
 
@@ -23,6 +30,9 @@ void html_begin(FILE *out, const char *title);
 void html_end(FILE *out);
 /* An element that holds only text. @tag may go on with attributes. */
 __printf(3, 4) void html_text(FILE *out, const char *tag, const char *format, ...);
+/* What is printed to the stream that the first returns, the second puts on the page. */
+FILE *html_capture_begin(struct html_capture *capture);
+void html_capture_end(struct html_capture *capture, FILE *out);
 /* The id of the row that has @result's samples. */
 const char *html_row_id(const struct page *page, const struct result *result);
 
