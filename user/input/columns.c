@@ -13,7 +13,7 @@
 
 /* Each is 1024 times the one before. */
 static const char *const units[] = {
-	"k,kb,kib,kbytes,kilobytes", "mb,mib,mbytes,megabytes", "gb,gib,gbytes,gigabytes",
+	"k,kb,kib,kbytes,kilobytes", "m,mb,mib,mbytes,megabytes", "g,gb,gib,gbytes,gigabytes",
 };
 
 /* "SizeKB", "sizekb" and "size_kb" are two words each, but "KiB" and "kB" are one. */

@@ -70,29 +70,46 @@ static bool is_header(const struct text_row *line, const struct text_row *row)
 	return (has_size || has_count) && has_shape_of(line, row);
 }
 
-/* The header is the last line above @row that is one. A title may say "in KiB". */
+/* A title may give the unit, as in "Copies in KiB" or "Sizes (KiB)". */
+static int read_title_unit(const char *title, u64 *unit)
+{
+	const char *lead = strstr(title, " in ") ?: strchr(title, '(');
+	char word[16];
+
+	if (!lead || sscanf(lead, *lead == '(' ? "(%15[a-zA-Z]" : " in %15[a-zA-Z]", word) != 1)
+		return 0;
+	if (!field_is_unit(word) && column_role(title) != COLUMN_SIZE)
+		return 0;
+	return column_unit(mem_printf("size (%s)", word), unit);
+}
+
+/* The header is the last line above @row that is one. */
 static int find_header(struct size_table *table, const struct text_row *row)
 {
 	size_t stray = 0;
 
 	for_each_in(text, table->top, table->nr_top) {
-		const char *in = strstr(*text, " in ");
 		struct text_row line = {};
 
-		if (in && field_is_unit(in + strlen(" in ")))
-			column_unit(in, &table->unit);
-		row_split(*text + strspn(*text, "# "), &line);
+		table->mix->line = text - table->top;
+		row_split(mem_copy(*text + strspn(*text, "# ")), &line);
 		if (is_header(&line, row)) {
 			table->header = line;
 			stray = 0;
-		} else if (table->header.nr && **text != '#' && has_shape_of(&line, row)) {
-			stray = text - table->top;
+		} else if (read_title_unit(*text, &table->unit)) {
+			return -EINVAL;
+		} else if (**text != '#' && has_shape_of(&line, row) &&
+			   (table->header.nr || (row->nr > 1 && row->separator != ' '))) {
+			stray = text - table->top + 1;
 		}
 	}
-	if (!stray)
-		return 0;
-	table->mix->line = stray;
-	return fail(-EINVAL, "'%.40s' is neither a header nor a size", table->top[stray]);
+	table->mix->line = stray ? stray - 1 : table->nr_top;
+	if (stray && !table->header.nr)
+		return fail(-EINVAL, "the header names no size column: call it size");
+	if (stray)
+		return fail(-EINVAL, "'%.40s' is neither a header nor a size",
+			    table->top[stray - 1]);
+	return 0;
 }
 
 static int read_header(struct size_table *table)
@@ -174,9 +191,20 @@ static int settle_pairs(struct size_table *table, const struct text_row *row, co
 	if (shape.is_numbered)
 		return fail(-EINVAL, "the first column may only number the rows: %s", NAME_COLUMNS);
 	/* This is how uniq -c looks once its padding is lost. */
-	if (row->separator == ' ' && shape.rises[1] && !shape.rises[0])
+	if ((row->separator == ' ' || strchr(text, '\t')) && shape.rises[1] && !shape.rises[0])
 		return fail(-EINVAL, "either column could be the size: %s", NAME_COLUMNS);
 	return 0;
+}
+
+/* Whether the next line of @text names the size column. Then the line above it is a title. */
+static bool is_header_next(const char *text)
+{
+	struct text_row row = {};
+
+	text += strcspn(text, "\r\n");
+	text += strspn(text, "\r\n\t ,;");
+	row_split(mem_text(text, strcspn(text, "\r\n")), &row);
+	return *text != '#' && !is_data(&row) && has_column(&row, COLUMN_SIZE);
 }
 
 /* Read what stands above the rows, and leave *@text at the first of them. */
@@ -189,7 +217,7 @@ static int read_top(struct size_table *table, char **text)
 
 		cut_comment(line);
 		row_split(line, &row);
-		if (is_data(&row))
+		if (is_data(&row) && !(isalpha((u8)*line) && is_header_next(*text)))
 			break;
 		*mem_push(table->top, table->nr_top) = mix_next_line(table->mix, text);
 	}
