@@ -217,6 +217,14 @@ def test_damaged_files_are_no_pass_only_if_they_are_the_newest(kept):
     assert "damaged files that may be the newest" in text() and "night-16.json" in text()
 
 
+def test_a_newest_run_that_crashed_is_no_pass():
+    """A machine that fails leaves an outcome without a date."""
+    nights(24, step(24))
+    history(0)
+    sh("KBENCH_CACHE=/dev/null/x kbench try sort --guest uml -o runs/night-24.json")
+    assert history(4)["left_out"][0]["path"] == "runs/night-24.json"
+
+
 def sources(of_night):
     """An edit that gives each night a branch label, if any, and a kernel."""
     def edit(night, report):

@@ -31,7 +31,8 @@ static void add_file(struct history *history, const char *path)
 
 	last = mem_mark();
 	progress(printable(mem_printf("reading %.60s", basename(path))));
-	if (err || history_add(history, &report))
+	err = err ?: history_add(history, &report);
+	if (err)
 		fields_add_text(&history->left_out, path, mem_copy(failure()));
 	if (err && err != -ENOMSG)
 		history_add_damaged(history, &report);

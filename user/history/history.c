@@ -162,10 +162,10 @@ int history_add(struct history *history, const struct report *report)
 	struct history_run run = { .path = report->path };
 	struct history_machine *machine;
 
+	if (report_has_arms(report))
+		return fail(-ENOMSG, "it holds the arms of a patch, not one run");
 	if (read_date(fields_text(&report->run, "date"), &run.time))
 		return -EINVAL;
-	if (report_has_arms(report))
-		return fail(-EINVAL, "it holds the arms of a patch, not one run");
 	run.date = mem_copy(fields_text(&report->run, "date"));
 	copy_fields(&run.labels, &report->labels);
 	copy_fields(&run.facts, &report->machine);
