@@ -79,6 +79,9 @@ FUNCTION = """int f(int a)
     ("\tif (a) {\n\t\tone();\n\t}\n", "\tone();\n", [("one", edits.AFTER, 5),
                                                      ("if", edits.BEFORE, 5)]),
     ("two();", "two( ); /* Again. */", []),
+    ("\t\tone();\n", "\t} else {\n\t\tone();\n", [("one", edits.AFTER, 7)]),
+    ("= 1;\n\n\tif (a) {\n\t\tone();\n\t}\n", "= 2;\n", [("int", edits.AFTER, 3),
+                                                       ("one", edits.BEFORE, 3)]),
 ])
 def test_the_statements_that_an_edit_needs(old, new, expected):
     found = edits.edited_items(FUNCTION.encode(), FUNCTION.replace(old, new).encode())
@@ -98,6 +101,12 @@ def test_the_statements_that_an_edit_needs(old, new, expected):
     ("p = look_up(); if (!p) { spin(); return NULL; } return p;", False),
     ("if (a) goto slow; return 0; slow: spin(); return 1;", False),
     ("if (a) { spin(); WARN_ON(b); } return 0;", False),
+    ("if (ret < 0) { spin(); return ret; } return 0;", True),
+    ("if (a) { spin(); return ERR_PTR(ret); } return p;", True),
+    ("if (ret < 0) { spin(); return slow(); } return 0;", False),
+    ("spin(); return ERR_PTR(ret);", False),
+    ("if (a) { spin(); ret = 0; goto err; } ret = work(); err: return ret;", False),
+    ("if (a) { spin(); goto no_error; } work(); no_error: return 0;", False),
     # Callers expect these, and try again or fall back.
     ("if (a) { spin(); return -EAGAIN; } return 0;", False),
     ("if (a) { spin(); return ERR_PTR(-ECHILD); } return 0;", False),

@@ -59,8 +59,10 @@ def edited_items(before: Optional[bytes], after: Optional[bytes]) -> list[Edited
     deleted = []
     for action, first, end, start, stop in matcher.get_opcodes():
         fresh += new[start:stop] if action != "equal" else []
-        owners = {each.owner for each in new[start:stop]}
-        gone = [each for each in old[first:end] if each not in kept and each.owner not in owners]
+        # What is new stands for what it replaces, but not for a branch that is gone as well.
+        depths = dict(sorted((each.owner, each.depth) for each in new[start:stop]))
+        gone = [each for each in old[first:end]
+                if each not in kept and each.depth > depths.get(each.owner, -1)]
         for item in gone:
             # To drop a condition and keep its body matters only where the condition is false.
             is_dropped = item.words[0] == "if" and any(each in kept for each in item.blocks[0])

@@ -9,7 +9,8 @@ import re
 
 from source.statements import JUMPS, Item
 
-ERROR_LABEL = re.compile(r"(\w*_)?(err(or)?|fail(ed|ure)?|bad|e?nomem|efault|einval)(_|\d|$)")
+ERROR_LABEL = re.compile(r"(?!not?_)(\w*_)?"
+                         r"(err(or)?|fail(ed|ure)?|bad|e?nomem|efault|einval)(_|\d|$)")
 # These codes are part of ordinary work: a caller tries again, or takes a slower way.
 ROUTINE = "EAGAIN|EWOULDBLOCK|ECHILD|ENOENT|EINPROGRESS|EIOCBQUEUED"
 ERROR = rf"((ERR_PTR \( )?- (?!{ROUTINE})E[A-Z0-9]+ [;)]|(ERR_PTR|PTR_ERR|ERR_CAST) \( (?!-))"
@@ -18,7 +19,11 @@ SETS_ERROR = re.compile(rf"[\w *]+ = {ERROR}")
 WARNS = re.compile(r"((VM_)?WARN\w*|(pr|dev)_(warn|err|crit|alert|emerg)\w*|dump_stack) \(")
 FOUND_ERROR = re.compile(r"if \( (unlikely \( )?((WARN\w*|IS_ERR\w*|copy_(from|to)_user) \([^|]*|"
                          r"(err|error)( \))+|(err|error|ret|retval|rc) < 0( \))+)$")
-HANDS_ON_ERROR = re.compile(r"(return|goto) |(ret|retval|rc) = (err|error) ;")
+HANDS_ON_ERROR = re.compile(r"(return|goto) [^(]*$|return dev_err_probe |"
+                            r"(ret|retval|rc) = (err|error) ;")
+CLEARS_ERROR = re.compile(r"(err|error|ret|retval|rc) = 0 ;")
+# As a function's only way out, this also returns NULL for a code of 0.
+MAY_FAIL = re.compile(r"return ERR_PTR \( \w+ \)")
 FOUND_NOTHING = re.compile(r"if \( (unlikely \( )?! (\w+)( \))+$")
 
 
@@ -48,7 +53,9 @@ def unwinding(body: list[Item]) -> list[Item]:
 def fails(item: Item, earlier: str, is_last: bool, labels: set[str]) -> bool:
     text = text_of(item)
     if item.words[0] == "goto" and (item.words[1] in labels or ERROR_LABEL.match(item.words[1])):
-        return True
+        return not CLEARS_ERROR.match(earlier)
+    if item.depth == 1 and MAY_FAIL.match(text):
+        return False
     if item.words[0] in ("goto", "break"):
         return bool(SETS_ERROR.match(earlier))
     return bool(FAILS.match(text) or is_last and item.depth > 1 and SETS_ERROR.match(text))

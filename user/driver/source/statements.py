@@ -32,6 +32,7 @@ class Item:
     # The statements under it, in a list for each branch; and the labels in front of it.
     blocks: list[list["Item"]] = field(default_factory=list)
     labels: tuple[str, ...] = ()
+    is_in_else: bool = False
 
     @functools.cached_property
     def words(self) -> tuple[str, ...]:
@@ -40,7 +41,7 @@ class Item:
     @property
     def key(self) -> object:
         """What an edit changes. That includes the #if lines around it."""
-        return self.owner, self.tokens[0].conditions, self.labels, self.words
+        return self.owner, self.tokens[0].conditions, self.labels, self.is_in_else, self.words
 
     @property
     def line(self) -> int:
@@ -111,6 +112,8 @@ class Body:
             if first == "if" and self.peek() == "else":
                 self.at += 1
                 item.blocks.append(self.statement(item))
+                for each in item.blocks[1]:
+                    each.is_in_else = True
         else:
             self.skip_to(";")
             item.tokens = self.tokens[start:self.at]
