@@ -62,6 +62,14 @@ def test_a_named_benchmark_runs_though_it_misses_the_patch():
         4, {"kmalloc_64": "same"}, {"find_next_fd": "not run"})
 
 
+def test_a_line_is_counted_in_every_batch_between_resets():
+    """The operation is so slow that one run of the line, in the last batch, would be too few."""
+    slow = body("slow", "kb_keep(int_sqrt(kb_any()));", "KBENCH_RESET() {}")
+    verdict = judge(plant("lib/math/int_sqrt.c", "int_sqrt", spin(200000)),
+                    slow + " --threshold 500")
+    assert verdict.coverage == {"int_sqrt": "measured"}
+
+
 def test_an_inline_function_of_a_private_header():
     verdict = judge(plant("mm/slab.h", "kmalloc_slab", spin(1000)),
                     body("copy", 'kfree(kstrdup("text", GFP_KERNEL));', "#include <linux/slab.h>"))

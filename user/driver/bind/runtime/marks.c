@@ -48,7 +48,10 @@ static void stop(void)
 		kvfree(each);
 }
 
-/* Neither of these may call the kernel between the counts, since any function may have some. */
+/*
+ * Neither of these may call the kernel between the counts, since any function may have some.
+ * A variant with a reset runs in several batches, which add up.
+ */
 static void begin(void)
 {
 	unsigned int i;
@@ -57,7 +60,7 @@ static void begin(void)
 		open_record("program", "run", 1);
 	if (!record)
 		return;
-	record->ns = ktime_get_ns();
+	record->ns -= ktime_get_ns();
 	for (i = 0; i < nr_marks; i++)
 		WRITE_ONCE(kb_marks[i], 0);
 }
@@ -69,8 +72,8 @@ static void end(void)
 	if (!record)
 		return;
 	for (i = 0; i < nr_marks; i++)
-		record->counts[i] = READ_ONCE(kb_marks[i]);
-	record->ns = ktime_get_ns() - record->ns;
+		record->counts[i] += READ_ONCE(kb_marks[i]);
+	record->ns += ktime_get_ns();
 	if (!strcmp(record->suite, "program"))
 		record = NULL;
 }
