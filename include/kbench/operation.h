@@ -85,11 +85,9 @@ static inline int __kb_blame(long result)
 
 /* As kb_expect(), but left out of the timed loop. It gets the body checked on 4,096 inputs. */
 #define kb_verify(condition) do {						\
-	if (kb->checking) {							\
-		/* All bodies must give the same answers, however often they verify. */\
-		kb->hash = 0;							\
-		kb_answer(kb_expect(condition));				\
-	}									\
+	/* All bodies must give the same answers, however often they verify. */	\
+	if (kb->checking && kb_expect(condition) && !kb->answered)		\
+		kb_answer(true);						\
 } while (0)
 
 /* Words of a small vocabulary, some far commoner than others, so that it compresses like text. */
@@ -126,18 +124,18 @@ static __always_inline long __kb_return(long result)
 #ifndef CONFIG_ARCH_HAS_SYSCALL_WRAPPER
 #define kb_syscall(name, ...)	__kb_return(sys_##name(__VA_ARGS__))
 #elif defined(CONFIG_X86_64)
-#define kb_syscall(name, ...)	__kb_wrapped(__x64_sys_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define kb_syscall(...)		__kb_wrapped(__x64_sys_, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define __KB_REGS(a, b, c, d, e, f)	.di = a, .si = b, .dx = c, .r10 = d, .r8 = e, .r9 = f
 #elif defined(CONFIG_ARM64)
-#define kb_syscall(name, ...)	__kb_wrapped(__arm64_sys_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define kb_syscall(...)		__kb_wrapped(__arm64_sys_, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define __KB_REGS(...)		.regs = { __VA_ARGS__ }
 #endif
 
 #define __kb_word(value)	((__force unsigned long)(value))
-#define __kb_wrapped(handler, a, b, c, d, e, f, ...) ({				\
-	long handler(const struct pt_regs *regs);				\
+#define __kb_wrapped(prefix, name, a, b, c, d, e, f, ...) ({			\
+	long prefix##name(const struct pt_regs *regs);				\
 										\
-	__kb_return(handler(&(struct pt_regs){					\
+	__kb_return(prefix##name(&(struct pt_regs){				\
 		__KB_REGS(__kb_word(a), __kb_word(b), __kb_word(c),		\
 			  __kb_word(d), __kb_word(e), __kb_word(f)) }));	\
 })

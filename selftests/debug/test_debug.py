@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from support import KERNEL_SUITES, SELFTESTS, SMALL, SUITES, TOP, make, vm
+from operations import assert_all_ran
+from support import KERNEL_SUITES, SELFTESTS, SMALL, SUITES, TOP, make, sh, vm
 
 REQUESTS = int(os.environ.get("KBENCH_ABUSE", 1000))
 OPTIONS = (f"--guest debug --candidate {SELFTESTS}/candidates --candidate {TOP}/module/example "
@@ -60,6 +61,12 @@ def test_every_variant_of_every_suite():
     """).ok()
     assert all(f" {suite}-kernel-" in text for suite in SUITES + KERNEL_SUITES)
     assert "not ok" not in text
+
+
+@pytest.mark.parametrize("name", ["descriptors", "paths"])
+def test_system_calls_of_the_library_go_through_the_wrappers(name):
+    """User-Mode Linux has no wrappers. These files nest the calls, and pass up to five words."""
+    assert_all_ran(sh(f"kbench try {name} --guest debug -i 1 --format json", 900), name)
 
 
 def test_malformed_and_extreme_requests():

@@ -8,6 +8,7 @@ import pytest
 
 from bench import changes
 from operations import FILES, OPERATIONS, RUN, assert_all_ran, run_all, with_module
+from patched import body, run as run_patch
 from support import KERNEL_SUITES, QUICK, SUITES, TOP, kernel, options_in, sh
 
 # A file, one of its operations, and a fault that the tool's own system calls do not meet.
@@ -65,6 +66,18 @@ def test_a_planted_wrong_answer(name, operation, file, function, fault):
     done = sh(f"kbench patch wrong.diff {name} -f {operation} --guest uml {QUICK}")
     assert done.status == 1 and re.search(rf"{operation}.*wrong answer",
                                           " ".join((done.out + done.err).split()))
+
+
+def test_an_answer_counts_though_its_body_verifies_afterwards():
+    checked = body("checked", "kb_answer(int_sqrt(kb_any())); kb_verify(true);",
+                   "#include <kbench/operation.h>")
+    done = run_patch(changes.plant("lib/math/int_sqrt.c", "int_sqrt", "x /= 4;"), checked)
+    assert done.status == 1 and "checked: it answers" in done.out
+
+
+def test_a_list_of_benchmarks_may_be_longer_than_a_file_name():
+    assert len(",".join(FILES)) > 255
+    sh(f"kbench try {','.join(FILES)},absent.c --guest uml").refused(2, "absent.c")
 
 
 def test_no_name_is_taken():

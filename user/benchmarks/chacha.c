@@ -47,6 +47,9 @@ KBENCH_SETUP()
 /* The answers must be the same before and after a patch. */
 KBENCH_OP(chacha20, "chacha_init() and chacha20_crypt() of one message", IN_C)
 {
+	size_t i;
+
 	encrypt(kb_any(), bytes);
-	kb_answer(cipher[0] << 8 | cipher[bytes - 1]);
+	for (i = 0; kb->checking && i < bytes; i++)
+		kb_answer(cipher[i]);
 }

@@ -61,11 +61,11 @@ def is_benchmark(operand: str) -> bool:
 
 def names_in(operand: str) -> list[str]:
     """The benchmarks that an operand names, with commas between. Nothing if it is no such list."""
-    names = [operand] if Path(operand).is_file() else operand.split(",")
+    names = [operand] if os.path.isfile(operand) else operand.split(",")
     if not all(map(is_benchmark, names)):
         return []
     for name in names:
-        if name.endswith(".c") and not Path(name).is_file():
+        if name.endswith(".c") and not os.path.isfile(name):
             raise Failure(USAGE, f"{name}: no such file")
     return names
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """From a request to the source before and after each change that it names."""
 
+import os
 from pathlib import Path
 
 from bind import suites
@@ -15,7 +16,7 @@ from system import SKIPPED, USAGE, Failure
 
 def names_in(operand: str) -> list[str]:
     """The benchmarks and workloads that an operand names. Nothing if it is a patch."""
-    names = [] if Path(operand).is_file() else operand.split(",")
+    names = [] if os.path.isfile(operand) else operand.split(",")
     own = [name for name in names if name in workloads.every()]
     rest = ",".join(name for name in names if name not in own) if own else operand
     found = suites.names_in(rest) if rest else []
