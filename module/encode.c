@@ -145,7 +145,7 @@ int kb_put_reply(struct sk_buff *skb, const struct kb_suite *suite, const struct
 	return err;
 }
 
-static int put_fact(void *skb, const char *name, const char *text, u32 number)
+int kb_put_fact(struct sk_buff *skb, const char *name, const char *text, u32 number)
 {
 	struct nlattr *nest = nla_nest_start(skb, KBENCH_A_DESCRIBE_FACT);
 
@@ -153,11 +153,6 @@ static int put_fact(void *skb, const char *name, const char *text, u32 number)
 			put_text(skb, KBENCH_A_FACT_NAME, name) ||
 			(text ? put_text(skb, KBENCH_A_FACT_TEXT, text) :
 				nla_put_u32(skb, KBENCH_A_FACT_NUMBER, number)));
-}
-
-int kb_put_facts(struct sk_buff *skb)
-{
-	return kb_facts_each(put_fact, skb);
 }
 
 static int put_param(struct sk_buff *skb, const struct kb_param *param)

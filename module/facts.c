@@ -18,11 +18,6 @@
 /* Where a routine starts in its line moves its cost. It gives no address away. */
 #define PLACE(routine)	((u32)((unsigned long)(routine) & 63))
 
-/* Kbuild gives a digest of the options that the module is built with. */
-#ifndef KB_CONFIG_DIGEST
-#define KB_CONFIG_DIGEST "unknown"
-#endif
-
 struct option {
 	const char *name;
 	bool on;
@@ -72,7 +67,7 @@ static void list_options(char *text, size_t size, const struct option *options, 
 					    length ? " " : "", options[i].name);
 }
 
-int kb_facts_each(kb_fact_fn put, void *context)
+int kb_put_facts(struct sk_buff *skb)
 {
 	/* What a call through a pointer pays for, and a direct call does not. */
 	const struct option call_mitigations[] = {
@@ -88,15 +83,15 @@ int kb_facts_each(kb_fact_fn put, void *context)
 	snprintf(places, sizeof(places), "find_next_bit+%u memcpy+%u memmove+%u memset+%u",
 		 PLACE(KB_FIND_NEXT_BIT), PLACE(memcpy), PLACE(memmove), PLACE(memset));
 
-	return put(context, "module_version", KB_VERSION, 0) ?:
-	       put(context, "module_built_for", UTS_RELEASE, 0) ?:
-	       put(context, "module_compiler", KB_COMPILER, 0) ?:
-	       put(context, "kernel_compiler", CONFIG_CC_VERSION_TEXT, 0) ?:
-	       put(context, "kernel_preemption", PREEMPTION, 0) ?:
-	       put(context, "kernel_slow_options", slow, 0) ?:
-	       put(context, "kernel_hardening", hardened, 0) ?:
-	       put(context, "kernel_call_mitigations", calls, 0) ?:
-	       put(context, "kernel_config", KB_CONFIG_DIGEST, 0) ?:
-	       put(context, "kernel_placement", places, 0) ?:
-	       put(context, "kernel_cache_line", NULL, cache_line_size());
+	return kb_put_fact(skb, "module_version", KB_VERSION, 0) ?:
+	       kb_put_fact(skb, "module_built_for", UTS_RELEASE, 0) ?:
+	       kb_put_fact(skb, "module_compiler", KB_COMPILER, 0) ?:
+	       kb_put_fact(skb, "kernel_compiler", CONFIG_CC_VERSION_TEXT, 0) ?:
+	       kb_put_fact(skb, "kernel_preemption", PREEMPTION, 0) ?:
+	       kb_put_fact(skb, "kernel_slow_options", slow, 0) ?:
+	       kb_put_fact(skb, "kernel_hardening", hardened, 0) ?:
+	       kb_put_fact(skb, "kernel_call_mitigations", calls, 0) ?:
+	       kb_put_fact(skb, "kernel_config", KB_CONFIG_DIGEST, 0) ?:
+	       kb_put_fact(skb, "kernel_placement", places, 0) ?:
+	       kb_put_fact(skb, "kernel_cache_line", NULL, cache_line_size());
 }

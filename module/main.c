@@ -20,8 +20,6 @@ static void __exit kbench_exit(void)
 	kb_netlink_exit();
 	kb_runner_exit();
 	kb_fault_exit();
-	/* The last callback of a drain may not have returned yet. */
-	rcu_barrier();
 	kb_registry_exit();
 }
 

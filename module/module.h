@@ -55,7 +55,8 @@ const struct kb_variant *kb_record_find(const struct kb_record *record, u32 copy
 unsigned int kb_registry_generation(void);
 
 /* encode.c: the attributes of replies. Each returns 0 or -EMSGSIZE. */
-int kb_put_facts(struct sk_buff *skb);
+/* @text is NULL for a number. */
+int kb_put_fact(struct sk_buff *skb, const char *name, const char *text, u32 number);
 int kb_put_suite(struct sk_buff *skb, const struct kb_record *record);
 int kb_put_variant(struct sk_buff *skb, const struct kb_suite *suite,
 		   const struct kb_variant *variant);
@@ -63,9 +64,8 @@ int kb_put_reply(struct sk_buff *skb, const struct kb_suite *suite, const struct
 		 const struct kb_reply *reply);
 int kb_put_failure(struct sk_buff *skb, int err, const char *why);
 
-/* facts.c: @text is NULL for a number */
-typedef int (*kb_fact_fn)(void *context, const char *name, const char *text, u32 number);
-int kb_facts_each(kb_fact_fn put, void *context);
+/* facts.c */
+int kb_put_facts(struct sk_buff *skb);
 
 /* fault.c */
 void kb_fault_init(void);

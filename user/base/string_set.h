@@ -21,8 +21,6 @@ size_t string_set_add(struct string_set *set, const char *string);
 size_t string_set_index(const struct string_set *set, const char *string);
 
 #define string_set_has(set, string)		(string_set_index(set, string) < (set)->nr)
-/* Add @string even if it is there, for a list that is only printed. */
-#define string_set_append(set, string)	(*mem_push((set)->at, (set)->nr) = (string))
 #define string_set_printf(set, ...)	string_set_add(set, mem_printf(__VA_ARGS__))
 
 #endif /* KBENCH_BASE_STRING_SET_H */

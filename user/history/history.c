@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sort runs by machine and commit, and their results into rows. */
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
@@ -80,7 +79,7 @@ static struct history_machine *find_machine(struct history *history, const struc
 	if (*kind)
 		mem_join(&name, ", ", "%s core", kind);
 	machine = mem_push(history->machines, history->nr_machines);
-	*machine = (struct history_machine){ .name = name, .key = key, .index = json_object() };
+	*machine = (struct history_machine){ .name = name, .key = key };
 	return machine;
 }
 
@@ -104,28 +103,20 @@ static const struct suite *copy_suite(const struct history_machine *machine,
 	return suite;
 }
 
-/* The number that @index holds for @key. A new key is given @next. */
-static size_t look_up(json_t *index, const char *key, size_t next)
-{
-	json_t *found = json_object_get(index, key);
-
-	if (!found)
-		json_object_set_new_nocheck(index, key, json_integer(next));
-	return found ? (size_t)json_integer_value(found) : next;
-}
-
-static size_t look_up_row(json_t *index, const struct result *result, size_t next)
+/* The number of @result's row. A new row is given the next one. */
+static size_t look_up_row(struct string_set *keys, const struct result *result)
 {
 	char *key = result_key(result);
-	size_t found = look_up(index, key, next);
+	size_t index = string_set_add(keys, key);
 
-	mem_free(key);
-	return found;
+	if (keys->at[index] != key)
+		mem_free(key);
+	return index;
 }
 
 static struct history_row *find_row(struct history_machine *machine, const struct result *result)
 {
-	size_t index = look_up_row(machine->index, result, machine->nr_rows);
+	size_t index = look_up_row(&machine->keys, result);
 
 	if (index == machine->nr_rows) {
 		struct result copy = {
@@ -218,12 +209,12 @@ static void join_rows(struct history_machine *machine)
 		report.results[i] = machine->rows[i].result;
 	reports_align(&(struct reports){ &report, 1 }, NULL);
 
-	json_object_clear(machine->index);
+	machine->keys = (struct string_set){};
 	for (i = 0; i < machine->nr_rows; i++) {
 		struct history_row row = machine->rows[i], *into;
 
 		row.result = report.results[i];
-		into = &machine->rows[look_up_row(machine->index, &row.result, nr)];
+		into = &machine->rows[look_up_row(&machine->keys, &row.result)];
 		if (into == &machine->rows[nr]) {
 			machine->rows[nr++] = row;
 			continue;
@@ -233,8 +224,6 @@ static void join_rows(struct history_machine *machine)
 			*mem_push(into->points, into->nr_points) = *point;
 	}
 	machine->nr_rows = nr;
-	json_decref(machine->index);
-	machine->index = NULL;
 	mem_free(report.results);
 }
 
@@ -297,15 +286,13 @@ static size_t order_by_date(struct history *history, const struct history_machin
 /* A rerun joins the first run of its commit. A run with no commit stays where its date puts it. */
 static void order_by_commit(struct slot *slots, size_t nr)
 {
-	json_t *commits = json_object();
+	struct string_set commits = {};
 
 	for_each_in(slot, slots, nr) {
 		const char *commit = fields_text(&slot->run->labels, "commit");
-		size_t seen = json_object_size(commits);
 
-		slot->commit = *commit ? look_up(commits, commit, seen + 1) : seen;
+		slot->commit = *commit ? string_set_add(&commits, commit) + 1 : commits.nr;
 	}
-	json_decref(commits);
 	qsort(slots, nr, sizeof(*slots), by_commit_and_date);
 }
 
@@ -342,7 +329,7 @@ static struct history_machine take_branch(struct history *history, struct histor
 	size_t oldest = slots[0].run - machine.runs, newest = slots[nr - 1].run - machine.runs;
 	struct history_run *runs = mem_alloc(nr, sizeof(*runs));
 	u32 *places = mem_alloc(machine.nr_runs, sizeof(*places));
-	json_t *seeds = json_object();
+	struct string_set seeds = {};
 
 	machine.interval = 0;
 	for (i = nr - 1; i && i + MIN_RUNS >= nr; i--)
@@ -355,9 +342,8 @@ static struct history_machine take_branch(struct history *history, struct histor
 	for (i = 0; i < nr; i++) {
 		places[slots[i].run - machine.runs] = i;
 		runs[i] = *slots[i].run;
-		runs[i].seed = look_up(seeds, fields_text(&runs[i].facts, "seed"), i);
+		runs[i].seed = string_set_add(&seeds, fields_text(&runs[i].facts, "seed"));
 	}
-	json_decref(seeds);
 	machine.runs = runs;
 	machine.nr_runs = nr;
 	machine.oldest = &runs[places[oldest]];

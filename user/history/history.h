@@ -3,6 +3,7 @@
 #ifndef KBENCH_HISTORY_HISTORY_H
 #define KBENCH_HISTORY_HISTORY_H
 
+#include "base/string_set.h"
 #include "result/result.h"
 
 struct history_run {
@@ -88,7 +89,7 @@ struct history_machine {
 	size_t nr_slow_outliers;
 	/* While runs are added: what tells it from other machines, and its rows by their keys. */
 	const char *key;
-	void *index;
+	struct string_set keys;
 };
 
 struct history_change {

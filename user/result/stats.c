@@ -196,8 +196,14 @@ double stats_t(double tail, double freedom)
 	for_each_in(known, cache[n], CACHED_TAILS)
 		if (known->tail == tail)
 			return known->t;
-	for (i = 0; i < 64; i++)
-		*(stats_t_tail((low + high) / 2, n) > tail ? &low : &high) = (low + high) / 2;
+	for (i = 0; i < 64; i++) {
+		double middle = (low + high) / 2;
+
+		if (stats_t_tail(middle, n) > tail)
+			low = middle;
+		else
+			high = middle;
+	}
 	memmove(&cache[n][1], &cache[n][0], (CACHED_TAILS - 1) * sizeof(cache[n][0]));
 	cache[n][0] = (struct known){ tail, high };
 	return high;

@@ -141,9 +141,6 @@ class Declarations:
         head = re.compile(rf"\b(struct|union)\s[\w\s]*\b{re.escape(variable)}\b")
         return any(map(head.search, self.users(variable)))
 
-    def callers(self, name: str) -> set[str]:
-        return {caller for each in self.users(name) if (caller := defined_by(each))} - {name}
-
     @functools.cached_property
     def affected(self) -> Optional[set[str]]:
         """The functions whose code may differ, without the inline ones. None if data may."""

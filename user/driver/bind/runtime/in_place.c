@@ -57,18 +57,6 @@ static u64 first_tick, first_ns;
 /* A slice is the largest power of two of ticks that fits into SLICE_NS. */
 static unsigned int slice_shift;
 
-static __always_inline u64 read_ticks(void)
-{
-	u64 low, high = 0;
-
-#ifdef __x86_64__
-	asm volatile("lfence; rdtsc; lfence" : "=a" (low), "=d" (high) : : "memory");
-#else
-	asm volatile("isb; mrs %0, cntvct_el0; isb" : "=r" (low) : : "memory");
-#endif
-	return high << 32 | low;
-}
-
 static __always_inline struct call *slot_of(struct task_struct *task)
 {
 	return &slots[(unsigned long)task * GOLDEN_RATIO_64 >> (64 - SLOT_BITS)];
@@ -85,7 +73,7 @@ static __always_inline void take_turn(struct call *call)
 	static const u8 orders[][NR_ARMS] = {
 		{ 0, 1, 2 }, { 0, 2, 1 }, { 1, 0, 2 }, { 1, 2, 0 }, { 2, 0, 1 }, { 2, 1, 0 },
 	};
-	u64 slice = read_ticks() >> slice_shift, round = slice / NR_ARMS;
+	u64 slice = kb_ticks(true) >> slice_shift, round = slice / NR_ARMS;
 	u64 chance = round * GOLDEN_RATIO_64;
 
 	chance = (chance ^ chance >> 32) * GOLDEN_RATIO_64 >> 32;
@@ -122,14 +110,14 @@ static __always_inline void *enter(unsigned int function, void **return_address)
 	call->return_address = *return_address;
 	WRITE_ONCE(*return_address, (void *)kb_returned);
 	call->switches = current->nvcsw + current->nivcsw;
-	call->start = read_ticks();
+	call->start = kb_ticks(true);
 	return target;
 }
 
 /* Returns where the call came from. */
 static __always_inline void *leave(void)
 {
-	u64 now = read_ticks();
+	u64 now = kb_ticks(true);
 	struct call *call = slot_of(current);
 	u64 ticks = now - call->start;
 	bool has_slept = call->switches != current->nvcsw + current->nivcsw;
@@ -249,7 +237,7 @@ static __maybe_unused __around_calls void on_switch(void *unused, bool preempt,
 						    struct task_struct *to, unsigned int state)
 {
 	struct call *out = slot_of(from), *in = slot_of(to);
-	u64 now = read_ticks();
+	u64 now = kb_ticks(true);
 
 	if (out->task == from)
 		out->switched_out = now;
@@ -305,10 +293,10 @@ int kb_time_in_place(void)
 	/* User-Mode Linux maps these pages only when they are first touched. */
 	memset(buckets, 0, nr_buckets * sizeof(*buckets));
 	first_ns = ktime_get_raw_ns();
-	first_tick = read_ticks();
+	first_tick = kb_ticks(true);
 	/* Only the ratio of the two clocks is needed, so it does not matter how long this takes. */
 	msleep(20);
-	slice_shift = ilog2((read_ticks() - first_tick) * SLICE_NS /
+	slice_shift = ilog2((kb_ticks(true) - first_tick) * SLICE_NS /
 			    (ktime_get_raw_ns() - first_ns));
 	for (i = 0; i < NR_EMPTY_CALLS; i++)
 		kb_timed_nothing();
@@ -339,7 +327,7 @@ void kb_show_in_place(struct seq_file *out)
 
 	if (!buckets)
 		return;
-	seq_printf(out, "clock %llu %llu\n", read_ticks() - first_tick,
+	seq_printf(out, "clock %llu %llu\n", kb_ticks(true) - first_tick,
 		   ktime_get_raw_ns() - first_ns);
 	for (function = 0; function <= kb_plan.nr_functions; function++)
 		for (bucket = 0; bucket < NR_BUCKETS; bucket++)
