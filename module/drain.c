@@ -46,38 +46,58 @@ static void run_task_work(void)
 	}
 }
 
-/* The CPU time of the workers that are not tied to this CPU, and whether one of them runs. */
-static u64 other_workers_ns(bool *is_busy)
-{
-	const struct cpumask *here = cpumask_of(raw_smp_processor_id());
-	struct task_struct *task;
-	u64 ns = 0;
+/* The workers that are not tied to this CPU. */
+struct workers {
+	/* The CPU time of all of them, and of those that last ran on this CPU. */
+	long long ns, here_ns;
+	unsigned long sleeps_elsewhere;
+	bool is_busy;
+};
 
+static struct workers survey_workers(void)
+{
+	unsigned int cpu = raw_smp_processor_id();
+	struct workers workers = {};
+	struct task_struct *task;
+
+	if (num_online_cpus() == 1)
+		return workers;
 	rcu_read_lock();
 	for_each_process(task) {
-		if (!(task->flags & PF_WQ_WORKER) || cpumask_equal(task->cpus_ptr, here))
+		if (!(task->flags & PF_WQ_WORKER) || cpumask_equal(task->cpus_ptr, cpumask_of(cpu)))
 			continue;
-		ns += task->se.sum_exec_runtime;
-		*is_busy |= task_is_running(task);
+		workers.ns += task->se.sum_exec_runtime;
+		if (task_cpu(task) == cpu)
+			workers.here_ns += task->se.sum_exec_runtime;
+		else
+			workers.sleeps_elsewhere += task->nvcsw;
+		workers.is_busy |= task_is_running(task);
 	}
 	rcu_read_unlock();
-	return ns;
+	return workers;
 }
 
-u64 kb_workers_ns(void)
+/*
+ * What a worker does on this CPU is timed already, as a gap. One that has just moved here brings
+ * all its earlier time along, so no more is taken off than the workers have had.
+ */
+long long kb_workers_ns(void)
 {
-	bool is_busy = false;
+	static struct workers last;
+	struct workers now = survey_workers();
+	long long ns = now.ns - last.ns - max(now.here_ns - last.here_ns, 0LL);
+	bool ran_elsewhere = now.sleeps_elsewhere != last.sleeps_elsewhere;
 
-	return num_online_cpus() > 1 ? other_workers_ns(&is_busy) : 0;
+	last = now;
+	/* User-Mode Linux counts a task's time in whole ticks, and so misses most work items. */
+	if (IS_ENABLED(CONFIG_UML))
+		return ran_elsewhere ? -EXDEV : 0;
+	return max(ns, 0LL);
 }
 
 static bool is_all_done(void)
 {
-	bool is_busy = !READ_ONCE(has_passed) || !single_task_running();
-
-	if (!is_busy && num_online_cpus() > 1)
-		other_workers_ns(&is_busy);
-	return !is_busy;
+	return READ_ONCE(has_passed) && single_task_running() && !survey_workers().is_busy;
 }
 
 /* In User-Mode Linux the clock alone takes a system call, so an idle turn can be long. */

@@ -72,7 +72,7 @@ void kb_fault_init(void);
 void kb_fault_exit(void);
 
 /* drain.c: a session's hooks */
-u64 kb_workers_ns(void);
+long long kb_workers_ns(void);
 int kb_drain(u64 *ns);
 
 /* isolation.c: as kb_side_run_ns(), but it goes on while other tasks of this kernel run */

@@ -15,6 +15,8 @@
 #define LOST_SHARE	32
 /* So many calls take several times as long as the reading of the clock that follows them. */
 #define CALLS_A_PASS	64
+/* Other CPUs have work of their own now and then, but not in so many samples in a row. */
+#define MOST_UNTIMED	3
 
 /* Return @ticks, less the time for which others had the CPU since the run clock read @since. */
 static u64 own_ticks(const struct kb_clock *clock, u64 ticks, u64 since)
@@ -197,19 +199,23 @@ int kb_take_in_steps(struct kb_session *session, const struct kb_order *order, u
 		     struct kb_sample *sample)
 {
 	unsigned long sleeps = kb_side_sleeps();
-	u64 workers_ns, ns;
+	long long workers_ns;
 	bool slept;
+	u64 ns;
 	int err;
 
 	if (!order->drain)
 		return take_steps(session, order, ops, each, sample);
-	workers_ns = session->workers_ns();
+	session->workers_ns();
 	err = take_steps(session, order, ops, each, sample);
 	slept = kb_side_sleeps() != sleeps;
 	sample->preempted |= !!session->drain(&ns);
 	/* An operation that sleeps may have waited for those workers, and so has paid for them. */
-	if (!slept)
-		ns += max_t(long long, session->workers_ns() - workers_ns, 0);
+	workers_ns = slept ? 0 : session->workers_ns();
+	session->nr_untimed = workers_ns < 0 ? session->nr_untimed + 1 : 0;
+	if (session->nr_untimed >= MOST_UNTIMED)
+		return kbench_fail(&session->in, -EXDEV, KB_WORK_ELSEWHERE);
+	ns += max_t(long long, workers_ns, 0);
 	sample->handed_ticks += kb_ns_to_ticks(&session->clock, ns);
 	sample->ticks += sample->handed_ticks;
 	return err;

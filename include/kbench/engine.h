@@ -207,6 +207,9 @@ struct kb_reply {
 	};
 };
 
+/* The reason that goes with -EXDEV. */
+#define KB_WORK_ELSEWHERE	"it hands work to another CPU, where this kernel cannot time it"
+
 /**
  * struct kb_session - what one request leaves for the next; start it zeroed
  * @clock: calibrated on first use
@@ -221,7 +224,9 @@ struct kb_reply {
  * @contend: optional; take samples on several threads
  * @drain: optional; finish the work that was left to RCU callbacks, softirqs, task work and
  *	workqueues, and give the time that it takes on this CPU. It fails if that never falls quiet.
- * @workers_ns: with @drain; the CPU time of the workqueues on other CPUs, so far
+ * @workers_ns: with @drain; the CPU time of the workqueues on other CPUs, since the last call.
+ *	It is negative if some ran that cannot be timed.
+ * @nr_untimed: the samples in a row of which that was so
  * @variant: the last to run on it
  * @needs_irqs: that variant says so, or was seen to sleep
  * @ops: operations in a sample of that variant
@@ -242,7 +247,8 @@ struct kb_session {
 	int (*contend)(struct kb_session *session, const struct kb_order *order,
 		       struct kb_reply *reply);
 	int (*drain)(u64 *ns);
-	u64 (*workers_ns)(void);
+	long long (*workers_ns)(void);
+	u32 nr_untimed;
 	const struct kb_variant *variant;
 	bool needs_irqs;
 	u32 ops;

@@ -8,6 +8,7 @@ import pytest
 
 from everywhere import Everywhere, answers_of, boot_everywhere
 from kernels.test_more_kernels import assert_a_hang_is_located
+from patched import body
 from support import SAMPLE, boot, driver, sh, vm
 
 FOREIGN = [pytest.param(name, marks=pytest.mark.long) for name in ("arm", "riscv64", "s390x")]
@@ -34,6 +35,22 @@ KBENCH(later) { struct rcu_head *it = kmalloc(32, GFP_KERNEL); if (it) call_rcu(
     results = sh("kbench try frees.c --guest uml-next --gate off --format json").results()
     assert {each["variant"]: "handed_on" in each.get("caveats", {}) for each in results} == {
         "now": False, "later": True}
+
+
+def queueing_on(cpu):
+    source = body(
+        "queued", f"queue_work_on({cpu}, system_wq, &items[nr++ % 64]);",
+        "#include <linux/workqueue.h>", "static struct work_struct items[64]; static u32 nr;",
+        "static void work(struct work_struct *it) { for (int i = 0; i < 9999; i++) barrier(); }",
+        "KBENCH_SETUP() { for (int i = 0; i < 64; i++) INIT_WORK(&items[i], work); }",
+        "KBENCH_TEARDOWN() { for (int i = 0; i < 64; i++) flush_work(&items[i]); }")
+    return sh(f"kbench try {source} --guest uml-next --gate off --format json")
+
+
+def test_user_mode_linux_times_a_work_item_only_on_the_measuring_cpu():
+    assert "handed_on" in queueing_on("raw_smp_processor_id()").results()[0]["caveats"]
+    elsewhere = queueing_on("!raw_smp_processor_id()")
+    assert elsewhere.status == 4 and "another CPU" in elsewhere.out
 
 
 def test_a_hang_on_one_of_two_cpus_is_located(tmp_path):

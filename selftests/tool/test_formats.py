@@ -148,3 +148,12 @@ def test_text_stays_text_in_the_page(hostile):
     page = Page(printed("html", "hostile.json hostile.json"))
     assert "svg" in page.tags and "script" not in page.tags and HOSTILE[1] in page.text
     assert os.listdir() == ["hostile.json"]
+
+
+@pytest.mark.parametrize("name", ["table", "html"])
+def test_a_reader_is_given_the_caveats_of_a_result(name):
+    report = sample()
+    for result in report["results"]:
+        result["caveats"] = {"other_contexts": "Work left to RCU is not counted."}
+    save("run.json", report)
+    assert " ".join(printed(name, "run.json").split()).count("RCU is not counted.") == 1

@@ -112,6 +112,28 @@ static void add_unlike_x86(struct string_set *notes, const struct report *report
 	}
 }
 
+/* One line for each sentence. That of work which was handed on and counted is no warning. */
+static void add_caveats(struct string_set *notes, const struct report *report, bool verbose)
+{
+	struct string_set sentences = {}, *variants = NULL;
+	size_t nr = 0, i;
+
+	for_each_result(result, report) {
+		for_each_field(caveat, &result->caveats) {
+			if (!verbose && !strcmp(caveat->name, "handed_on"))
+				continue;
+			i = string_set_add(&sentences, caveat->text);
+			if (i == nr)
+				*mem_push(variants, nr) = (struct string_set){};
+			string_set_add(&variants[i], result->variant);
+		}
+	}
+	for (i = 0; i < nr; i++)
+		string_set_printf(notes, "%s: %s",
+				  text_list(variants[i].at, variants[i].nr, MOST_NAMED),
+				  sentences.at[i]);
+}
+
 /* One sentence for each reason. */
 static void add_skips(struct string_set *notes, const struct report *report)
 {
@@ -153,6 +175,7 @@ struct string_set notes_on_report(const struct report *report, bool verbose)
 		string_set_add(&notes, "No counts of instructions: this kernel sees no PMU.");
 	add_unlike_x86(&notes, report, verbose);
 	add_quality(&notes, report);
+	add_caveats(&notes, report, verbose);
 	add_skips(&notes, report);
 	return notes;
 }

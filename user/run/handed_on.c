@@ -66,6 +66,9 @@ static struct trial lengthen(struct side *side, struct job *job, struct kb_order
 	do {
 		trial = try_drained(side, job, order, trial.ops * trial.wanted_ns / trial.ns);
 	} while (!trial.err && 2 * trial.ns < trial.wanted_ns && ++nr < MOST_TRIALS);
+	/* A drain gives up after 100 ms, and so would cut a much longer sample short. */
+	while (!trial.err && trial.ns > 2 * MOST_DRAINED_NS && trial.ops > 1)
+		trial = try_drained(side, job, order, trial.ops * MOST_DRAINED_NS / trial.ns);
 	return trial;
 }
 
@@ -135,6 +138,8 @@ void handed_on_find(struct side *side, const struct policy *policy, struct jobs 
 			err = try_job(side, policy, job);
 			can_drain = err != -EOPNOTSUPP;
 		}
+		if (err == -EXDEV)
+			jobs_take_error(jobs, job, 0, err, KB_WORK_ELSEWHERE);
 		if (!err || !variant->has_state)
 			continue;
 		for_each_in(result, job->results, job->samples.nr_arms)

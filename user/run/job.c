@@ -129,7 +129,7 @@ void jobs_omit_variant(struct jobs *jobs, const struct job *named)
 void jobs_take_error(struct jobs *jobs, struct job *job, u32 arm, int err,
 		     const char *why)
 {
-	bool is_skip = err == -EOPNOTSUPP || err == -E2BIG || err == -ENOEXEC;
+	bool is_skip = err == -EOPNOTSUPP || err == -E2BIG || err == -ENOEXEC || err == -EXDEV;
 
 	why = *why ? why : strerror(-err);
 	/* It had its CPUs at first, so one went offline between two requests. */
