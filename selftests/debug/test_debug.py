@@ -63,9 +63,9 @@ def test_every_variant_of_every_suite():
     assert "not ok" not in text
 
 
-@pytest.mark.parametrize("name", ["descriptors", "paths"])
+@pytest.mark.parametrize("name", ["descriptors", "unix_sockets"])
 def test_system_calls_of_the_library_go_through_the_wrappers(name):
-    """User-Mode Linux has no wrappers. These files nest the calls, and pass up to five words."""
+    """User-Mode Linux has no wrappers. One file nests the calls, and one closes sockets."""
     assert_all_ran(sh(f"kbench try {name} --guest debug -i 1 --format json", 900), name)
 
 
