@@ -80,8 +80,8 @@ FUNCTION = """int f(int a)
                                                      ("if", edits.BEFORE, 5)]),
     ("two();", "two( ); /* Again. */", []),
     ("\t\tone();\n", "\t} else {\n\t\tone();\n", [("one", edits.AFTER, 7)]),
-    ("= 1;\n\n\tif (a) {\n\t\tone();\n\t}\n", "= 2;\n", [("int", edits.AFTER, 3),
-                                                       ("one", edits.BEFORE, 3)]),
+    ("= 1;\n\n\tif (a) {\n\t\tone();\n\t}\n", "= 2;\n",
+     [("int", edits.AFTER, 3), ("one", edits.BEFORE, 3)]),
 ])
 def test_the_statements_that_an_edit_needs(old, new, expected):
     found = edits.edited_items(FUNCTION.encode(), FUNCTION.replace(old, new).encode())
