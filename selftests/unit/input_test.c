@@ -176,6 +176,7 @@ TEST(units_and_thousands)
 		{ "size (KiB) count\n4 900\n1M 90\n", "4096x900 1048576x90" },
 		{ "Sizes in KB\nsize,count\n4,900\n", "4096x900" },
 		{ "Sizes (KiB)\n4\n", "4096x1" },
+		{ "Sizes (M1 laptop)\n4\n", "4x1" },
 		{ "Copies in KiB,\nsize,count\n4,900\n", "4096x900" },
 		{ "size (M),count\n1,900\n", "1048576x900" },
 		{ "size,count,total in KiB\n4,900,3\n", "4x900" },

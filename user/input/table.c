@@ -76,7 +76,11 @@ static int read_title_unit(const char *title, u64 *unit)
 	const char *lead = strstr(title, " in ") ?: strchr(title, '(');
 	char word[16];
 
-	if (!lead || sscanf(lead, *lead == '(' ? "(%15[a-zA-Z]" : " in %15[a-zA-Z]", word) != 1)
+	if (!lead)
+		return 0;
+	lead += *lead == '(' ? 1 : strlen(" in ");
+	/* A word with a digit is a name, such as M1. */
+	if (sscanf(lead, "%15[a-zA-Z0-9]", word) != 1 || strpbrk(word, DIGITS))
 		return 0;
 	if (!field_is_unit(word) && column_role(title) != COLUMN_SIZE)
 		return 0;
