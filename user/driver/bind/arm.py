@@ -13,7 +13,7 @@ from elf.reader import (SHF_STRINGS, SHN_ABS, STB_LOCAL, STB_WEAK, STT_OBJECT, S
 from elf.objects import IGNORED, Object, Piece, Reference, stable
 from bind.suites import Benchmark
 from kbuild.kernel import Kernel
-from kbuild.version import as_built
+from kbuild.version import SOURCE, as_built
 from system import SKIPPED, Failure, run, some
 
 # The kernel writes these into its code at boot. On x86 the module can do so for its copies.
@@ -107,6 +107,9 @@ class Originals:
         start, end = contents.rfind(b"\0", 0, at) + 1, contents.index(b"\0", at)
         # A format for printk() starts with its level, and is not kept.
         if contents.startswith(b"\1", start):
+            return None
+        # Only UBSAN names a file by its path in the copy, and it does no more than print that.
+        if contents.startswith(bytes(SOURCE), start):
             return None
         if (address := self.kernel.vmlinux.find_constant(contents[start:end + 1])) is None:
             raise CannotBind("the kernel could keep a pointer to the new string "
