@@ -42,16 +42,23 @@ BISECT_SKIP = 125
 # A kernel's symbols are very many objects, and nearly all live until the end.
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
+is_ending = False
+
 
 class Interrupted(BaseException):
     """Its argument is the signal."""
 
 
 def interrupt(number: int, _: Optional[FrameType]) -> None:
-    # A second Ctrl-C must not cut the cleaning up short.
-    for each in ENDING_SIGNALS:
-        signal.signal(each, lambda *_: None)
-    raise Interrupted(number)
+    """A second Ctrl-C must not cut the cleaning up short.
+
+    This calls nothing before it has set the flag. Python runs a handler again inside itself, so a
+    stream of signals would nest a slow one until the stack ran out.
+    """
+    global is_ending
+    if not is_ending:
+        is_ending = True
+        raise Interrupted(number)
 
 
 def keep_bytecode() -> None:
