@@ -16,6 +16,8 @@
 /* What one sample meets. A model changes what it likes. */
 struct moment {
 	double clocks, ghz, rate, call, window;
+	/* For a drained sample: the work that is left to its drain, and how long that waits. */
+	double handed_ns, wait_ns;
 	bool preempted;
 	u64 checksum;
 	struct kb_answers answers;
@@ -30,6 +32,8 @@ static struct {
 	bool stuck;
 	/* A second side, which has the same model, is called "kernel". */
 	bool has_two_sides;
+	/* The side can drain, as the kernel's does, and the variants have state. */
+	bool drains;
 	u64 now, state, timed_requests, messages;
 	/* The last of the corners, which are the cells from 1000 on; or 0. */
 	u64 last_corner;
@@ -52,6 +56,11 @@ static u64 fake_now(void)
 	return fake.now;
 }
 
+static double fake_free_bytes(void)
+{
+	return 0;
+}
+
 /* Event n happens n + 1 times an operation, and 671 times in any sample. */
 static void fake_count(const struct kb_order *order, struct kb_reply *reply)
 {
@@ -71,6 +80,17 @@ static void fake_count(const struct kb_order *order, struct kb_reply *reply)
 	reply->nr_samples = order->nr_samples;
 }
 
+/* All steps take equally long, so nothing comes in bursts. */
+static void fake_trace(const struct kb_order *order, struct kb_reply *reply)
+{
+	for (u32 i = 0; i < order->trace_steps; i++) {
+		reply->trace[i] = SAMPLE_NS;
+		fake.now += SAMPLE_NS;
+	}
+	reply->nr_trace = order->trace_steps;
+	reply->resumed = true;
+}
+
 static int fake_run(struct side *side, const struct workload *workload,
 		    const struct kb_order *order, struct kb_reply *reply)
 {
@@ -79,10 +99,14 @@ static int fake_run(struct side *side, const struct workload *workload,
 	fake.messages++;
 	*reply = (struct kb_reply){
 		.clock.khz = 1000000, .probe_clocks = 600000, .probe_slots = 2400000,
-		.probe_calls = 25000, .ops = 1000,
+		.probe_calls = 25000, .ops = order->drain ? order->sample_ops : 1000,
 	};
 	if (order->nr_events) {
 		fake_count(order, reply);
+		return 0;
+	}
+	if (order->trace_steps) {
+		fake_trace(order, reply);
 		return 0;
 	}
 	fake.timed_requests += !!order->nr_samples;
@@ -104,14 +128,15 @@ static int fake_run(struct side *side, const struct workload *workload,
 			at.clocks = 15;
 		if (at.rate * KB_RATE_UNIT < order->min_rate && !reply->nr_samples)
 			fake.now += order->wait_ns;
-		sample->ticks = at.clocks / at.ghz * reply->ops;
+		sample->handed_ticks = at.handed_ns;
+		sample->ticks = at.clocks / at.ghz * reply->ops + at.handed_ns;
 		sample->before.latency = reply->probe_clocks / at.ghz;
 		sample->before.throughput = reply->probe_slots / at.rate / at.ghz;
 		sample->before.calls = reply->probe_calls * at.call / at.ghz;
 		sample->before.window = sample->before.latency * at.window / 100;
 		sample->after = sample->before;
 		sample->preempted = at.preempted;
-		fake.now += sample->ticks;
+		fake.now += sample->ticks + at.wait_ns;
 	} while (++reply->nr_samples < nr_samples);
 	return 0;
 }
@@ -143,6 +168,7 @@ static struct report fake_measure(u64 first, u64 last)
 	struct side side = {
 		.name = "user", .catalog = { &fake.suite, 1 },
 		.run = fake_run, .run_many = fake_run_many, .now_ns = fake_now,
+		.free_bytes = fake.drains ? fake_free_bytes : NULL,
 	};
 	struct side kernel = side;
 	struct side_run runs[] = {
@@ -152,6 +178,8 @@ static struct report fake_measure(u64 first, u64 last)
 	struct report report = {};
 	struct plan plan = {};
 
+	for_each_in(variant, variants, ARRAY_SIZE(variants))
+		variant->has_state = fake.drains;
 	fake.suite.name = "fake";
 	fake.suite.variants = variants;
 	fake.suite.nr_variants = ARRAY_SIZE(variants);

@@ -16,6 +16,11 @@
 #define DRAINED_NS	2e6
 #define MOST_DRAINED_NS	30e6
 #define MOST_TRIALS	4
+/*
+ * RCU hurries when many callbacks wait, and then runs most of them before a long sample ends. With
+ * this limit one trial is still short enough to leave all of them to its drain.
+ */
+#define MOST_GROWTH	32
 /* Beside those of its samples, a request has a first drain and one after its warm-up. */
 #define OTHER_DRAINS	2
 /* The first trial is short, since what a call hands on may cost a thousand times the call. */
@@ -57,14 +62,23 @@ static struct trial try_drained(struct side *side, struct job *job, struct kb_or
 	return trial;
 }
 
-/* A short trial may be mostly the drain's own cost, so one step is not always enough. */
-static struct trial lengthen(struct side *side, struct job *job, struct kb_order order,
-			     struct trial trial)
+/*
+ * Find a sample that is as long as its drain's wait. A short trial may be mostly the drain's own
+ * cost, so one step is not always enough.
+ */
+static struct trial fit_to_wait(struct side *side, struct job *job, struct kb_order order,
+				struct trial trial)
 {
 	int nr = 1;
 
 	do {
-		trial = try_drained(side, job, order, trial.ops * trial.wanted_ns / trial.ns);
+		struct trial last = trial;
+
+		trial = try_drained(side, job, order,
+				    last.ops * fmin(last.wanted_ns / last.ns, MOST_GROWTH));
+		/* More calls hand on no less. What their drain lacks was done among the calls. */
+		if (trial.ops > last.ops)
+			trial.handed_ns = fmax(trial.handed_ns, last.handed_ns);
 	} while (!trial.err && 2 * trial.ns < trial.wanted_ns && ++nr < MOST_TRIALS);
 	/* A drain gives up after 100 ms, and so would cut a much longer sample short. */
 	while (!trial.err && trial.ns > 2 * MOST_DRAINED_NS && trial.ops > 1)
@@ -95,7 +109,7 @@ static int try_job(struct side *side, const struct policy *policy, struct job *j
 
 		order.copy = arm * job->samples.nr_placements;
 		few = try_drained(side, job, order, FIRST_NS / first_call_ns(job, arm));
-		many = few.err ? few : lengthen(side, job, order, few);
+		many = few.err ? few : fit_to_wait(side, job, order, few);
 		if (many.err)
 			return many.err;
 		if (many.ops > 2 * few.ops)
