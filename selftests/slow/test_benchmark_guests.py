@@ -12,8 +12,14 @@ pytestmark = pytest.mark.long
 @pytest.mark.parametrize("guest", ["uml-next", "x86", "debug"])
 def test_every_operation_runs_and_passes_its_check(guest, tmp_path):
     """A warning of the kernel's fails the boot."""
-    run = run_all(guest, tmp_path, threads=with_module("kfifo", f"kbench kfifo --threads 2 {RUN}"),
-                  **({"leaks": NO_LEAKS} if guest == "debug" else {}))
+    steps = {"threads": with_module("kfifo", f"kbench kfifo --threads 2 {RUN}")}
+    if guest == "debug":
+        steps["leaks"] = NO_LEAKS
+    if guest == "uml-next":
+        # A busy host runs both of its CPUs on one core, and a drained sample then rightly refuses
+        # this operation. A cold run is not drained.
+        steps["remote_free"] = with_module("remote_free", f"kbench remote_free --cold {RUN}")
+    run = run_all(guest, tmp_path, **steps)
     for name in FILES:
         assert_all_ran(run[name], name)
     # The bodies share their file's variables.
