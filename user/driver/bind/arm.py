@@ -8,8 +8,8 @@ them alone. Every other function, and every variable, is the kernel's own.
 import re
 from typing import Callable, Iterable, NamedTuple, Optional, Union
 
-from elf.reader import (SHF_STRINGS, SHN_ABS, STB_LOCAL, STB_WEAK, STT_OBJECT, STT_SECTION,
-                        Relocation, Symbol)
+from elf.reader import (SHF_STRINGS, SHN_ABS, STB_LOCAL, STB_WEAK, STT_NOTYPE, STT_OBJECT,
+                        STT_SECTION, Relocation, Symbol)
 from elf.objects import IGNORED, Object, Piece, Reference, stable
 from bind.suites import Benchmark
 from kbuild.kernel import Kernel
@@ -236,7 +236,7 @@ class Arm:
             address = self.originals.included(piece, self.benchmarks[piece.owner]) \
                 if is_shared else None
         elif piece.section.is_code and piece.symbols:
-            address = self.resolve_code(user, piece, at, kind)
+            address = self.resolve_code(user, piece, at, kind, symbol.kind == STT_NOTYPE)
         elif piece.section.flags & SHF_STRINGS and self.originals.outlives_copies and (
                 not user.is_entry):
             address = self.originals.string(piece, at if symbol.kind == STT_SECTION else
@@ -248,12 +248,14 @@ class Arm:
                                  f"{piece.owner.name} is")
         return copied if address is None else Bound("", address + symbol.value)
 
-    def resolve_code(self, user: Piece, piece: Piece, at: int, kind: int) -> Optional[int]:
+    def resolve_code(self, user: Piece, piece: Piece, at: int, kind: int,
+                     is_label: bool) -> Optional[int]:
         """The address that its section would have if the kernel's own function is meant."""
         code, function = piece.owner, piece.symbol_at(at)
         assert function
         is_changed = (code, function.name) in self.changed
-        if at != function.value or user.is_entry and piece in self.pieces:
+        # RISC-V refers to single instructions by labels, and one may be a function's first.
+        if is_label or at != function.value or user.is_entry and piece in self.pieces:
             self.interior.add((user, piece))
             return None
         # A pointer must equal those that the kernel holds, and may outlive the module.
