@@ -31,6 +31,10 @@ MAX_FILE_BYTES = 256 << 20
 FILES = "kbench-files"
 # How long rmmod is given before the user is told why it waits.
 UNLOAD_SECONDS = 5
+# The guest's log says why a module did not load. Only a suite that was refused is bad usage.
+WHY_NOT_LOADED = (f"dmesg | grep -m 1 -o 'kbench: cannot register.*' >&2 && exit {USAGE}; "
+                  'echo "kbench: the kernel does not load the module ($(dmesg | tail -n 1))" >&2; '
+                  f"exit {SKIPPED}")
 
 Report = dict[str, Any]
 
@@ -105,10 +109,10 @@ def shell(request: Request, session: Session, command: str, seconds: float,
     modules = [session.kernel.module.parent / "kbench.ko"]
     if session.module:
         modules.append(session.module)
-        # The kernel's log says why a suite was refused. User-Mode Linux prints the place of a
-        # crash at the level of mere information. Patched code must not send the results back.
+        # User-Mode Linux prints the place of a crash at the level of mere information. Patched
+        # code must not send the results back.
         command = (f"insmod /{shlex.join([session.module.name, *session.parameters])} 2>/dev/null "
-                   f"|| {{ dmesg | tail -n 3 >&2; exit {USAGE}; }}\ndmesg -n 7\n"
+                   f"|| {{ {WHY_NOT_LOADED}; }}\ndmesg -n 7\n"
                    f"trap '{{ echo restore >{CONTROL}; }} 2>/dev/null' EXIT\n{command}")
     ending = boot(session.kernel.tree, session.machine,
                   Job(command, round(seconds), modules, copies=files))
