@@ -66,12 +66,16 @@ def test_a_loop_that_only_x86_64_builds():
 
 
 def test_every_architecture_in_one_table():
+    """32-bit Arm divides in software. Only RISC-V ran the loops that the patch takes out."""
     Path("euclid.diff").write_text(changes.euclid())
     names = "x86_64,arm64,riscv,arm,i386,s390"
-    text = sh(f"kbench patch euclid.diff --guest uml-next --arch {names} --width 32", None).ok()
-    assert " ns" not in text
+    done = sh(f"kbench patch euclid.diff --guest uml-next --arch {names} --width 32", None)
+    assert done.status == 1 and " ns" not in done.out, done.err
     for arch in names.split(","):
-        assert f"{arch}: the answers hold" in text and re.search(f"arch={arch} .* faster", text)
+        assert f"{arch}: the answers hold" in done.out
+        assert re.findall(rf"arch={arch} .* (\w+)", done.out) == [
+            "slower" if arch == "arm" else "faster"] * 2
+        assert (f"part of gcd did not run on {arch}." in done.out) == (arch != "riscv")
 
 
 def test_an_architecture_that_does_not_run_the_edit_is_no_pass():

@@ -44,8 +44,8 @@ class Account:
         self.notes[f"arch_{arch}"] = (f"{arch}: {answers}; {sizes} bytes." if answers else
                                       f"{arch}: nothing was measured ({other.summary()}).")
         # That an edit was measured on one architecture says nothing of another.
-        missed = [function or file for (file, function), state in other.states.items()
-                  if state == NOT_RUN]
+        missed = [("part of " if entry.has_run else "") + (function or file)
+                  for (file, function), entry in other.entries.items() if entry.state == NOT_RUN]
         if missed and (self.is_chosen or not other.has_measured):
             self.doubts[f"not_run_{arch}"] = f"{some(missed)} did not run on {arch}"
         elif missed:
