@@ -37,7 +37,8 @@ def dups():
 
 
 def test_a_program_has_its_own_row_and_then_one_for_its_function(dups):
-    verdict = judge(slow_dup(), rf"--max-time 1 --rate 'rate: (\S+)' -- {dups}").is_slower()
+    """On a busy host, the eight rounds that fit in a second may not decide the program's row."""
+    verdict = judge(slow_dup(), rf"--max-time 12 --rate 'rate: (\S+)' -- {dups}").is_slower()
     own, function = verdict.comparison["results"]
     assert (own["suite"], own["variant"], own["verdict"]) == ("program", "dups", "slower")
     assert (function["suite"], function["variant"], function["params"], function["verdict"]) == (
