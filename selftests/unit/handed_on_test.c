@@ -71,4 +71,10 @@ TEST(a_sample_is_shortened_until_its_drain_can_finish)
 	EXPECT_TRUE(near(measure(_metadata)->ns, CALL_NS + 2e6, 0.001));
 }
 
+TEST(a_sample_is_shortened_again_if_its_drain_still_gives_up)
+{
+	callback_ns = 20e6;
+	EXPECT_TRUE(near(measure(_metadata)->ns, CALL_NS + 20e6, 0.001));
+}
+
 TEST_HARNESS_MAIN
